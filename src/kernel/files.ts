@@ -1,0 +1,83 @@
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { type DecodedText, decodeText } from './decode.ts';
+import { codeOf, invalid, missing } from './errors.ts';
+import { randomId } from './ids.ts';
+import { formatBytes, LIMITS } from './limits.ts';
+
+/** An absolute path from a path or a `file://` URI, which is how some clients name a folder. */
+export function toPath(pathOrUri: string, base = process.cwd()): string {
+  if (!/^file:\/\//i.test(pathOrUri)) return resolve(base, pathOrUri);
+  try {
+    return resolve(fileURLToPath(pathOrUri));
+  } catch {
+    throw invalid('INVALID_PATH', `${pathOrUri} is not a local file URI. Give a plain path.`);
+  }
+}
+
+/** Follows links as far as the path exists, and keeps the rest as written. */
+export function realPath(path: string): string {
+  if (existsSync(path)) return realpathSync(path);
+  const parent = dirname(path);
+  return parent === path ? path : join(realPath(parent), basename(path));
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+export function readTextFile(path: string, limit: number = LIMITS.requestBytes): DecodedText {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw missing('FILE_NOT_FOUND', `${path} does not exist. Check the path.`, { path });
+  if (stats.isDirectory()) {
+    throw invalid('NOT_A_FILE', `${path} is a folder. Name a file in it.`, { path });
+  }
+  if (stats.size > limit) {
+    const sizes = `${formatBytes(stats.size)}, over the limit of ${formatBytes(limit)}`;
+    throw invalid('TOO_LARGE', `${path} is ${sizes}. Split it.`, { path, limit });
+  }
+  return decodeText(readFileSync(path), path);
+}
+
+export function readTextIfPresent(path: string, limit?: number): DecodedText | undefined {
+  try {
+    return readTextFile(path, limit);
+  } catch (error) {
+    if (['FILE_NOT_FOUND', 'ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+/** Replaces a file whole or not at all. A link stays a link, and the file keeps its mode. */
+export function writeFileAtomically(path: string, content: string | Uint8Array): void {
+  const target = realPath(path);
+  mkdirSync(dirname(target), { recursive: true });
+  const draft = join(dirname(target), `.${randomId('baton')}.tmp`);
+  try {
+    const descriptor = openSync(draft, 'wx', statSync(target, { throwIfNoEntry: false })?.mode);
+    try {
+      writeFileSync(descriptor, content);
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    renameSync(draft, target);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}

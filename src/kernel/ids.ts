@@ -1,0 +1,15 @@
+import { createHash, randomUUID } from 'node:crypto';
+
+/** A random id such as `claim_3f9a1c0b7e42`: safe in a file name, a git ref and a URL. */
+export function randomId(prefix: string): string {
+  return `${prefix}_${randomUUID().slice(-12)}`;
+}
+
+/** An id that people type, such as `TASK-015`. */
+export function numberedId(prefix: string, number: number): string {
+  return `${prefix}-${String(number).padStart(3, '0')}`;
+}
+
+export function sha256(content: string | Uint8Array): string {
+  return createHash('sha256').update(content).digest('hex');
+}

@@ -1,0 +1,45 @@
+import * as z from 'zod';
+import { parseYaml } from '../documents.ts';
+import { invalid } from '../errors.ts';
+import { didYouMean } from '../text.ts';
+import { describeProblems, fieldName, validate } from '../validate.ts';
+import { decisionsSettings } from './decisions.ts';
+import { journalSettings } from './journal.ts';
+import { protocolsSettings } from './protocols.ts';
+import { queueSettings } from './queue.ts';
+import { runnerSettings } from './runner.ts';
+import { serverSettings } from './server.ts';
+
+export const SETTINGS_FILE = 'baton.yaml';
+
+export const settingsSchema = z.object({
+  ...queueSettings,
+  ...journalSettings,
+  ...decisionsSettings,
+  ...protocolsSettings,
+  ...runnerSettings,
+  ...serverSettings,
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+
+export function defaultSettings(): Settings {
+  return settingsSchema.parse({});
+}
+
+/** A mistyped setting is refused, because ignoring `cheks:` would silently turn checking off. */
+export async function parseSettings(text: string, name: string): Promise<Settings> {
+  const result = validate(settingsSchema, (await parseYaml(text, name)) ?? {});
+  const [stray] = result.strays;
+  if (stray) {
+    const field = fieldName([...stray.path, stray.key]);
+    const advice =
+      didYouMean(stray.key, stray.unused) || ` Known here: ${stray.unused.join(', ')}.`;
+    throw invalid('INVALID_SETTINGS', `${name}: "${field}" is not a setting.${advice}`, { field });
+  }
+  if (!result.ok) {
+    const { problems } = result;
+    throw invalid('INVALID_SETTINGS', `${name}: ${describeProblems(problems)}`, { problems });
+  }
+  return result.value;
+}

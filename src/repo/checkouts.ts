@@ -1,0 +1,84 @@
+import { cpSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { MINUTE } from '../kernel/clock.ts';
+import { unavailable } from '../kernel/errors.ts';
+import { scopeMatcher } from '../kernel/globs.ts';
+import type { Settings } from '../kernel/settings/index.ts';
+import { clipStart } from '../kernel/text.ts';
+import { runCommand } from './commands.ts';
+import { git, splitEntries, tryGit } from './git.ts';
+import type { Repository } from './repository.ts';
+
+const SETUP_TIMEOUT = 20 * MINUTE;
+
+/** Gives a new worktree what git does not: the listed ignored files, and the set-up command's work. */
+export async function prepareWorktree(
+  repository: Repository,
+  worktree: string,
+  settings: Settings,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { copy, setup } = settings.worktrees;
+  if (copy.length > 0) await copyIgnored(repository.root, worktree, copy);
+  if (setup === undefined) return;
+  const result = await runCommand({
+    command: setup,
+    // Set-up runs the checked-out code's install scripts, so it belongs in the checks' sandbox.
+    wrapper: settings.check_wrapper,
+    folder: worktree,
+    env: { BATON_WORKTREE: worktree, BATON_MAIN_CHECKOUT: repository.root, BATON_DB: undefined },
+    timeout: SETUP_TIMEOUT,
+    signal,
+  });
+  if (result.exitCode === 0) return;
+  throw unavailable('SETUP_FAILED', `worktrees.setup (${setup}) failed in ${worktree}.`, {
+    output: clipStart(result.output, 2000),
+  });
+}
+
+async function copyIgnored(from: string, to: string, globs: string[]): Promise<void> {
+  const isWanted = scopeMatcher(globs);
+  const list = async (...more: string[]) =>
+    splitEntries(
+      await git(from, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', ...more]),
+    );
+  // Ignored folders are listed whole, so a file inside one is found by naming it.
+  const found = [...(await list('--directory')), ...(await list('--directory', '--', ...globs))];
+  for (const path of new Set(found.map((entry) => entry.replace(/\/$/, '')))) {
+    if (!isWanted(path)) continue;
+    cpSync(join(from, path), join(to, path), { recursive: true, verbatimSymlinks: true });
+  }
+}
+
+export interface ScratchCheckout {
+  path: string;
+  remove(): Promise<void>;
+}
+
+/** A detached checkout of one commit, for running checks on it. It runs none of the user's hooks. */
+export async function checkOutScratch(
+  repository: Repository,
+  commit: string,
+): Promise<ScratchCheckout> {
+  const path = realpathSync(mkdtempSync(join(tmpdir(), 'baton-checkout-')));
+  const remove = async () => {
+    await tryGit(repository.root, ['worktree', 'remove', '--force', path]);
+    rmSync(path, { recursive: true, force: true });
+  };
+  try {
+    await git(repository.root, [
+      '-c',
+      'core.hooksPath=/dev/null',
+      'worktree',
+      'add',
+      '--detach',
+      path,
+      commit,
+    ]);
+  } catch (error) {
+    await remove();
+    throw error;
+  }
+  return { path, remove };
+}

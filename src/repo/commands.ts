@@ -1,0 +1,117 @@
+import { spawn } from 'node:child_process';
+import { SECOND, within } from '../kernel/clock.ts';
+import { codeOf } from '../kernel/errors.ts';
+import { clipStart, printable } from '../kernel/text.ts';
+import { childEnvironment } from './git.ts';
+
+export interface CommandRequest {
+  /** A shell command from the user's settings. Values reach it through `env`, never by splicing. */
+  command: string;
+  /** A command that is given `sh -c COMMAND` as its last arguments. */
+  wrapper?: string | undefined;
+  folder: string;
+  env?: NodeJS.ProcessEnv;
+  /** Written to standard input, which is otherwise empty. */
+  input?: string;
+  timeout: number;
+  signal?: AbortSignal | undefined;
+  /** Sees all output as it comes; the result keeps only its end. */
+  onOutput?: (chunk: string, stream: 'stdout' | 'stderr') => void;
+}
+
+export interface CommandResult {
+  /** Null if a signal ended the command. */
+  exitCode: number | null;
+  timedOut: boolean;
+  aborted: boolean;
+  duration: number;
+  /** The end of stdout and stderr together, without escape sequences. */
+  output: string;
+}
+
+const KEPT_OUTPUT = 8000;
+const GRACE_BEFORE_KILL = 2 * SECOND;
+
+/**
+ * Runs the command beside a guard that reads from a pipe which only Baton holds. If Baton dies,
+ * even by SIGKILL, the pipe closes and the guard ends the whole process group.
+ */
+const GUARDED = `(trap '' TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
+
+/** Runs a command in a process group of its own, and leaves none of its processes behind. */
+export async function runCommand(request: CommandRequest): Promise<CommandResult> {
+  const started = performance.now();
+  const wrapper = request.wrapper ? ['/bin/sh', '-c', `${request.wrapper} "$@"`, 'baton'] : [];
+  const child = spawn(
+    '/bin/sh',
+    ['-c', GUARDED, 'baton', ...wrapper, 'sh', '-c', request.command],
+    {
+      cwd: request.folder,
+      env: childEnvironment(request.env),
+      detached: true,
+      stdio: [request.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', 'pipe'],
+    },
+  );
+  child.stdin?.on('error', () => {}).end(request.input);
+
+  let output = '';
+  for (const stream of ['stdout', 'stderr'] as const) {
+    child[stream]?.setEncoding('utf8').on('data', (chunk: string) => {
+      output = (output + chunk).slice(-2 * KEPT_OUTPUT);
+      request.onOutput?.(chunk, stream);
+    });
+  }
+  const closed = new Promise((resolve) => child.on('close', resolve));
+  const exited = new Promise<number | null>((resolve, reject) => {
+    child.on('exit', resolve).on('error', reject);
+  });
+
+  let timedOut = false;
+  let killTimer: NodeJS.Timeout | undefined;
+  const stop = () => {
+    signalGroup(child.pid, 'SIGTERM');
+    killTimer ??= setTimeout(() => signalGroup(child.pid, 'SIGKILL'), GRACE_BEFORE_KILL);
+  };
+  const timeoutTimer = setTimeout(() => {
+    timedOut = true;
+    stop();
+  }, request.timeout);
+  request.signal?.addEventListener('abort', stop);
+  if (request.signal?.aborted) stop();
+
+  try {
+    const exitCode = await exited;
+    clearTimeout(timeoutTimer);
+    signalGroup(child.pid, 'SIGKILL');
+    // A daemon that left the group may hold the pipes open for ever.
+    await within(SECOND, closed);
+    return {
+      exitCode,
+      timedOut,
+      aborted: request.signal?.aborted ?? false,
+      duration: Math.round(performance.now() - started),
+      output: clipStart(printable(output).trimEnd(), KEPT_OUTPUT),
+    };
+  } finally {
+    clearTimeout(timeoutTimer);
+    clearTimeout(killTimer);
+    request.signal?.removeEventListener('abort', stop);
+    for (const stream of child.stdio) stream?.destroy();
+  }
+}
+
+function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {
+  try {
+    if (leader !== undefined) process.kill(-leader, signal);
+  } catch {
+    // The group has ended already.
+  }
+}
+
+export function isProcessAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}

@@ -1,0 +1,103 @@
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { codeOf, missing, unavailable } from '../kernel/errors.ts';
+import { maskSecrets } from '../kernel/secrets.ts';
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Record<string, string>;
+}
+
+export interface GitResult {
+  exitCode: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Git sets these for hooks. Inherited, they would point our commands at another checkout. */
+const LOCATION_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR'];
+
+/** The environment for a child process that must find its repository from its own folder. */
+export function childEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
+  const environment = { ...process.env };
+  for (const name of LOCATION_VARIABLES) delete environment[name];
+  return Object.assign(environment, extra);
+}
+
+/** The author of the commits that Baton makes, which must work where git has no identity set. */
+export const BATON_IDENTITY = {
+  GIT_AUTHOR_NAME: 'Baton',
+  GIT_AUTHOR_EMAIL: 'baton@localhost',
+  GIT_COMMITTER_NAME: 'Baton',
+  GIT_COMMITTER_EMAIL: 'baton@localhost',
+};
+
+/** Runs git, and leaves the exit code for the caller to judge. */
+export function runGit(folder: string, args: string[], options: GitOptions = {}) {
+  // Without optional locks, `git status` never rewrites the user's index.
+  const quiet = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+  const env = childEnvironment({ ...quiet, ...options.env });
+  return new Promise<GitResult>((resolve, reject) => {
+    const stdin = options.input === undefined ? 'ignore' : 'pipe';
+    const child = spawn('git', args, { cwd: folder, env, stdio: [stdin, 'pipe', 'pipe'] });
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
+    child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));
+    child.on('error', (error) => reject(explainSpawnError(error, folder)));
+    child.on('close', (exitCode) =>
+      resolve({
+        exitCode: exitCode ?? 128,
+        stdout: Buffer.concat(stdout),
+        stderr: Buffer.concat(stderr).toString().trim(),
+      }),
+    );
+    // Git may exit without reading its input; the exit code tells the story.
+    child.stdin?.on('error', () => {}).end(options.input);
+  });
+}
+
+/** Git's output without its final line end. Throws if git fails. */
+export async function git(folder: string, args: string[], options?: GitOptions): Promise<string> {
+  const result = await runGit(folder, args, options);
+  if (result.exitCode !== 0) {
+    const message = `git ${args[0]} failed in ${folder}: ${result.stderr || result.stdout}`;
+    throw unavailable('GIT_FAILED', maskSecrets(message));
+  }
+  return textOf(result);
+}
+
+/** For questions whose "no" is a failing exit code. */
+export async function tryGit(folder: string, args: string[], options?: GitOptions) {
+  const result = await runGit(folder, args, options);
+  return result.exitCode === 0 ? textOf(result) : undefined;
+}
+
+export function resolveCommit(folder: string, revision: string): Promise<string | undefined> {
+  return tryGit(folder, [
+    'rev-parse',
+    '-q',
+    '--verify',
+    '--end-of-options',
+    `${revision}^{commit}`,
+  ]);
+}
+
+export async function isAncestor(folder: string, ancestor: string, of: string): Promise<boolean> {
+  return (await tryGit(folder, ['merge-base', '--is-ancestor', ancestor, of])) !== undefined;
+}
+
+/** The entries of output that was asked for with `-z`. */
+export function splitEntries(output: string): string[] {
+  return output.split('\0').filter(Boolean);
+}
+
+function textOf(result: GitResult): string {
+  return result.stdout.toString().replace(/\n$/, '');
+}
+
+function explainSpawnError(error: Error, folder: string): Error {
+  if (codeOf(error) !== 'ENOENT') return error;
+  if (!existsSync(folder)) return missing('FOLDER_NOT_FOUND', `${folder} does not exist.`);
+  return unavailable('GIT_NOT_FOUND', 'Baton needs git. Install it and put it on the PATH.');
+}

@@ -1,0 +1,18 @@
+/** Where Baton writes in a worktree. These never count as a task's change. */
+export const OWN_PATHS = {
+  sessionLogs: '.agents/sessions/',
+  branchHandoffs: '.agents/handoffs/',
+  memories: '.agents/memories/',
+  archive: '.agents/archive/',
+  dashboard: '.agents/HANDOFF.md',
+  status: 'docs/STATUS.md',
+  statusArchives: 'docs/archive/STATUS_ARCHIVE_',
+} as const;
+
+const PREFIXES = Object.values(OWN_PATHS);
+
+export function isOwnFile(path: string): boolean {
+  return PREFIXES.some((prefix) => path.startsWith(prefix));
+}
+
+export const OWN_PATHSPECS = PREFIXES.map((prefix) => `${prefix}*`);

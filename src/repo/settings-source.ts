@@ -1,0 +1,102 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { decodeText } from '../kernel/decode.ts';
+import { readTextIfPresent } from '../kernel/files.ts';
+import {
+  defaultSettings,
+  parseSettings,
+  SETTINGS_FILE,
+  type Settings,
+} from '../kernel/settings/index.ts';
+import { type DefaultBranch, findDefaultBranch } from './default-branch.ts';
+import { runGit } from './git.ts';
+import { listWorktrees, type Repository } from './repository.ts';
+
+export interface SettingsInForce {
+  settings: Settings;
+  defaultBranch: DefaultBranch;
+  source: 'committed' | 'working copy' | 'defaults';
+  /** The main checkout's file differs from the committed one, and so is not in force. */
+  hasUncommittedEdits: boolean;
+}
+
+/**
+ * Settings come from the default branch's commit, so that no agent can loosen its own checks by
+ * editing a file. The main checkout's working copy counts only while none is committed.
+ */
+export class SettingsSource {
+  readonly #repository: Repository;
+  #cached: { inForce: SettingsInForce; watched: string[]; stamp: string } | undefined;
+
+  constructor(repository: Repository) {
+    this.#repository = repository;
+  }
+
+  /** Every claim asks, so git runs again only when a file that could change the answer has. */
+  async load(): Promise<SettingsInForce> {
+    const cached = this.#cached;
+    if (cached && stampOf(cached.watched) === cached.stamp) return cached.inForce;
+
+    const [worktrees, implied] = await Promise.all([
+      listWorktrees(this.#repository),
+      findDefaultBranch(this.#repository),
+    ]);
+    const workingCopy = join(worktrees[0]?.path ?? this.#repository.root, SETTINGS_FILE);
+    let watched = [workingCopy, ...this.#refFiles(implied)];
+    let stamp = stampOf(watched);
+    let inForce = await this.#read(implied, workingCopy);
+
+    const configured = inForce.settings.default_branch;
+    if (configured !== undefined && configured !== implied.name) {
+      const named = await findDefaultBranch(this.#repository, configured);
+      watched = [...watched, ...this.#refFiles(named)];
+      stamp = stampOf(watched);
+      const there = await this.#read(named, workingCopy);
+      inForce = there.source === 'committed' ? there : { ...inForce, defaultBranch: named };
+    }
+    this.#cached = { inForce, watched, stamp };
+    return inForce;
+  }
+
+  async #read(defaultBranch: DefaultBranch, workingCopy: string): Promise<SettingsInForce> {
+    const committed = await this.#readCommitted(defaultBranch);
+    const working = readTextIfPresent(workingCopy)?.text;
+    const hasUncommittedEdits =
+      ![committed, undefined].includes(working) && committed !== undefined;
+    const common = { defaultBranch, hasUncommittedEdits };
+    if (committed !== undefined) {
+      const name = `${SETTINGS_FILE} (as committed on ${defaultBranch.name})`;
+      return { ...common, source: 'committed', settings: await parseSettings(committed, name) };
+    }
+    if (working === undefined)
+      return { ...common, source: 'defaults', settings: defaultSettings() };
+    const settings = await parseSettings(working, workingCopy);
+    return { ...common, source: 'working copy', settings };
+  }
+
+  async #readCommitted({ ref }: DefaultBranch): Promise<string | undefined> {
+    if (ref === undefined) return undefined;
+    const blob = await runGit(this.#repository.root, [
+      'cat-file',
+      'blob',
+      `${ref}:${SETTINGS_FILE}`,
+    ]);
+    return blob.exitCode === 0 ? decodeText(blob.stdout, SETTINGS_FILE).text : undefined;
+  }
+
+  #refFiles({ name }: DefaultBranch): string[] {
+    const files = ['config', 'packed-refs', 'reftable/tables.list', 'refs/remotes/origin/HEAD'];
+    for (const branch of new Set([name, 'main', 'master'])) {
+      files.push(`refs/heads/${branch}`, `refs/remotes/origin/${branch}`);
+    }
+    return files.map((file) => join(this.#repository.commonDir, file));
+  }
+}
+
+function stampOf(paths: string[]): string {
+  const stamps = paths.map((path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
+  });
+  return stamps.join();
+}

@@ -1,0 +1,83 @@
+import { lstatSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { randomId, sha256 } from '../kernel/ids.ts';
+import { LIMITS } from '../kernel/limits.ts';
+import { containsSecret, isSecretFileName } from '../kernel/secrets.ts';
+import { BATON_IDENTITY, git } from './git.ts';
+import { OWN_PATHSPECS } from './own-files.ts';
+import { DELETED, FOLDER, type WorktreeState } from './worktree-state.ts';
+
+export interface Snapshot {
+  /** The git tree of the worktree as it stands, less any uncommitted credentials. */
+  tree: string;
+  /** Equal for two snapshots exactly when a check would see the same project files in both. */
+  content: string;
+}
+
+export function isLikelySecret(worktree: string, path: string): boolean {
+  const file = join(worktree, path);
+  const stats = lstatSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return false;
+  if (isSecretFileName(path)) return true;
+  return stats.size <= LIMITS.textBytes && containsSecret(readFileSync(file, 'latin1'));
+}
+
+export async function takeSnapshot(worktree: string, state: WorktreeState): Promise<Snapshot> {
+  const paths: string[] = [];
+  // What the tree cannot show still decides whether a check's result would be the same.
+  const unseen: string[] = [];
+  for (const [path, print] of Object.entries(state.dirty)) {
+    const isSecret = print !== DELETED && isLikelySecret(worktree, path);
+    if (isSecret) unseen.push(`${path}:${print}`);
+    else paths.push(path);
+    if (print === FOLDER) unseen.push(randomId('changed submodule'));
+  }
+  return withIndex(worktree, state.commit, paths, async (run) => {
+    const tree = await run(['write-tree']);
+    await run(['rm', '--cached', '-rfq', '--sparse', '--ignore-unmatch', '--', ...OWN_PATHSPECS]);
+    const project = await run(['write-tree']);
+    return { tree, content: sha256([project, ...unseen].join('\0')) };
+  });
+}
+
+export interface CommitRequest {
+  /** The commit that the paths are laid over. */
+  base: string | null;
+  paths: string[];
+  message: string;
+  /** Fixed by the caller, so that two processes that save the same work make the same commit. */
+  time: number;
+}
+
+/** Commits the paths as they are on disk, and moves no branch. */
+export async function commitPaths(worktree: string, request: CommitRequest): Promise<string> {
+  const tree = await withIndex(worktree, request.base, request.paths, (run) => run(['write-tree']));
+  const parent = request.base === null ? [] : ['-p', request.base];
+  const date = `@${Math.floor(request.time / 1000)} +0000`;
+  return git(worktree, ['commit-tree', '--no-gpg-sign', tree, ...parent], {
+    input: request.message,
+    env: { ...BATON_IDENTITY, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
+  });
+}
+
+/** Stages the paths over a commit in an index of our own, so that the user's is never touched. */
+async function withIndex<T>(
+  worktree: string,
+  base: string | null,
+  paths: string[],
+  work: (run: (args: string[]) => Promise<string>) => Promise<T>,
+): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), 'baton-index-'));
+  const env = { GIT_INDEX_FILE: join(folder, 'index') };
+  try {
+    await git(worktree, ['read-tree', base ?? '--empty'], { env });
+    if (paths.length > 0) {
+      const update = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
+      await git(worktree, update, { env, input: paths.join('\0') });
+    }
+    return await work((args) => git(worktree, args, { env }));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

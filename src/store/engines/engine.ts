@@ -1,0 +1,42 @@
+import type { QueryResult } from 'kysely';
+
+export type DatabaseKind = 'sqlite' | 'postgres';
+
+export type Execute = (
+  sql: string,
+  parameters: readonly unknown[],
+) => Promise<QueryResult<unknown>>;
+
+/**
+ * `exclusive` writers take turns, so they need no further thought about races. `shared` writers may
+ * overlap with each other on PostgreSQL, and must lock the rows that they depend on.
+ */
+export type WriteMode = 'exclusive' | 'shared';
+
+/** A `snapshot` only reads, sees one moment throughout, and holds up no writer. */
+export type TransactionMode = WriteMode | 'snapshot';
+
+export interface OpenTransaction {
+  execute: Execute;
+  /** The database's time once the lock was won. */
+  now: number;
+  schemaVersion: number;
+}
+
+/** Everything in which SQLite and PostgreSQL differ, apart from column types and text search. */
+export interface Engine {
+  /** Runs one statement that only reads. */
+  read: Execute;
+  /** Commits when the work resolves, and rolls back when it rejects. */
+  transact<T>(mode: TransactionMode, work: (open: OpenTransaction) => Promise<T>): Promise<T>;
+  /** The database's time, as last observed and advanced since. */
+  now(): number;
+  /** Resolves soon after anybody commits, or when the signal aborts. May resolve for nothing. */
+  changed(signal: AbortSignal): Promise<void>;
+  /** Keeps a copy from before a migration, where the database is Baton's to copy. */
+  backUpBeforeMigration(version: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+export const VERSION_TABLE = `create table if not exists schema_version (version integer not null)`;
+export const READ_VERSION = 'select coalesce(max(version), 0) as version from schema_version';

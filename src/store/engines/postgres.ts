@@ -1,0 +1,200 @@
+import type { QueryResult } from 'kysely';
+import pg from 'pg';
+import { SECOND } from '../../kernel/clock.ts';
+import { BatonError, codeOf, messageOf, unavailable } from '../../kernel/errors.ts';
+import { sha256 } from '../../kernel/ids.ts';
+import { maskSecrets } from '../../kernel/secrets.ts';
+import {
+  type Engine,
+  type OpenTransaction,
+  READ_VERSION,
+  type TransactionMode,
+  VERSION_TABLE,
+} from './engine.ts';
+import { ChangeSignal } from './postgres-changes.ts';
+
+const PREPARED_STATEMENTS = 300;
+const DEADLOCK = '40P01';
+const UNDEFINED_TABLE = '42P01';
+const READ_STATE = `select version, (extract(epoch from clock_timestamp()) * 1000)::bigint as now
+  from (${READ_VERSION}) as stored`;
+
+/** Times, counts and sums all fit a double, so they arrive as numbers, as they do from SQLite. */
+const numbersAsNumbers = new pg.TypeOverrides();
+numbersAsNumbers.setTypeParser(pg.types.builtins.INT8, Number);
+numbersAsNumbers.setTypeParser(pg.types.builtins.NUMERIC, Number);
+
+/** Each workspace has a schema to itself, so no query can reach another workspace's rows. */
+export class PostgresEngine implements Engine {
+  readonly #url: string;
+  readonly #schema: string;
+  readonly #pool: pg.Pool;
+  readonly #changes: ChangeSignal;
+  readonly #begin: Record<TransactionMode, string>;
+  readonly #statementNames = new Map<string, string>();
+  readonly #preparedClients = new WeakSet<pg.PoolClient>();
+  #clockOffset = 0;
+
+  private constructor(url: string, schema: string) {
+    const connection = {
+      connectionString: url,
+      connectionTimeoutMillis: 30 * SECOND,
+      keepAlive: true,
+      application_name: 'baton',
+    };
+    this.#url = url;
+    this.#schema = schema;
+    this.#pool = new pg.Pool({ ...connection, types: numbersAsNumbers, max: 8 });
+    // The pool drops an idle connection that breaks, and the next query opens another.
+    this.#pool.on('error', () => {});
+    this.#changes = new ChangeSignal(this.#pool, connection, schema);
+    const lock = Number.parseInt(sha256(schema).slice(0, 12), 16);
+    this.#begin = {
+      exclusive: `begin; select pg_advisory_xact_lock(${lock})`,
+      shared: `begin; select pg_advisory_xact_lock_shared(${lock})`,
+      snapshot: 'begin isolation level repeatable read read only',
+    };
+  }
+
+  static async open(url: string, schema: string): Promise<PostgresEngine> {
+    const engine = new PostgresEngine(url, schema);
+    try {
+      await engine.#withClient((client) => engine.#ensureSchema(client));
+      return engine;
+    } catch (error) {
+      await engine.close();
+      throw error;
+    }
+  }
+
+  read: Engine['read'] = (sql, parameters) =>
+    this.#withClient((client) => this.#execute(client, sql, parameters));
+
+  async transact<T>(mode: TransactionMode, work: (open: OpenTransaction) => Promise<T>) {
+    for (let attempt = 1; ; attempt += 1) {
+      try {
+        const result = await this.#withClient((client) => this.#transactOn(client, mode, work));
+        if (mode !== 'snapshot') this.#changes.announce();
+        return result;
+      } catch (error) {
+        // Two shared writers can lock the same rows in opposite orders. The loser just goes again.
+        if (codeOf(error) !== DEADLOCK || attempt === 5) throw error;
+      }
+    }
+  }
+
+  now(): number {
+    return Math.round(performance.now() + this.#clockOffset);
+  }
+
+  changed(signal: AbortSignal): Promise<void> {
+    return this.#changes.next(signal);
+  }
+
+  async backUpBeforeMigration(): Promise<void> {
+    // A server's backups are its operator's, and a failed migration rolls back whole.
+  }
+
+  async close(): Promise<void> {
+    await this.#changes.close();
+    await this.#pool.end();
+  }
+
+  async #ensureSchema(client: pg.PoolClient): Promise<void> {
+    try {
+      await this.#readState(client, 'select 1');
+    } catch (error) {
+      if (codeOf(error) !== UNDEFINED_TABLE) throw error;
+      const create = `create schema if not exists "${this.#schema}"; ${VERSION_TABLE}`;
+      await this.#readState(client, `${this.#begin.exclusive}; ${create}; commit`);
+    }
+  }
+
+  async #transactOn<T>(
+    client: pg.PoolClient,
+    mode: TransactionMode,
+    work: (open: OpenTransaction) => Promise<T>,
+  ): Promise<T> {
+    try {
+      const { now, version } = await this.#readState(client, this.#begin[mode]);
+      const execute: Engine['read'] = (sql, parameters) => this.#execute(client, sql, parameters);
+      const result = await work({ execute, now, schemaVersion: version });
+      await client.query('commit');
+      return result;
+    } catch (error) {
+      // If the connection is gone, the server has rolled back already.
+      await client.query('rollback').catch(() => {});
+      throw error;
+    }
+  }
+
+  /** Runs the statements and reads the time and the schema version, in one round trip. */
+  async #readState(client: pg.PoolClient, statements: string) {
+    const results: unknown = await client.query(`${statements}; ${READ_STATE}`);
+    const { rows } = (results as pg.QueryResult[]).at(-1) as pg.QueryResult;
+    const state: { version: number; now: number } = rows[0];
+    this.#clockOffset = state.now - performance.now();
+    return state;
+  }
+
+  async #execute(
+    client: pg.PoolClient,
+    text: string,
+    parameters: readonly unknown[],
+  ): Promise<QueryResult<unknown>> {
+    const name = this.#statementName(text, parameters.length);
+    const { rows, rowCount } = await client.query({ name, text, values: [...parameters] });
+    return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
+  }
+
+  /** A named statement is planned once a connection. Bulk statements are too varied to be worth it. */
+  #statementName(text: string, parameterCount: number): string | undefined {
+    const hasRoom = this.#statementNames.size < PREPARED_STATEMENTS;
+    if (hasRoom && parameterCount > 0 && parameterCount < 50 && !this.#statementNames.has(text)) {
+      this.#statementNames.set(text, `baton_${this.#statementNames.size}`);
+    }
+    return this.#statementNames.get(text);
+  }
+
+  async #withClient<T>(work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
+    const client = await this.#pool.connect().catch((error: unknown) => {
+      throw this.#unreachable(error);
+    });
+    let broken: Error | undefined;
+    const noteBreak = (error: Error) => {
+      broken = error;
+    };
+    client.on('error', noteBreak);
+    try {
+      await this.#prepareClient(client);
+      return await work(client);
+    } catch (error) {
+      // Class 08 is a lost connection, 53 a server out of resources, 57 an operator's action.
+      const isServerFault = /^(08|53|57|42501)/.test(codeOf(error) ?? '');
+      if (error instanceof BatonError || !(broken || isServerFault)) throw error;
+      broken ??= new Error(messageOf(error));
+      throw this.#unreachable(error);
+    } finally {
+      if (!broken) client.off('error', noteBreak);
+      client.release(broken);
+    }
+  }
+
+  async #prepareClient(client: pg.PoolClient): Promise<void> {
+    if (this.#preparedClients.has(client)) return;
+    // The time-out frees the workspace's lock if its holder's machine vanishes in mid-transaction.
+    await client.query(
+      `set search_path = "${this.#schema}"; set idle_in_transaction_session_timeout = '60s'`,
+    );
+    this.#preparedClients.add(client);
+  }
+
+  #unreachable(error: unknown): BatonError {
+    const reason = messageOf(error) || codeOf(error);
+    return unavailable(
+      'DATABASE_UNAVAILABLE',
+      `PostgreSQL at ${maskSecrets(this.#url)} failed: ${reason}. Check BATON_DB and the server, ` +
+        'then repeat the call.',
+    );
+  }
+}

@@ -1,0 +1,46 @@
+import { type AccessTables, accessMigration } from './access.ts';
+import { type AssessmentTables, assessmentsMigration } from './assessments.ts';
+import { type CoreTables, coreMigration } from './core.ts';
+import { type DecisionTables, decisionsMigration } from './decisions.ts';
+import { type HandoffTables, handoffsMigration } from './handoffs.ts';
+import { type KnowledgeTables, knowledgeMigration } from './knowledge.ts';
+import type { Migration } from './migration.ts';
+import { type QueueTables, queueMigration } from './queue.ts';
+import { type RollbackTables, rollbacksMigration } from './rollbacks.ts';
+import { type RunnerTables, runnerMigration } from './runner.ts';
+import { type SessionTables, sessionsMigration } from './sessions.ts';
+import { type SpecTables, specsMigration } from './specs.ts';
+import { type TrackerTables, trackersMigration } from './trackers.ts';
+import { type UpkeepTables, upkeepMigration } from './upkeep.ts';
+
+export interface Tables
+  extends CoreTables,
+    QueueTables,
+    SessionTables,
+    DecisionTables,
+    KnowledgeTables,
+    HandoffTables,
+    SpecTables,
+    AssessmentTables,
+    RollbackTables,
+    UpkeepTables,
+    RunnerTables,
+    AccessTables,
+    TrackerTables {}
+
+/** The schema's version is the number of these that have run. New steps go at the end. */
+export const MIGRATIONS: readonly Migration[] = [
+  coreMigration,
+  queueMigration,
+  sessionsMigration,
+  decisionsMigration,
+  knowledgeMigration,
+  handoffsMigration,
+  specsMigration,
+  assessmentsMigration,
+  rollbacksMigration,
+  upkeepMigration,
+  runnerMigration,
+  accessMigration,
+  trackersMigration,
+];

@@ -1,0 +1,132 @@
+import { existsSync } from 'node:fs';
+import { type Clock, within } from '../kernel/clock.ts';
+import type { DatabaseKind, Engine, Execute, TransactionMode } from './engines/engine.ts';
+import { SqliteEngine } from './engines/sqlite.ts';
+import { type StoreLocation, schemaNameFor } from './location.ts';
+import { migrate, schemaTooNew } from './migrate.ts';
+import { MIGRATIONS } from './schema/index.ts';
+import type { Migration } from './schema/migration.ts';
+import { type Db, queryBuilder, type Reader } from './sql.ts';
+
+export interface StoreOptions {
+  location: StoreLocation;
+  /** Asked only on PostgreSQL, where it picks the schema. */
+  workspaceId: () => Promise<string>;
+  /** Replaces the database's own time. */
+  clock?: Clock | undefined;
+  migrations?: readonly Migration[];
+}
+
+export class Transaction implements Reader {
+  readonly kind: DatabaseKind;
+  readonly execute: Execute;
+  /** One time for everything that the transaction writes. */
+  readonly now: number;
+  #db: Db | undefined;
+
+  constructor(kind: DatabaseKind, execute: Execute, now: number) {
+    this.kind = kind;
+    this.execute = execute;
+    this.now = now;
+  }
+
+  get db(): Db {
+    this.#db ??= queryBuilder(this.kind, this.execute);
+    return this.#db;
+  }
+}
+
+/** A workspace's database. Nothing is opened or created until the first query. */
+export class Store implements Reader {
+  readonly kind: DatabaseKind;
+  readonly location: StoreLocation;
+  /** For reading. Writes go through `transact`. */
+  readonly db: Db;
+  readonly #options: StoreOptions;
+  readonly #migrations: readonly Migration[];
+  #opening: Promise<Engine> | undefined;
+  #engine: Engine | undefined;
+
+  constructor(options: StoreOptions) {
+    this.#options = options;
+    this.#migrations = options.migrations ?? MIGRATIONS;
+    this.location = options.location;
+    this.kind = options.location.kind;
+    this.db = queryBuilder(this.kind, this.execute);
+  }
+
+  /** Whether a query would find a database, rather than create one. */
+  get exists(): boolean {
+    if (this.#engine || this.location.kind === 'postgres') return true;
+    return existsSync(this.location.path);
+  }
+
+  execute: Execute = async (sql, parameters) => (await this.#open()).read(sql, parameters);
+
+  /** The work may run again after a deadlock, so it must change nothing but the database. */
+  async transact<T>(mode: TransactionMode, work: (tx: Transaction) => Promise<T>): Promise<T> {
+    const engine = await this.#open();
+    return engine.transact(mode, ({ execute, now, schemaVersion }) => {
+      this.assertKnownVersion(schemaVersion);
+      return work(new Transaction(this.kind, execute, this.#options.clock?.() ?? now));
+    });
+  }
+
+  async now(): Promise<number> {
+    return this.#options.clock?.() ?? (await this.#open()).now();
+  }
+
+  /** Resolves soon after anybody commits, and at the latest after the time-out. */
+  async changed(timeout: number, signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    const over = new AbortController();
+    const stop = () => over.abort();
+    signal.addEventListener('abort', stop);
+    try {
+      await within(timeout, (await this.#open()).changed(over.signal));
+    } finally {
+      signal.removeEventListener('abort', stop);
+      stop();
+    }
+  }
+
+  /** A newer Baton may migrate the database under a process that is still running. */
+  assertKnownVersion(version: number): void {
+    if (version > this.#migrations.length) throw schemaTooNew(version, this.#migrations.length);
+  }
+
+  async close(): Promise<void> {
+    const engine = await this.#opening?.catch(() => undefined);
+    this.#opening = undefined;
+    this.#engine = undefined;
+    await engine?.close();
+  }
+
+  #open(): Engine | Promise<Engine> {
+    if (this.#engine) return this.#engine;
+    this.#opening ??= this.#connect().catch((error: unknown) => {
+      // Forgotten, so that a long-lived process recovers once the cause is gone.
+      this.#opening = undefined;
+      throw error;
+    });
+    return this.#opening;
+  }
+
+  async #connect(): Promise<Engine> {
+    const engine = await openEngine(this.#options);
+    try {
+      await migrate(engine, this.kind, this.#migrations);
+    } catch (error) {
+      await engine.close();
+      throw error;
+    }
+    this.#engine = engine;
+    return engine;
+  }
+}
+
+async function openEngine({ location, workspaceId }: StoreOptions): Promise<Engine> {
+  if (location.kind === 'sqlite') return SqliteEngine.open(location.path, location.isDefault);
+  const { PostgresEngine } = await import('./engines/postgres.ts');
+  return PostgresEngine.open(location.url, schemaNameFor(await workspaceId()));
+}
