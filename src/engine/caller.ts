@@ -1,0 +1,78 @@
+import { setMaxListeners } from 'node:events';
+import { randomId } from '../kernel/ids.ts';
+import type { Holder } from '../store/schema/queue.ts';
+import type { Role } from './operation.ts';
+
+export interface CallerOptions {
+  role: Role;
+  /** The name that events record when a call names no worker. */
+  actor: string;
+  /** Default: `shell`. The others renew their claims while connected and hand them back after. */
+  holder?: Holder | undefined;
+  /** Where the caller works. Default: where the hub was opened. Null for a remote caller. */
+  worktree?: string | null | undefined;
+  /** The worker that calls mean when they name none. */
+  workerId?: string | undefined;
+  /** The milliseconds that a call may take before it answers "still at it". Default: no limit. */
+  patience?: number | undefined;
+  /** The most characters of JSON that the caller can take in one result. Default: no limit. */
+  replyLimit?: number | undefined;
+  /** Told of failures that belong to no call: those of timers and of background work. */
+  onWarning?: ((message: string) => void) | undefined;
+}
+
+/** Who is at the other end of a connection, and what is still running on its behalf. */
+export class Caller {
+  readonly id = randomId('conn');
+  readonly role: Role;
+  readonly actor: string;
+  readonly holder: Holder;
+  readonly worktree: string | null;
+  readonly workerId: string | undefined;
+  readonly patience: number;
+  readonly replyLimit: number;
+  readonly warn: (message: string) => void;
+  readonly #leaving = new AbortController();
+  readonly #running = new Set<Promise<unknown>>();
+
+  constructor(options: CallerOptions, defaultWorktree: string) {
+    this.role = options.role;
+    this.actor = options.actor;
+    this.holder = options.holder ?? 'shell';
+    this.worktree = options.worktree === undefined ? defaultWorktree : options.worktree;
+    this.workerId = options.workerId;
+    this.patience = options.patience ?? Number.POSITIVE_INFINITY;
+    this.replyLimit = options.replyLimit ?? Number.POSITIVE_INFINITY;
+    this.warn = options.onWarning ?? (() => {});
+    setMaxListeners(0, this.#leaving.signal);
+  }
+
+  /** Aborts when the connection starts to close. */
+  get leaving(): AbortSignal {
+    return this.#leaving.signal;
+  }
+
+  /** Makes closing wait for the work. */
+  track<T>(work: Promise<T>): Promise<T> {
+    const settled: Promise<unknown> = Promise.allSettled([work]).then(() =>
+      this.#running.delete(settled),
+    );
+    this.#running.add(settled);
+    return work;
+  }
+
+  async leave(): Promise<void> {
+    this.#leaving.abort();
+    while (this.#running.size > 0) await Promise.all(this.#running);
+  }
+}
+
+/** Memory that a feature keeps for each connection, and that goes when the connection does. */
+export function perCaller<State>(create: () => State): (caller: Caller) => State {
+  const states = new WeakMap<Caller, State>();
+  return (caller) => {
+    const state = states.get(caller) ?? create();
+    states.set(caller, state);
+    return state;
+  };
+}

@@ -1,0 +1,91 @@
+import type { Expression } from 'kysely';
+import type { ClaimRow, TaskRow } from '../store/schema/queue.ts';
+import type { Db } from '../store/sql.ts';
+import type { Context, Tx } from './context.ts';
+import type { EventHandlers } from './events.ts';
+import type { Operation } from './operation.ts';
+
+/**
+ * One subject of the product: its operations, and the points at which it takes part in the others'
+ * work. These points let the queue stay ignorant of everything that is built on it.
+ */
+export interface Feature<Operations extends readonly Operation[] = readonly Operation[]> {
+  operations: Operations;
+  chores?: Chore[];
+  /** Run inside the transaction that emits the event, and so succeed or fail with it. */
+  reactions?: EventHandlers<Tx>;
+  /** Run after that transaction has committed. A failure is a warning, as the change stands. */
+  effects?: EventHandlers<Context>;
+  /** Wraps every call from a front end that uses the database, before its arguments are checked. */
+  aroundCall?(ctx: Context, call: Call, next: () => Promise<Reply>): Promise<Reply>;
+  /** Runs a few times a second for each long-lived connection; it must be cheap when idle. */
+  onTick?(ctx: Context): Promise<void>;
+  /** Runs when a connection that has used the database closes. */
+  onDisconnect?(ctx: Context): Promise<void>;
+  /** Throws to refuse a completion before its checks run. That costs the task no attempt. */
+  guardCompletion?(ctx: Context, work: FinishedWork): Promise<void>;
+  briefSections?(ctx: Context, subject: BriefSubject): Promise<BriefSection[]>;
+}
+
+export function defineFeature<const Operations extends readonly Operation[]>(
+  feature: Feature<Operations>,
+): Feature<Operations> {
+  return feature;
+}
+
+export type Reply = Record<string, unknown>;
+
+export interface Call {
+  operation: Operation;
+  /** As the caller sent them: not yet mended or checked. */
+  arguments: Record<string, unknown>;
+}
+
+/**
+ * Work that falls due with time. There is no daemon: each call first asks, in one query, whether any
+ * chore is due. Several processes may see the same one, so `run` must check again as it writes.
+ */
+export interface Chore {
+  /** An indexed query that has a row while the chore is due. `now` is a placeholder. */
+  due(db: Db, now: number): Expression<unknown>;
+  run(ctx: Context): Promise<void>;
+}
+
+export interface FinishedWork {
+  task: TaskRow;
+  claim: ClaimRow;
+  /** Null when the work was done out of Baton's sight, on another machine. */
+  worktree: string | null;
+  /** What changed since the claim, from the top of the worktree. */
+  files: string[];
+}
+
+export interface BriefSubject {
+  task?: TaskRow | undefined;
+  claim?: ClaimRow | undefined;
+  planId?: string | null | undefined;
+  sessionId?: string | undefined;
+}
+
+/** In order of need: when space is short, later topics are left out first. */
+export const BRIEF_TOPICS = [
+  'task',
+  'checks',
+  'answers',
+  'failure',
+  'code',
+  'notes',
+  'specs',
+  'memories',
+  'files',
+] as const;
+
+export interface BriefSection {
+  topic: (typeof BRIEF_TOPICS)[number];
+  title: string;
+  body: string;
+  /** How to get the whole of it, in case it is cut. */
+  source: string;
+  /** Output to show after the body. It is fenced, and loses its start rather than its end. */
+  output?: string | undefined;
+}

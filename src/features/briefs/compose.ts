@@ -1,0 +1,16 @@
+import type { Context } from '../../engine/context.ts';
+import { BRIEF_TOPICS, type BriefSection, type BriefSubject } from '../../engine/feature.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import { layOutBrief } from './layout.ts';
+
+/** Asks every feature what the worker should know. A feature that fails costs only its own part. */
+export async function composeBrief(ctx: Context, subject: BriefSubject): Promise<string> {
+  const sections: BriefSection[] = [];
+  for (const { briefSections } of ctx.workspace.features) {
+    if (!briefSections) continue;
+    const found = await ctx.attempt('Part of the brief', () => briefSections(ctx, subject));
+    sections.push(...(found ?? []));
+  }
+  sections.sort((a, b) => BRIEF_TOPICS.indexOf(a.topic) - BRIEF_TOPICS.indexOf(b.topic));
+  return layOutBrief(sections, LIMITS.briefTokens);
+}

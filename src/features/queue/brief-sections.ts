@@ -1,0 +1,135 @@
+import type { Context } from '../../engine/context.ts';
+import type { BriefSection, BriefSubject } from '../../engine/feature.ts';
+import { inlineCode } from '../../kernel/markdown.ts';
+import { clip, listSome, oneLine, plural } from '../../kernel/text.ts';
+import { fromJson } from '../../store/json.ts';
+import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
+import { claimsOn } from './claims.ts';
+import { codeToMerge, type Predecessor, predecessorsOf } from './predecessors.ts';
+import { recentNotes } from './progress.ts';
+import { ATTEMPTS_PER_RUN, priorityAt, RUNS_PER_TASK } from './rules.ts';
+import { findTask } from './tasks.ts';
+
+/** What the queue knows that a worker should: the task, its checks, its past, and the work before it. */
+export async function queueBriefSections(ctx: Context, { task, claim }: BriefSubject) {
+  if (!task) return [];
+  const source = `get_task ${task.id}`;
+  const earlier = (await claimsOn(ctx.store, task.id)).filter(({ id }) => id !== claim?.id);
+  const predecessors = await predecessorsOf(ctx.store, task);
+  const sections = [
+    taskSection(task),
+    claim && checksSection(task, claim),
+    failureSection(task),
+    await parentSection(ctx, task),
+    savedWorkSection(earlier, claim),
+    await mergeSection(ctx, predecessors, claim),
+    await notesSection(ctx, task, predecessors),
+  ];
+  return sections.flatMap((section): BriefSection[] => (section ? [{ source, ...section }] : []));
+}
+
+type Section = Omit<BriefSection, 'source'> & { source?: string };
+
+function taskSection(task: TaskRow): Section {
+  const scope = fromJson(task.scope);
+  const stories = fromJson(task.story_refs);
+  const context = fromJson(task.context);
+  const facts = [
+    `Priority ${priorityAt(task.priority)}. Run ${Math.min(task.retry_count + 1, RUNS_PER_TASK)} of ${RUNS_PER_TASK}.`,
+    scope.length > 0 && `Change only: ${listSome(scope.map(inlineCode), 12)}.`,
+    stories.length > 0 && `Stories: ${listSome(stories)}.`,
+  ];
+  const parts = [
+    facts.filter(Boolean).join(' '),
+    task.description !== task.title && task.description,
+    Object.keys(context).length > 0 && `Context: ${JSON.stringify(context)}`,
+  ];
+  return {
+    topic: 'task',
+    title: `${task.id}: ${task.title}`,
+    body: parts.filter(Boolean).join('\n\n'),
+  };
+}
+
+function checksSection(task: TaskRow, claim: ClaimRow): Section {
+  const waived = fromJson(task.waivers).map(({ check }) => check);
+  const checks = fromJson(claim.checks).filter(({ name }) => !waived.includes(name));
+  const lines = [
+    `Baton runs these when you complete the task; ${plural(ATTEMPTS_PER_RUN - task.attempts, 'attempt')} left.`,
+    ...checks.map(({ name, run }) => `- ${name}: ${inlineCode(run)}`),
+  ];
+  const unchecked = 'None apply. Test the work yourself, and report that in `verification`.';
+  return {
+    topic: 'checks',
+    title: 'Checks',
+    body: checks.length > 0 ? lines.join('\n') : unchecked,
+  };
+}
+
+function failureSection(task: TaskRow): Section | undefined {
+  const problem = fromJson(task.problem);
+  if (!problem) return undefined;
+  const output = problem.output ?? problem.last_error;
+  return {
+    topic: 'failure',
+    title: task.status === 'blocked' ? 'Blocked' : 'Last failure',
+    body: `${problem.code}: ${problem.message}`,
+    output: typeof output === 'string' ? output : undefined,
+  };
+}
+
+async function parentSection(ctx: Context, task: TaskRow): Promise<Section | undefined> {
+  const parent = task.parent_id === null ? undefined : await findTask(ctx.store, task.parent_id);
+  if (!parent) return undefined;
+  const title = `Part of ${parent.id}: ${parent.title}`;
+  const body = parent.description === parent.title ? '' : parent.description;
+  return { topic: 'notes', title, body, source: `get_task ${parent.id}` };
+}
+
+function savedWorkSection(earlier: ClaimRow[], claim: ClaimRow | undefined): Section | undefined {
+  const previous = earlier.find((candidate) => fromJson(candidate.work)?.commit);
+  const work = previous && fromJson(previous.work);
+  if (!previous || !work) return undefined;
+  const isHere = previous.worktree === claim?.worktree && previous.host === claim.host;
+  const lines = [
+    `${previous.worker_id} had changed ${listSome(work.files.map(inlineCode), 8)}.`,
+    isHere
+      ? `That was in this worktree; a copy is saved at ${work.ref}.`
+      : `See it with \`git show ${work.ref}\`; build on it with \`git merge ${work.ref}\`.`,
+    previous.host !== claim?.host && `It was saved on ${previous.host}, and may need fetching.`,
+    work.left_out.length > 0 && `Not saved: ${listSome(work.left_out.map(inlineCode))}.`,
+  ];
+  return { topic: 'code', title: 'Saved work', body: lines.filter(Boolean).join('\n') };
+}
+
+async function mergeSection(
+  ctx: Context,
+  predecessors: Predecessor[],
+  claim: ClaimRow | undefined,
+) {
+  const missing = await codeToMerge(ctx, predecessors, claim);
+  if (missing.length === 0) return undefined;
+  const lines = missing.map(({ taskId, commit, branch }) => {
+    const origin = branch === null ? taskId : `${taskId}, from branch ${branch}`;
+    return `- \`git merge ${commit}\` (${origin})`;
+  });
+  const body = ['This task builds on finished work that your worktree lacks:', ...lines].join('\n');
+  return { topic: 'code', title: 'Merge first', body } satisfies Section;
+}
+
+async function notesSection(ctx: Context, task: TaskRow, predecessors: Predecessor[]) {
+  const progress = await recentNotes(ctx.store, task.id, 5);
+  const lines = [
+    ...(task.notes ? [`- The last run of this task: ${oneLine(task.notes)}`] : []),
+    ...progress.map((note) => `- ${note.actor}: ${clip(oneLine(note.message), 400)}`),
+    ...predecessors
+      .filter(({ depth, notes }) => depth === 1 && notes)
+      .map(
+        ({ id, title, notes }) =>
+          `- ${id} (${clip(title, 60)}): ${clip(oneLine(notes ?? ''), 1200)}`,
+      ),
+  ];
+  if (lines.length === 0) return undefined;
+  const source = 'get_task, on this task and its dependencies';
+  return { topic: 'notes', title: 'Notes', body: lines.join('\n'), source } satisfies Section;
+}

@@ -1,0 +1,73 @@
+import { type SqlBool, sql } from 'kysely';
+import { perCaller } from '../../engine/caller.ts';
+import type { Context, Tx } from '../../engine/context.ts';
+import { type ClaimRow, HELD } from '../../store/schema/queue.ts';
+import { compiled, type Reader } from '../../store/sql.ts';
+
+export const IS_HELD = sql.raw<SqlBool>(HELD);
+
+const selectById = compiled((db, { id }: { id: string }) =>
+  db.selectFrom('claims').selectAll().where('id', '=', id),
+);
+
+const selectByTask = compiled((db, { taskId }: { taskId: string }) =>
+  db.selectFrom('claims').selectAll().where('task_id', '=', taskId).orderBy('started_at', 'desc'),
+);
+
+const selectHeldIn = compiled((db, { host, worktree }: { host: string; worktree: string }) =>
+  db
+    .selectFrom('claims')
+    .selectAll()
+    .where(IS_HELD)
+    .where('worktree', '=', worktree)
+    .where('host', '=', host),
+);
+
+export async function findClaim(reader: Reader, id: string | null): Promise<ClaimRow | undefined> {
+  return id === null ? undefined : (await selectById(reader, { id }))[0];
+}
+
+/** The latest first. */
+export function claimsOn(reader: Reader, taskId: string): Promise<ClaimRow[]> {
+  return selectByTask(reader, { taskId });
+}
+
+export function heldClaims(reader: Reader): Promise<ClaimRow[]> {
+  return reader.db.selectFrom('claims').selectAll().where(IS_HELD).orderBy('expires_at').execute();
+}
+
+export async function claimsHeldIn(reader: Reader, host: string, worktree: string | null) {
+  return worktree === null ? [] : selectHeldIn(reader, { host, worktree });
+}
+
+export function patchClaim(tx: Tx, claim: ClaimRow, changes: Partial<ClaimRow>): Promise<ClaimRow> {
+  return tx.db
+    .updateTable('claims')
+    .set(changes)
+    .where('id', '=', claim.id)
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+/** What a connection remembers of a claim that it made. */
+export interface OwnClaim {
+  id: string;
+  /** When to look at the lease next; never, once the claim is known to be over. */
+  renewAt: number;
+  /** The worktree as last seen, to tell whether the agent is still changing it. */
+  lastState?: string;
+}
+
+/** By task. A connection remembers its latest claim on each, so that a late call is recognised. */
+export const ownClaims = perCaller(() => new Map<string, OwnClaim>());
+
+export function rememberClaim(ctx: Context, claim: ClaimRow): void {
+  const renewAt = claim.expires_at - (claim.lease * 2) / 3;
+  const claims = ownClaims(ctx.caller);
+  claims.set(claim.task_id, { ...claims.get(claim.task_id), id: claim.id, renewAt });
+}
+
+/** A complete task can be nobody else's, so there is no late call to recognise. */
+export function forgetClaim(ctx: Context, claim: ClaimRow): void {
+  ownClaims(ctx.caller).delete(claim.task_id);
+}

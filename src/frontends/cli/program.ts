@@ -1,0 +1,99 @@
+import { Command, CommanderError } from 'commander';
+import { type BatonError, invalid, toBatonError } from '../../kernel/errors.ts';
+import { VERSION } from '../../kernel/version.ts';
+import type { CommandSpec } from './command.ts';
+import { COMMAND_GROUPS } from './commands/index.ts';
+import { Shell } from './shell.ts';
+import { indent, paragraphs, prose, style } from './terminal.ts';
+
+const INTERRUPTED = 130;
+
+type Action = (spec: CommandSpec, command: Command) => Promise<void>;
+
+/** Only commands for which `isWanted` holds get their flags, as deriving them all is slow. */
+export function buildProgram(isWanted: (name: string) => boolean, action: Action): Command {
+  const program = new Command('baton')
+    .description('A hub for AI coding agents on one repository: one queue, and "done" is checked.')
+    .version(VERSION)
+    .option('--root <path>', 'The repository. Default: BATON_ROOT, else the current folder.')
+    .option('--json', 'Print one JSON document on stdout.')
+    .configureHelp({ showGlobalOptions: true })
+    .addHelpText('after', '\nStart with `baton demo`, or with `baton init` in your repository.')
+    .helpCommand(false)
+    .exitOverride();
+  program.configureOutput({ outputError: () => {} });
+
+  const add = (parent: Command, spec: CommandSpec) => {
+    const command = parent.command(spec.name).description(spec.summary);
+    if (!isWanted(spec.name)) return command;
+    spec.configure?.(command);
+    command.addHelpText('after', `\nExamples:\n${indent(spec.examples.join('\n'))}`);
+    if (spec.run) command.action(() => action(spec, command));
+    for (const subcommand of spec.subcommands ?? []) add(command, subcommand);
+    return command;
+  };
+  for (const [heading, specs] of Object.entries(COMMAND_GROUPS)) {
+    for (const spec of specs) add(program, spec).helpGroup(`${heading}:`);
+  }
+  return program;
+}
+
+/** Runs one command line, and returns its exit code: 0 for yes, 1 for no, 2 for a wrong call. */
+export async function runCli(argv: string[]): Promise<number> {
+  let exitCode = 0;
+  const program = buildProgram(
+    (name) => argv.includes(name),
+    async (spec, command) => {
+      exitCode = await runCommand(spec, command);
+    },
+  );
+  try {
+    if (argv.length === 0) program.help();
+    await program.parseAsync(argv, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    const shell = new Shell({ json: argv.includes('--json') });
+    if (!(error instanceof CommanderError)) return report(shell, toBatonError(error));
+    if (error.exitCode === 0) return 0;
+    if (error.code === 'commander.help') return 2;
+    const message = error.message.replace(/^error: /, '');
+    return report(shell, invalid('USAGE', `${message}\nAdd --help to see how to call it.`));
+  }
+}
+
+async function runCommand(spec: CommandSpec, command: Command): Promise<number> {
+  const shell = new Shell(command.optsWithGlobals());
+  const onSignal = () => {
+    // A second signal means that the user will not wait for an orderly end.
+    if (shell.interrupted.aborted) process.exit(INTERRUPTED);
+    shell.interrupt();
+    if (!spec.handlesInterrupt) void shell.close().finally(() => process.exit(INTERRUPTED));
+  };
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, onSignal);
+  try {
+    await spec.run?.(shell, command);
+    return shell.exitCode;
+  } catch (error) {
+    return report(shell, toBatonError(error));
+  } finally {
+    await shell.close();
+  }
+}
+
+function report(shell: Shell, error: BatonError): number {
+  const { output, warnings } = error.details;
+  shell.warnOf(warnings);
+  if (shell.wantsJson) shell.print(JSON.stringify(error, null, 2));
+  shell.note(
+    paragraphs(
+      typeof output === 'string' && !shell.wantsJson && indent(prose(output)),
+      `${style.red('error:')} ${prose(error.message)} ${style.dim(`[${error.code}]`)}`,
+      process.env.BATON_DEBUG && (error.cause instanceof Error ? error.cause : error).stack,
+    ),
+  );
+  return exitCodeFor(error);
+}
+
+function exitCodeFor(error: BatonError): number {
+  return error.kind === 'invalid' ? 2 : 1;
+}

@@ -1,0 +1,54 @@
+import { type CallToolResult, Server } from '@modelcontextprotocol/server';
+import type { Connection } from '../../engine/connection.ts';
+import { requireOperation } from '../../hub.ts';
+import { SECOND } from '../../kernel/clock.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import { VERSION } from '../../kernel/version.ts';
+import { INSTRUCTIONS } from './instructions.ts';
+import { describeTool, errorReply, type ToolSet, toolsIn } from './tools.ts';
+
+/** What MCP clients can bear: the shortest call time-out among them is 60 seconds. */
+export const MCP_CALLER = {
+  actor: 'agent',
+  patience: 45 * SECOND,
+  replyLimit: LIMITS.replyCharacters,
+} as const;
+
+export interface McpOptions {
+  tools: ToolSet;
+  /** Asked at each call, so that the handshake succeeds even where there is no workspace. */
+  connection: () => Promise<Connection>;
+}
+
+/**
+ * Serves any protocol revision, over any transport. It uses the SDK's low-level server because
+ * arguments must be mended before they are checked, which its tool registry does not allow.
+ */
+export function createMcpServer({ tools, connection }: McpOptions): Server {
+  const operations = toolsIn(tools);
+  const server = new Server(
+    { name: 'baton', version: VERSION },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+  );
+  server.setRequestHandler('tools/list', () => ({ tools: operations.map(describeTool) }));
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+    const sessionId = mcpReq._meta?.sessionId;
+    try {
+      const operation = requireOperation(params.name, operations);
+      const reply = await (await connection()).dispatch(operation, params.arguments, {
+        signal: mcpReq.signal,
+        clientSessionId:
+          typeof sessionId === 'string' ? sessionId : process.env.CLAUDE_CODE_SESSION_ID,
+      });
+      return asText(reply);
+    } catch (error) {
+      return { ...asText(errorReply(error)), isError: true };
+    }
+  });
+  return server;
+}
+
+/** Text only: given structured content too, some clients show the model nothing else. */
+function asText(reply: object): CallToolResult {
+  return { content: [{ type: 'text', text: JSON.stringify(reply) }] };
+}

@@ -1,0 +1,11 @@
+export type { Progress } from './engine/context.ts';
+export type { Role } from './engine/operation.ts';
+export {
+  type Hub,
+  type HubOptions,
+  type OperationInput,
+  type OperationName,
+  type OperationResult,
+  openHub,
+} from './frontends/library.ts';
+export { BatonError, type ErrorKind } from './kernel/errors.ts';

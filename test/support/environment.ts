@@ -1,0 +1,14 @@
+// Nothing of the developer's own may reach a test: not their Baton, their git settings or their agent.
+for (const name of Object.keys(process.env)) {
+  if (/^(BATON_(?!TEST_)|GIT_|CLAUDE_CODE_SESSION_ID$|FORCE_COLOR$)/.test(name))
+    delete process.env[name];
+}
+
+Object.assign(process.env, {
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_AUTHOR_NAME: 'Test',
+  GIT_AUTHOR_EMAIL: 'test@example.invalid',
+  GIT_COMMITTER_NAME: 'Test',
+  GIT_COMMITTER_EMAIL: 'test@example.invalid',
+});

@@ -1,0 +1,33 @@
+import { defineConfig } from 'vitest/config';
+
+/** Suites that need more than git and PostgreSQL, or more time. Each has its own npm script. */
+const SEPARATE_SUITES = ['corpus', 'clients', 'web', 'load'];
+
+const shared = {
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  expect: { poll: { timeout: 30_000 } },
+  // Tests share no state, and loading the source once a process halves the suite's time.
+  isolate: false,
+  setupFiles: ['test/support/environment.ts'],
+};
+
+export default defineConfig({
+  test: {
+    globalSetup: ['test/support/global-setup.ts'],
+    maxWorkers: 3,
+    projects: [
+      {
+        test: {
+          ...shared,
+          name: 'main',
+          include: ['test/**/*.test.ts'],
+          exclude: SEPARATE_SUITES.map((name) => `test/${name}/**`),
+        },
+      },
+      ...SEPARATE_SUITES.map((name) => ({
+        test: { ...shared, name, include: [`test/${name}/**/*.test.ts`] },
+      })),
+    ],
+  },
+});
