@@ -116,10 +116,15 @@ export class Context {
    * must read through `tx`, and must not start another write.
    */
   async write<T>(work: (tx: Tx) => Promise<T>, mode: WriteMode = 'exclusive'): Promise<T> {
-    const { result, events } = await this.store.transact(mode, async (transaction) => {
+    const { result, events, afterCommit } = await this.store.transact(mode, async (transaction) => {
       const tx = new Tx(this, transaction, mode);
-      return { result: await work(tx), events: tx.events };
+      const result = await work(tx);
+      for (const { beforeCommit } of this.workspace.features) {
+        if (beforeCommit) await beforeCommit(tx);
+      }
+      return { result, events: tx.events, afterCommit: tx.afterCommit };
     });
+    for (const callback of afterCommit) callback();
     for (const event of events) {
       for (const feature of this.workspace.features) {
         const effect = handlerFor(feature.effects, event);
@@ -136,7 +141,10 @@ export class Tx extends Transaction {
   readonly ctx: Context;
   /** Whether no other writer is running. On SQLite, none ever is. */
   readonly isExclusive: boolean;
+  /** Those that have effects waiting for the commit. */
   readonly events: DomainEvent[] = [];
+  /** For memory that must change only if the write does. */
+  readonly afterCommit: (() => void)[] = [];
 
   constructor(ctx: Context, { kind, execute, now }: Transaction, mode: WriteMode) {
     super(kind, execute, now);

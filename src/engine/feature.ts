@@ -18,6 +18,11 @@ export interface Feature<Operations extends readonly Operation[] = readonly Oper
   effects?: EventHandlers<Context>;
   /** Wraps every call from a front end that uses the database, before its arguments are checked. */
   aroundCall?(ctx: Context, call: Call, next: () => Promise<Reply>): Promise<Reply>;
+  /**
+   * Runs last in every write, which may be a shared one. What a feature records about a call can ride
+   * along here instead of costing a commit of its own. The write may yet fail, or run again.
+   */
+  beforeCommit?(tx: Tx): Promise<void>;
   /** Runs a few times a second for each long-lived connection; it must be cheap when idle. */
   onTick?(ctx: Context): Promise<void>;
   /** Runs when a connection that has used the database closes. */

@@ -28,6 +28,8 @@ export interface RunPlan {
   checks: readonly CheckCommand[];
   /** Whether an earlier pass of the same commands on the same content counts. */
   reuse: boolean;
+  /** Runs first, unless a pass is reused: a slow set-up of the worktree. */
+  prepare?: (() => Promise<void>) | undefined;
 }
 
 /** Runs checks from start to finish and returns the record. */
@@ -142,6 +144,7 @@ async function check(
     return { state: 'passed', ...snapshot, reuse_key, reused_from, results: latest.results };
   }
 
+  await plan.prepare?.();
   const results: CheckResult[] = [];
   for (const command of plan.checks) {
     if (signal.aborted) break;

@@ -1,16 +1,18 @@
 import { lstatSync } from 'node:fs';
-import type { Context } from '../../engine/context.ts';
+import type { Context, Tx } from '../../engine/context.ts';
 import { refused } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
+import { checkOutScratch, prepareWorktree } from '../../repo/checkouts.ts';
 import { confine } from '../../repo/confine.ts';
 import { fromJson, toJson } from '../../store/json.ts';
-import type { Baseline, ClaimRow } from '../../store/schema/queue.ts';
+import type { Baseline, ClaimRow, SavedWork } from '../../store/schema/queue.ts';
 import { assertChecksExist } from '../checks/selection.ts';
 import { type Held, moveClaim } from '../queue/claiming.ts';
 import { reachableWorktree, saveWork } from '../queue/work.ts';
 import { acceptWork, assertNothingAwaited, type Submission, writeModeFor } from './acceptance.ts';
+import { fetchNamedWork } from './remote-work.ts';
 import { assertWordSuffices, evidenceOfWord, planChecks, type Report } from './report.ts';
-import { verify } from './verification.ts';
+import { type Verification, verify } from './verification.ts';
 
 export interface FinishOptions {
   /** The worktree that the call named, if any. */
@@ -27,28 +29,65 @@ export async function finishTask(ctx: Context, held: Held, report: Report, optio
     await assertChecksExist(ctx, checks, 'spawned_tasks');
   }
   const claim = await followWorker(ctx, held.claim, options.namedWorktree !== undefined);
-  const worktree = reachableWorktree(ctx, claim);
-  if (worktree !== null) assertFilesExist(worktree, report);
+  const site = await locateWork(ctx, { task, claim }, report);
+  const running: Promise<void>[] = [];
+  try {
+    return await judgeWork(ctx, { task, claim }, { ...site, running }, report, options);
+  } finally {
+    // The call may be answering "verifying", with the checks still running in there.
+    if (site.release) void ctx.caller.track(Promise.all(running).then(site.release));
+  }
+}
 
-  const work = await saveWork(ctx, task, claim);
+/** Where the work can be looked at, and what it is. */
+interface Site {
+  worktree: string | null;
+  work: SavedWork | null;
+  /** For a checkout that was made only to be checked: before the checks, and after everything. */
+  prepare?: () => Promise<void>;
+  release?: () => Promise<void>;
+}
+
+async function locateWork(ctx: Context, { task, claim }: Held, report: Report): Promise<Site> {
+  if (claim.worktree !== null) {
+    return { worktree: reachableWorktree(ctx, claim), work: await saveWork(ctx, task, claim) };
+  }
+  const work = await fetchNamedWork(ctx, claim, report.commit);
+  if (!work) return { worktree: null, work };
+  const { path, remove } = await checkOutScratch(ctx.repository, work.commit);
+  return {
+    worktree: path,
+    work,
+    prepare: async () =>
+      prepareWorktree(ctx.repository, path, await ctx.settings(), ctx.caller.leaving),
+    release: remove,
+  };
+}
+
+async function judgeWork(
+  ctx: Context,
+  { task, claim }: Held,
+  site: Site & Pick<Verification, 'running'>,
+  report: Report,
+  options: FinishOptions,
+) {
+  const { worktree, work, prepare, running } = site;
   const files = work?.files ?? [];
+  if (worktree !== null) assertFilesExist(worktree, report);
   for (const { guardCompletion } of ctx.workspace.features) {
-    await guardCompletion?.(ctx, { task, claim, worktree, files });
+    if (guardCompletion) await guardCompletion(ctx, { task, claim, worktree, files });
   }
 
   const plan = planChecks(task, claim, files.length > 0 || worktree === null);
   const submission: Submission = { claim, work, report };
   if (plan.checks.length > 0 && worktree !== null) {
-    return verify(ctx, { task, worktree, plan, submission });
+    return verify(ctx, { task, worktree, prepare, running, plan, submission });
   }
   if (plan.checks.length > 0 && claim.worktree !== null) throw outOfReach(claim);
   const isUnchecked = !plan.isConfigured || plan.checks.length > 0;
   if (isUnchecked) assertWordSuffices(task, report, options.needsWord);
-  const accepted = await ctx.write(
-    (tx) => acceptWork(tx, submission, evidenceOfWord(report)),
-    writeModeFor(task, report),
-  );
-  return accepted;
+  const accept = (tx: Tx) => acceptWork(tx, submission, evidenceOfWord(report));
+  return ctx.write(accept, writeModeFor(task, report));
 }
 
 /**

@@ -43,6 +43,15 @@ export const reportFields = {
       description: 'Follow-up tasks, added only if this one completes.',
       hint: 'as enqueue_task',
     }),
+  commit: z
+    .string()
+    .trim()
+    .regex(/^[0-9a-f]{7,64}$/i, "must be a commit's id, in hexadecimal.")
+    .optional()
+    .meta({
+      description: 'Over HTTP: the pushed commit for Baton to check.',
+      hint: 'over HTTP only',
+    }),
   usage: usage.optional().meta({ description: 'Tokens and money spent on this claim.' }),
 };
 

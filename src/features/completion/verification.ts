@@ -27,6 +27,10 @@ export interface Verification {
   task: TaskRow;
   /** Where the checks run. */
   worktree: string;
+  /** Makes that worktree ready. It may be slow, so it counts as part of the run. */
+  prepare?: (() => Promise<void>) | undefined;
+  /** Receives the run's work, which may outlast the call. */
+  running: Promise<void>[];
   plan: CheckPlan;
   submission: Submission;
 }
@@ -46,7 +50,11 @@ export async function verify(ctx: Context, verification: Verification): Promise<
   });
 
   const deadline = performance.now() + ctx.caller.patience;
-  if (isNew) await within(ctx.caller.patience, ctx.caller.track(judge(ctx, run, verification)));
+  if (isNew) {
+    const judging = ctx.caller.track(judge(ctx, run, verification));
+    verification.running.push(judging);
+    await within(ctx.caller.patience, judging);
+  }
   const held = await deliverVerdict(ctx, await awaitRun(ctx, run, deadline), submission.claim);
   if (!held) throw checksInterrupted();
   return held;
@@ -81,7 +89,8 @@ async function deliverVerdict(ctx: Context, run: CheckRunRow, known: ClaimRow) {
 async function judge(ctx: Context, run: CheckRunRow, verification: Verification): Promise<void> {
   let outcome: RunOutcome = { state: 'interrupted' };
   try {
-    outcome = await executeRun(ctx, run, { checks: verification.plan.checks, reuse: true });
+    const { plan, prepare } = verification;
+    outcome = await executeRun(ctx, run, { checks: plan.checks, reuse: true, prepare });
     await ctx.write((tx) => recordVerdict(tx, run, outcome, verification));
   } catch (cause) {
     // The checks' result stands even so, and a pass is reused when the call is corrected.

@@ -25,6 +25,10 @@ export async function readBaseline(worktree: string, settings: Settings): Promis
   return toJson({ ...state, content: snapshot?.content });
 }
 
+export function workRef(claim: ClaimRow): string {
+  return `refs/baton/work/${claim.id}`;
+}
+
 /** The claim's worktree, if it is on this machine and still there. */
 export function reachableWorktree(ctx: Context, claim: ClaimRow): string | null {
   const isHere = claim.worktree !== null && claim.host === ctx.workspace.host;
@@ -56,7 +60,7 @@ export async function saveWork(ctx: Context, task: TaskRow, claim: ClaimRow) {
   const paths = uncommitted.filter((path) => !leftOut.has(path));
 
   const commit = await commitWork(worktree, { task, claim, state, baseline, paths });
-  const ref = commit && `refs/baton/work/${claim.id}`;
+  const ref = commit && workRef(claim);
   if (ref && commit) await git(worktree, ['update-ref', ref, commit]);
   const work: SavedWork = {
     commit,
