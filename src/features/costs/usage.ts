@@ -1,0 +1,81 @@
+import type { Tx } from '../../engine/context.ts';
+import type { DomainEvent } from '../../engine/events.ts';
+import type { TaskRow } from '../../store/schema/queue.ts';
+import type { UsageSource } from '../../store/schema/upkeep.ts';
+
+type Figure = number | null | undefined;
+
+/** Leave out what is not known. */
+export interface Measurement {
+  client?: string | null | undefined;
+  model?: string | null | undefined;
+  /** Including those read from a cache. */
+  input_tokens?: Figure;
+  cached_input_tokens?: Figure;
+  output_tokens?: Figure;
+  cost_usd?: Figure;
+}
+
+declare module '../../engine/events.ts' {
+  interface EventData {
+    'usage.recorded': Measurement & { claim_id: string; source: UsageSource };
+  }
+}
+
+/**
+ * Records what one claim used. The runner's measurements add up, one for each launch, and replace
+ * the agent's own report, which describes the same work. Returns whether the figures now count.
+ */
+export async function recordUsage(
+  tx: Tx,
+  { task, claimId, source }: { task: TaskRow; claimId: string; source: UsageSource },
+  measurement: Measurement,
+): Promise<boolean> {
+  const figures = {
+    input_tokens: storable(measurement.input_tokens),
+    cached_input_tokens: storable(measurement.cached_input_tokens),
+    output_tokens: storable(measurement.output_tokens),
+    cost_usd: storable(measurement.cost_usd),
+  };
+  if (Object.values(figures).every((figure) => figure === null)) return false;
+  if (source === 'reported' && (await wasMeasured(tx, claimId))) return false;
+
+  await tx.db
+    .deleteFrom('usage_records')
+    .where('claim_id', '=', claimId)
+    .where('source', '=', 'reported')
+    .execute();
+  const { client = null, model = null } = measurement;
+  const data = { claim_id: claimId, source, client, model, ...figures };
+  await tx.db
+    .insertInto('usage_records')
+    .values({ ...data, at: tx.now })
+    .execute();
+  await tx.emit({ type: 'usage.recorded', task, data });
+  return true;
+}
+
+export async function recordReportedUsage(
+  tx: Tx,
+  { task, data }: DomainEvent<'task.completed' | 'task.run_failed'>,
+): Promise<void> {
+  if (!task || !data.usage) return;
+  await recordUsage(tx, { task, claimId: data.claim_id, source: 'reported' }, data.usage);
+}
+
+/** Capped, so that no absurd figure can make a later sum overflow. */
+function storable(figure: Figure): number | null {
+  return typeof figure === 'number' && figure >= 0
+    ? Math.min(figure, Number.MAX_SAFE_INTEGER)
+    : null;
+}
+
+async function wasMeasured(tx: Tx, claimId: string): Promise<boolean> {
+  const measured = await tx.db
+    .selectFrom('usage_records')
+    .select('id')
+    .where('claim_id', '=', claimId)
+    .where('source', '=', 'runner')
+    .executeTakeFirst();
+  return measured !== undefined;
+}
