@@ -1,0 +1,87 @@
+import { SECOND } from '../kernel/clock.ts';
+import type { Client } from './client.ts';
+import { commandAndArgs, commandHooks } from './config/json-entries.ts';
+import { inlineToml, tomlServer } from './config/toml-server.ts';
+import { numberAt, textAt } from './fields.ts';
+import {
+  addUsage,
+  type Headless,
+  type RunReport,
+  recordDenial,
+  recordError,
+  recordSuccess,
+} from './headless.ts';
+import { HOOK_TIMEOUT } from './hooks/event.ts';
+
+const SERVER_SETTINGS = {
+  // Codex gives a server almost none of its environment, and hooks all of it.
+  env_vars: ['BATON_DB'],
+  // Otherwise the first turn may start before the server's tools are listed.
+  required: true,
+  default_tools_approval_mode: 'approve',
+};
+
+const timeout = HOOK_TIMEOUT / SECOND;
+
+/** No hook runs before a tool, as Codex names its conversation in every MCP call. */
+const EVENTS = {
+  SessionStart: { timeout },
+  PostToolUse: { timeout },
+  Stop: { timeout },
+  // The most that Codex allows for this event.
+  SessionEnd: { timeout: 3 },
+};
+
+const headless: Headless = {
+  invocation({ server, model }) {
+    // `--trust` would load the project's entry instead, but it writes to the user's own settings.
+    const entry = { ...commandAndArgs(server.argv), env: server.env, ...SERVER_SETTINGS };
+    const argv = [
+      ...['codex', 'exec', '--json', '--sandbox', 'workspace-write'],
+      ...['--config', `mcp_servers.baton=${inlineToml(entry)}`],
+      ...(model ? ['--model', model] : []),
+    ];
+    return { argv, env: {} };
+  },
+  readEvent(event, report) {
+    if (event.type === 'item.completed') readItem(event.item, report);
+    if (event.type === 'error' || event.type === 'turn.failed') {
+      const message = textAt(event, 'error', 'message') ?? textAt(event, 'message');
+      recordError(report, message ?? 'The turn failed.');
+    }
+    if (event.type !== 'turn.completed') return;
+    recordSuccess(report);
+    addUsage(report, {
+      inputTokens: numberAt(event, 'usage', 'input_tokens') ?? 0,
+      outputTokens: numberAt(event, 'usage', 'output_tokens') ?? 0,
+      costUsd: null,
+    });
+  },
+};
+
+function readItem(item: unknown, report: RunReport): void {
+  const type = textAt(item, 'type');
+  if (type === 'agent_message') report.lastMessage = textAt(item, 'text') ?? null;
+  if (type === 'command_execution' && textAt(item, 'status') === 'declined') {
+    recordDenial(report, 'shell');
+  }
+  if (
+    type === 'mcp_tool_call' &&
+    /approval|rejected/.test(textAt(item, 'error', 'message') ?? '')
+  ) {
+    recordDenial(report, `mcp__${textAt(item, 'server')}__${textAt(item, 'tool')}`);
+  }
+}
+
+export const codex: Client = {
+  name: 'codex',
+  title: 'Codex',
+  signs: { programs: ['codex'], paths: ['.codex'] },
+  files: (_root, launcher) => ({
+    server: tomlServer('.codex/config.toml', launcher, SERVER_SETTINGS),
+    hooks: commandHooks({ path: '.codex/hooks.json', dialect: 'codex', launcher, events: EVENTS }),
+    instructions: 'AGENTS.md',
+  }),
+  approval: "Trust the project when asked, then trust Baton's hooks in /hooks.",
+  headless,
+};

@@ -1,0 +1,30 @@
+import type { FileEdit } from '../../repo/setup/changes.ts';
+import { markedBlock } from '../../repo/setup/marked-block.ts';
+
+/** Every file of instructions that some client reads. */
+export const INSTRUCTION_FILES = [
+  'AGENTS.md',
+  'CLAUDE.md',
+  '.claude/CLAUDE.md',
+  'GEMINI.md',
+  '.github/copilot-instructions.md',
+];
+
+/** Every conversation pays for these lines. The details come with the server's own instructions. */
+const BODY = `## Task queue
+
+Agents share this repository through Baton (MCP server \`baton\`). When asked to work from the queue:
+
+1. Call \`dequeue_task\`, and read the brief in the reply.
+2. Do that task only, inside its scope. \`log_progress\` leaves notes for a successor.
+3. Call \`complete_task\`. Baton runs the checks; if it refuses, fix the cause and call again.
+
+Never stop while you hold a task: complete it, or use \`update_task_status\` (\`blocked\`, or \`queued\` to hand it back). \`create_escalation\` asks a person.
+Add work with \`enqueue_task\`: small tasks, with \`dependencies\` and a \`scope\`.
+Without MCP, use \`baton next\`, \`baton done ID\` and \`baton status\`.
+Do not edit \`.agents/HANDOFF.md\`; Baton generates it.`;
+
+export function instructionsIn(path: string): FileEdit {
+  const markers = ['<!-- baton:begin -->', '<!-- baton:end -->'] as const;
+  return markedBlock({ path, purpose: 'instructions', markers, body: BODY });
+}

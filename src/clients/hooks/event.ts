@@ -1,0 +1,37 @@
+import { SECOND } from '../../kernel/clock.ts';
+
+/** What clients are told to allow a hook. Baton gives up well before, and answers with nothing. */
+export const HOOK_TIMEOUT = 20 * SECOND;
+
+/** One use of a tool of the agent's own, or of another server's. */
+export interface ToolUse {
+  kind: 'tool';
+  /** The same when a client reports the use twice. Undefined if it gives no way to tell. */
+  id: string | undefined;
+  tool: string;
+  /** What the tool was used on: a command, or paths. Only its digest is kept. */
+  target: string;
+  /** Undefined if the client does not say. */
+  failed: boolean | undefined;
+  read: string[];
+  modified: string[];
+}
+
+/** What a payload means to Baton, in the same words for every client. */
+export type Happening =
+  | ToolUse
+  | { kind: 'start' | 'end' }
+  | { kind: 'stop'; isRepeat: boolean }
+  /** The agent is about to call one of Baton's own tools. */
+  | { kind: 'call'; tool: string; input: unknown };
+
+export type HookEvent = Happening & {
+  client: string;
+  /** The client's own id for the conversation. */
+  conversation: string;
+  /** Where the agent is, which is what relative paths start from. */
+  folder: string | undefined;
+};
+
+/** Undefined for a payload that means nothing to Baton. */
+export type Dialect = (payload: Record<string, unknown>) => HookEvent | undefined;

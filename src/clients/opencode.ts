@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { sum } from '../kernel/collections.ts';
+import type { Client } from './client.ts';
+import { jsonServer } from './config/json-entries.ts';
+import { opencodePlugin } from './config/opencode-plugin.ts';
+import { numberAt, textAt } from './fields.ts';
+import {
+  addUsage,
+  type Headless,
+  type RunReport,
+  recordDenial,
+  recordError,
+  recordSuccess,
+} from './headless.ts';
+
+const headless: Headless = {
+  invocation({ server, model }) {
+    const mcp = { baton: { type: 'local', command: server.argv, environment: server.env } };
+    return {
+      argv: ['opencode', 'run', '--format', 'json', ...(model ? ['--model', model] : [])],
+      env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ mcp }) },
+    };
+  },
+  readEvent({ type, part, error }, report) {
+    if (type === 'text') report.lastMessage = textAt(part, 'text') ?? null;
+    if (type === 'step_finish') readStep(part, report);
+    if (
+      type === 'tool_use' &&
+      /permission|rule which prevents/.test(textAt(part, 'state', 'error') ?? '')
+    ) {
+      recordDenial(report, textAt(part, 'tool') ?? 'unknown');
+    }
+    if (type !== 'error') return;
+    const cause = textAt(error, 'data', 'message') ?? textAt(error, 'name') ?? 'The run failed.';
+    const status = numberAt(error, 'data', 'statusCode');
+    recordError(report, status ? `${cause} (${status})` : cause);
+  },
+};
+
+function readStep(step: unknown, report: RunReport): void {
+  const tokens = (...paths: string[][]) =>
+    sum(paths.map((path) => numberAt(step, 'tokens', ...path) ?? 0));
+  recordSuccess(report);
+  addUsage(report, {
+    inputTokens: tokens(['input'], ['cache', 'read'], ['cache', 'write']),
+    outputTokens: tokens(['output'], ['reasoning']),
+    costUsd: numberAt(step, 'cost') ?? null,
+  });
+}
+
+export const opencode: Client = {
+  name: 'opencode',
+  title: 'opencode',
+  signs: { programs: ['opencode'], paths: ['opencode.json', 'opencode.jsonc', '.opencode'] },
+  files: (root, launcher) => ({
+    server: jsonServer({
+      path: existsSync(join(root, 'opencode.jsonc')) ? 'opencode.jsonc' : 'opencode.json',
+      under: 'mcp',
+      launcher,
+      start: { type: 'local', command: launcher.server },
+    }),
+    hooks: opencodePlugin(launcher),
+    instructions: 'AGENTS.md',
+  }),
+  approval: 'Nothing to approve. Its first start with a plugin installs a package of its own.',
+  headless,
+};
