@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
@@ -70,4 +70,10 @@ export async function callTool(client, name: string, input = {}) {
   if (!result.isError) return reply;
   const { code, message, ...details } = reply.error;
   throw Object.assign(new Error(message), { code, details });
+}
+
+/** False for a process that has ended, also while it waits for a parent to collect it. */
+export function isRunning(pid: number) {
+  const { stdout } = spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' });
+  return /^\s*[^Z\s]/.test(stdout);
 }

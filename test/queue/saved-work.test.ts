@@ -1,0 +1,90 @@
+import { rmSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { newProject } from '../support/project.ts';
+import { queueOf } from '../support/queue.ts';
+
+const savedFiles = (project, ref) => project.git('diff', '--name-status', 'main', ref).split('\n');
+
+test("edits, new files, deletions and commits are saved, and the user's checkout is untouched", async () => {
+  const project = newProject({ files: { 'edited.txt': 'a\n', 'deleted.txt': 'a\n' } });
+  const worktree = project.addWorktree('agent');
+  const queue = queueOf(await project.hub({ root: worktree.root }));
+  await queue.add('A');
+  await queue.take();
+  worktree.commit({ 'committed.txt': 'c\n' });
+  worktree.write({ 'edited.txt': 'b\n', 'new dir/naïve "file".txt': 'n\n', 'staged.txt': 's\n' });
+  worktree.git('add', 'staged.txt');
+  rmSync(worktree.path('deleted.txt'));
+  const before = [worktree.git('status', '--porcelain'), worktree.git('rev-parse', 'HEAD')];
+
+  await queue.fail('A');
+
+  const { ref } = (await queue.get('A')).claims[0].saved_work;
+  expect(ref).toMatch(/^refs\/baton\//);
+  expect(savedFiles(project, ref)).toEqual([
+    'A\tcommitted.txt',
+    'D\tdeleted.txt',
+    'M\tedited.txt',
+    'A\t"new dir/na\\303\\257ve \\"file\\".txt"',
+    'A\tstaged.txt',
+  ]);
+  expect([worktree.git('status', '--porcelain'), worktree.git('rev-parse', 'HEAD')]).toEqual(
+    before,
+  );
+});
+
+test("ignored files, credentials and the user's own uncommitted work are never saved", async () => {
+  const project = newProject({ files: { '.gitignore': '*.log\n', 'shared.txt': 'a\n' } });
+  const queue = queueOf(await project.hub());
+  project.write({ 'diary.txt': 'private\n', 'shared.txt': 'the user was here\n' });
+  await queue.add('A');
+  await queue.take();
+  project.write({
+    'work.txt': 'work\n',
+    'debug.log': 'noise\n',
+    '.env': 'KEY=1\n',
+    'config.js': `export const token = 'ghp_${'a'.repeat(36)}';\n`,
+    'shared.txt': 'the user was here\nand the agent\n',
+  });
+
+  const { commit, warnings } = await queue.finish('A');
+
+  expect(savedFiles(project, commit)).toEqual(['A\twork.txt']);
+  expect(warnings.join()).toContain('.env, config.js, shared.txt');
+});
+
+test("an earlier run's files in the same checkout are part of the result, not the user's", async () => {
+  const project = newProject();
+  const queue = queueOf(await project.hub());
+  await queue.add('A');
+  await queue.take();
+  project.write({ 'first.txt': '1\n', 'both.txt': '1\n' });
+  await queue.fail('A');
+  await queue.take();
+  project.write({ 'both.txt': '1\n2\n' });
+
+  const { commit } = await queue.finish('A');
+  expect(savedFiles(project, commit)).toEqual(['A\tboth.txt', 'A\tfirst.txt']);
+});
+
+test('a dependent is told what to merge, and only while its worktree lacks it', async () => {
+  const project = newProject();
+  const [first, second] = [project.addWorktree('first'), project.addWorktree('second')];
+  const queue = queueOf(await project.hub());
+  await queue.add('A');
+  await queue.add('B', { dependencies: ['A'] });
+  await queue.take('x', { worktree: first.root });
+  first.write({ 'a.txt': 'from A\n' });
+  const { commit } = await queue.finish('A', { notes: 'Mind the gap' });
+
+  const briefIn = async ({ root }) => {
+    const { brief } = await queue.take('y', { worktree: root });
+    await queue.set('B', 'queued');
+    return brief;
+  };
+  expect(await briefIn(first)).not.toContain('git merge');
+  expect(await briefIn(second)).toContain(`git merge ${commit}`);
+  expect(await briefIn(second)).toContain('Mind the gap');
+  second.commit({ 'a.txt': 'from A\n' }, 'The same work, squashed');
+  expect(await briefIn(second)).not.toContain('git merge');
+});
