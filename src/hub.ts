@@ -4,6 +4,7 @@ import { Connection } from './engine/connection.ts';
 import type { Operation } from './engine/operation.ts';
 import { Workspace, type WorkspaceOptions } from './engine/workspace.ts';
 import { access } from './features/access/index.ts';
+import { activity } from './features/activity/index.ts';
 import { assessments } from './features/assessments/index.ts';
 import { backups } from './features/backups/index.ts';
 import { briefs } from './features/briefs/index.ts';
@@ -32,6 +33,7 @@ import { didYouMean } from './kernel/text.ts';
 
 /** In the order in which they take part in a call. Dead check runs are settled before leases. */
 const FEATURES = [
+  activity,
   checks,
   queue,
   completion,

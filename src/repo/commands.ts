@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { Writable } from 'node:stream';
 import { SECOND, within } from '../kernel/clock.ts';
 import { codeOf } from '../kernel/errors.ts';
 import { clipStart, printable } from '../kernel/text.ts';
@@ -15,6 +16,8 @@ export interface CommandRequest {
   input?: string;
   timeout: number;
   signal?: AbortSignal | undefined;
+  /** What the command starts in the background may outlive it, as a deployed service must. */
+  leavesProcesses?: boolean;
   /** Sees all output as it comes; the result keeps only its end. */
   onOutput?: (chunk: string, stream: 'stdout' | 'stderr') => void;
 }
@@ -34,9 +37,10 @@ const GRACE_BEFORE_KILL = 2 * SECOND;
 
 /**
  * Runs the command beside a guard that reads from a pipe which only Baton holds. If Baton dies,
- * even by SIGKILL, the pipe closes and the guard ends the whole process group.
+ * even by SIGKILL, the pipe closes and the guard ends the whole process group. A line on the
+ * pipe dismisses it.
  */
-const GUARDED = `(trap '' TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
+const GUARDED = `(trap '' TERM; read -r _ <&3 || kill -KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
 
 /** Runs a command in a process group of its own, and leaves none of its processes behind. */
 export async function runCommand(request: CommandRequest): Promise<CommandResult> {
@@ -52,7 +56,8 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
       stdio: [request.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', 'pipe'],
     },
   );
-  child.stdin?.on('error', () => {}).end(request.input);
+  for (const stream of child.stdio) stream?.on('error', () => {});
+  child.stdin?.end(request.input);
 
   let output = '';
   for (const stream of ['stdout', 'stderr'] as const) {
@@ -82,7 +87,9 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
   try {
     const exitCode = await exited;
     clearTimeout(timeoutTimer);
-    signalGroup(child.pid, 'SIGKILL');
+    const guard = child.stdio[3];
+    if (request.leavesProcesses && !killTimer && guard instanceof Writable) guard.end('\n');
+    else signalGroup(child.pid, 'SIGKILL');
     // A daemon that left the group may hold the pipes open for ever.
     await within(SECOND, closed);
     return {

@@ -7,6 +7,10 @@ export const OWN_PATHS = {
   dashboard: '.agents/HANDOFF.md',
   status: 'docs/STATUS.md',
   statusArchives: 'docs/archive/STATUS_ARCHIVE_',
+  assessment: 'docs/ASSESSMENT.md',
+  gapAnalysis: 'docs/GAP_ANALYSIS.md',
+  techDebt: 'docs/TECH_DEBT.md',
+  enhancementPlan: 'docs/ENHANCEMENT_PLAN.md',
 } as const;
 
 const PREFIXES = Object.values(OWN_PATHS);

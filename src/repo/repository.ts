@@ -73,6 +73,11 @@ export async function listWorktrees(repository: Repository): Promise<WorktreeEnt
   return entries;
 }
 
+/** The checkout that the user started with, wherever Baton was started. */
+export async function mainCheckout(repository: Repository): Promise<string> {
+  return (await listWorktrees(repository))[0]?.path ?? repository.root;
+}
+
 /** For a submodule or a separate git folder, git lists that folder in place of the checkout. */
 async function checkoutAt(repository: Repository, listed: string): Promise<string> {
   if (listed !== repository.commonDir) return listed;

@@ -10,7 +10,7 @@ import {
 } from '../kernel/settings/index.ts';
 import { type DefaultBranch, findDefaultBranch } from './default-branch.ts';
 import { runGit } from './git.ts';
-import { listWorktrees, type Repository } from './repository.ts';
+import { mainCheckout, type Repository } from './repository.ts';
 
 export interface SettingsInForce {
   settings: Settings;
@@ -37,11 +37,11 @@ export class SettingsSource {
     const cached = this.#cached;
     if (cached && stampOf(cached.watched) === cached.stamp) return cached.inForce;
 
-    const [worktrees, implied] = await Promise.all([
-      listWorktrees(this.#repository),
+    const [checkout, implied] = await Promise.all([
+      mainCheckout(this.#repository),
       findDefaultBranch(this.#repository),
     ]);
-    const workingCopy = join(worktrees[0]?.path ?? this.#repository.root, SETTINGS_FILE);
+    const workingCopy = join(checkout, SETTINGS_FILE);
     let watched = [workingCopy, ...this.#refFiles(implied)];
     let stamp = stampOf(watched);
     let inForce = await this.#read(implied, workingCopy);

@@ -73,7 +73,9 @@ export async function refuseWork(
     return refusal(advice, { status: 'queued', attempts_left, waits_for: fixes });
   }
 
-  const { task, attemptsLeft } = await spendAttempt(tx, held, problem, submission.work);
+  const { notes, usage } = submission.report;
+  const failure = { problem, work: submission.work, notes, usage };
+  const { task, attemptsLeft } = await spendAttempt(tx, held, failure);
   return refusal(adviceAfter(task, attemptsLeft), {
     status: task.status,
     attempts_left: attemptsLeft,

@@ -107,12 +107,8 @@ export async function completeClaim(tx: Tx, held: Held, completion: Completion):
 }
 
 /** Spends one attempt. The last of a run's attempts ends the run. Returns the attempts left. */
-export async function spendAttempt(
-  tx: Tx,
-  held: Held,
-  problem: TaskProblem,
-  work: SavedWork | null,
-) {
+export async function spendAttempt(tx: Tx, held: Held, failure: Omit<Failure, 'cause'>) {
+  const { problem } = failure;
   const attempt = held.task.attempts + 1;
   const task = await patchTask(tx, held.task, {
     status: 'in_progress',
@@ -127,7 +123,7 @@ export async function spendAttempt(
   await tx.emit({ type: 'task.refused', task, ...byHolder(claim), data });
   const attemptsLeft = ATTEMPTS_PER_RUN - attempt;
   if (attemptsLeft > 0) return { task, attemptsLeft };
-  const failed = await failRun(tx, { task, claim }, { cause: 'checks', problem, work });
+  const failed = await failRun(tx, { task, claim }, { ...failure, cause: 'checks' });
   return { task: failed, attemptsLeft: 0 };
 }
 

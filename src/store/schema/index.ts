@@ -1,4 +1,5 @@
 import { type AccessTables, accessMigration } from './access.ts';
+import { type ActivityTables, activityMigration } from './activity.ts';
 import { type AssessmentTables, assessmentsMigration } from './assessments.ts';
 import { type CoreTables, coreMigration } from './core.ts';
 import { type DecisionTables, decisionsMigration } from './decisions.ts';
@@ -26,7 +27,8 @@ export interface Tables
     UpkeepTables,
     RunnerTables,
     AccessTables,
-    TrackerTables {}
+    TrackerTables,
+    ActivityTables {}
 
 /** The schema's version is the number of these that have run. New steps go at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -43,4 +45,5 @@ export const MIGRATIONS: readonly Migration[] = [
   runnerMigration,
   accessMigration,
   trackersMigration,
+  activityMigration,
 ];
