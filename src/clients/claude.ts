@@ -4,10 +4,11 @@ import { SECOND } from '../kernel/clock.ts';
 import { sum } from '../kernel/collections.ts';
 import type { Client, HookEntries, Launcher } from './client.ts';
 import { commandAndArgs, commandHooks, jsonListItem, jsonServer } from './config/json-entries.ts';
-import { listAt, numberAt, textAt, textsAt } from './fields.ts';
+import { listAt, numberAt, textAt, textsAt, valueAt } from './fields.ts';
 import {
   type Headless,
   type RunReport,
+  recordActivity,
   recordDenial,
   recordError,
   recordSuccess,
@@ -37,17 +38,21 @@ function instructionFile(root: string): string {
 }
 
 const headless: Headless = {
-  invocation({ server, model }) {
+  invocation({ server, model, skipPermissions }) {
     const mcpServers = { baton: { ...commandAndArgs(server.argv), env: server.env } };
     const argv = [
       ...['claude', '-p', '--output-format', 'stream-json', '--verbose'],
-      ...['--permission-mode', 'acceptEdits', '--allowedTools', 'mcp__baton'],
+      ...['--permission-mode', skipPermissions ? 'bypassPermissions' : 'acceptEdits'],
+      ...['--allowedTools', 'mcp__baton'],
       ...['--mcp-config', JSON.stringify({ mcpServers })],
       ...(model ? ['--model', model] : []),
     ];
     return { argv, env: {} };
   },
   readEvent(event, report) {
+    for (const block of event.type === 'assistant' ? listAt(event, 'message', 'content') : []) {
+      recordActivity(report, textAt(block, 'name'), valueAt(block, 'input'));
+    }
     if (event.type === 'result') readResult(event, report);
     if (event.type !== 'rate_limit_event') return;
     if (textAt(event, 'rate_limit_info', 'status') !== 'rejected') return;

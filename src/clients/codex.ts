@@ -2,11 +2,12 @@ import { SECOND } from '../kernel/clock.ts';
 import type { Client } from './client.ts';
 import { commandAndArgs, commandHooks } from './config/json-entries.ts';
 import { inlineToml, tomlServer } from './config/toml-server.ts';
-import { numberAt, textAt } from './fields.ts';
+import { listAt, numberAt, textAt, valueAt } from './fields.ts';
 import {
   addUsage,
   type Headless,
   type RunReport,
+  recordActivity,
   recordDenial,
   recordError,
   recordSuccess,
@@ -33,17 +34,24 @@ const EVENTS = {
 };
 
 const headless: Headless = {
-  invocation({ server, model }) {
+  invocation({ server, model, skipPermissions }) {
     // `--trust` would load the project's entry instead, but it writes to the user's own settings.
     const entry = { ...commandAndArgs(server.argv), env: server.env, ...SERVER_SETTINGS };
     const argv = [
-      ...['codex', 'exec', '--json', '--sandbox', 'workspace-write'],
+      ...[
+        'codex',
+        'exec',
+        '--json',
+        '--sandbox',
+        skipPermissions ? 'danger-full-access' : 'workspace-write',
+      ],
       ...['--config', `mcp_servers.baton=${inlineToml(entry)}`],
       ...(model ? ['--model', model] : []),
     ];
     return { argv, env: {} };
   },
   readEvent(event, report) {
+    if (event.type === 'item.started') readActivity(event.item, report);
     if (event.type === 'item.completed') readItem(event.item, report);
     if (event.type === 'error' || event.type === 'turn.failed') {
       const message = textAt(event, 'error', 'message') ?? textAt(event, 'message');
@@ -58,6 +66,14 @@ const headless: Headless = {
     });
   },
 };
+
+function readActivity(item: unknown, report: RunReport): void {
+  const type = textAt(item, 'type');
+  if (type === 'command_execution') recordActivity(report, 'shell', item);
+  if (type === 'file_change') recordActivity(report, 'edit', listAt(item, 'changes')[0]);
+  if (type === 'mcp_tool_call')
+    recordActivity(report, textAt(item, 'tool'), valueAt(item, 'arguments'));
+}
 
 function readItem(item: unknown, report: RunReport): void {
   const type = textAt(item, 'type');

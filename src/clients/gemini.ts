@@ -3,7 +3,14 @@ import { writeFileAtomically } from '../kernel/files.ts';
 import type { Client } from './client.ts';
 import { commandAndArgs, commandHooks, jsonServer } from './config/json-entries.ts';
 import { numberAt, textAt } from './fields.ts';
-import { addUsage, type Headless, recordDenial, recordError, recordSuccess } from './headless.ts';
+import {
+  addUsage,
+  type Headless,
+  recordActivity,
+  recordDenial,
+  recordError,
+  recordSuccess,
+} from './headless.ts';
 import { HOOK_TIMEOUT } from './hooks/event.ts';
 
 const SETTINGS = '.gemini/settings.json';
@@ -20,20 +27,29 @@ const EVENTS = {
 const DENIALS = ['policy_violation', 'tool_not_registered'];
 
 const headless: Headless = {
-  invocation({ server, scratch, model }) {
+  invocation({ server, scratch, model, skipPermissions }) {
     // No flag names a server. This file has the lowest rank, so the project's own entry wins.
     const defaults = join(scratch, 'gemini-settings.json');
     const baton = { ...commandAndArgs(server.argv), env: server.env, trust: true };
     writeFileAtomically(defaults, JSON.stringify({ mcpServers: { baton } }));
     const argv = [
-      ...['gemini', '--output-format', 'stream-json', '--approval-mode', 'auto_edit'],
+      ...[
+        'gemini',
+        '--output-format',
+        'stream-json',
+        '--approval-mode',
+        skipPermissions ? 'yolo' : 'auto_edit',
+      ],
       ...(model ? ['--model', model] : []),
     ];
     const env = { GEMINI_CLI_TRUST_WORKSPACE: 'true', GEMINI_CLI_SYSTEM_DEFAULTS_PATH: defaults };
     return { argv, env };
   },
   readEvent(event, report) {
-    if (event.type === 'tool_use') report.lastMessage = null;
+    if (event.type === 'tool_use') {
+      report.lastMessage = null;
+      recordActivity(report, textAt(event, 'tool_name'), event.parameters);
+    }
     if (event.type === 'message' && event.role === 'assistant') {
       report.lastMessage = (report.lastMessage ?? '') + (textAt(event, 'content') ?? '');
     }

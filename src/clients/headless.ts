@@ -2,6 +2,7 @@ import { isRecord } from '../kernel/collections.ts';
 import { LIMITS } from '../kernel/limits.ts';
 import { clip, oneLine } from '../kernel/text.ts';
 import type { Invocation } from './client.ts';
+import { textAt } from './fields.ts';
 
 export interface HeadlessRequest {
   /** The MCP server to give the agent, so that a run needs no `baton init`. */
@@ -9,6 +10,8 @@ export interface HeadlessRequest {
   /** A folder outside the worktree, for a client that takes its settings only from a file. */
   scratch: string;
   model?: string | undefined;
+  /** Allow every tool. Otherwise edits and Baton's tools are allowed, and the client's settings decide the rest. */
+  skipPermissions?: boolean | undefined;
 }
 
 /** How to run a client with nobody watching. The prompt goes to its standard input. */
@@ -35,6 +38,8 @@ export interface RunReport {
   /** Set if that error was the vendor's limit on use. */
   rateLimit: { message: string; resetsAt: number | null } | null;
   lastMessage: string | null;
+  /** The tool that the agent used last, and on what. */
+  activity: string | null;
 }
 
 const RATE_LIMIT =
@@ -57,6 +62,12 @@ export function recordDenial(report: RunReport, tool: string): void {
   if (!report.deniedTools.includes(tool)) report.deniedTools.push(tool);
 }
 
+export function recordActivity(report: RunReport, tool: string | undefined, input: unknown): void {
+  const fields = ['file_path', 'filePath', 'path', 'command', 'pattern', 'task_id'];
+  const target = fields.map((field) => textAt(input, field)).find(Boolean) ?? '';
+  if (tool) report.activity = clip(oneLine(`${tool} ${target}`), 200);
+}
+
 export function addUsage(report: RunReport, more: Usage): void {
   const { inputTokens = 0, outputTokens = 0, costUsd = null } = report.usage ?? {};
   report.usage = {
@@ -75,11 +86,16 @@ export class OutputReader {
     error: null,
     rateLimit: null,
     lastMessage: null,
+    activity: null,
   };
   #unfinished = '';
 
   constructor(headless: Headless) {
     this.#headless = headless;
+  }
+
+  get activity(): string | null {
+    return this.#report.activity;
   }
 
   write(chunk: string): void {

@@ -4,39 +4,44 @@ import { sum } from '../kernel/collections.ts';
 import type { Client } from './client.ts';
 import { jsonServer } from './config/json-entries.ts';
 import { opencodePlugin } from './config/opencode-plugin.ts';
-import { numberAt, textAt } from './fields.ts';
+import { numberAt, textAt, valueAt } from './fields.ts';
 import {
   addUsage,
   type Headless,
   type RunReport,
+  recordActivity,
   recordDenial,
   recordError,
   recordSuccess,
 } from './headless.ts';
 
 const headless: Headless = {
-  invocation({ server, model }) {
+  invocation({ server, model, skipPermissions }) {
     const mcp = { baton: { type: 'local', command: server.argv, environment: server.env } };
-    return {
-      argv: ['opencode', 'run', '--format', 'json', ...(model ? ['--model', model] : [])],
-      env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ mcp }) },
-    };
+    const argv = [
+      ...['opencode', 'run', '--format', 'json'],
+      ...(skipPermissions ? ['--auto'] : []),
+      ...(model ? ['--model', model] : []),
+    ];
+    return { argv, env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ mcp }) } };
   },
   readEvent({ type, part, error }, report) {
     if (type === 'text') report.lastMessage = textAt(part, 'text') ?? null;
     if (type === 'step_finish') readStep(part, report);
-    if (
-      type === 'tool_use' &&
-      /permission|rule which prevents/.test(textAt(part, 'state', 'error') ?? '')
-    ) {
-      recordDenial(report, textAt(part, 'tool') ?? 'unknown');
-    }
+    if (type === 'tool_use') readToolUse(part, report);
     if (type !== 'error') return;
     const cause = textAt(error, 'data', 'message') ?? textAt(error, 'name') ?? 'The run failed.';
     const status = numberAt(error, 'data', 'statusCode');
     recordError(report, status ? `${cause} (${status})` : cause);
   },
 };
+
+function readToolUse(use: unknown, report: RunReport): void {
+  const tool = textAt(use, 'tool') ?? 'unknown';
+  recordActivity(report, tool, valueAt(use, 'state', 'input'));
+  const error = textAt(use, 'state', 'error') ?? '';
+  if (/rejected permission|rule which prevents/.test(error)) recordDenial(report, tool);
+}
 
 function readStep(step: unknown, report: RunReport): void {
   const tokens = (...paths: string[][]) =>

@@ -17,14 +17,16 @@ export const MCP_CALLER = {
 export interface McpOptions {
   tools: ToolSet;
   /** Asked at each call, so that the handshake succeeds even where there is no workspace. */
-  connection: () => Promise<Connection>;
+  connection: () => Promise<Pick<Connection, 'dispatch'>>;
+  /** Finds the client's conversation for a call that does not name it, as only Codex's calls do. */
+  conversationOf?: (tool: string, input: unknown) => Promise<string | undefined>;
 }
 
 /**
  * Serves any protocol revision, over any transport. It uses the SDK's low-level server because
  * arguments must be mended before they are checked, which its tool registry does not allow.
  */
-export function createMcpServer({ tools, connection }: McpOptions): Server {
+export function createMcpServer({ tools, connection, conversationOf }: McpOptions): Server {
   const operations = toolsIn(tools);
   const server = new Server(
     { name: 'baton', version: VERSION },
@@ -38,7 +40,9 @@ export function createMcpServer({ tools, connection }: McpOptions): Server {
       const reply = await (await connection()).dispatch(operation, params.arguments, {
         signal: mcpReq.signal,
         clientSessionId:
-          typeof sessionId === 'string' ? sessionId : process.env.CLAUDE_CODE_SESSION_ID,
+          typeof sessionId === 'string'
+            ? sessionId
+            : await conversationOf?.(params.name, params.arguments),
       });
       return asText(reply);
     } catch (error) {

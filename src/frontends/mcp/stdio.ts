@@ -1,4 +1,5 @@
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
+import { takeAnnouncement } from '../../clients/hooks/announcements.ts';
 import type { WorkspaceOptions } from '../../engine/workspace.ts';
 import { connect } from '../../hub.ts';
 import { LIMITS } from '../../kernel/limits.ts';
@@ -25,13 +26,23 @@ export async function serveMcpOnStdio(
     }
   };
 
+  let conversation = process.env.CLAUDE_CODE_SESSION_ID;
+  const conversationOf = async (tool: string, input: unknown) => {
+    const { repository } = (await connection()).workspace;
+    conversation = takeAnnouncement(repository, { tool, input }, conversation) ?? conversation;
+    return conversation;
+  };
+
   const transport = new StdioServerTransport(process.stdin, process.stdout, {
     maxBufferSize: LARGEST_MESSAGE,
   });
-  const server = serveStdio(() => createMcpServer({ tools: options.tools, connection }), {
-    transport,
-    onerror: (error) => onWarning(error.message),
-  });
+  const server = serveStdio(
+    () => createMcpServer({ tools: options.tools, connection, conversationOf }),
+    {
+      transport,
+      onerror: (error) => onWarning(error.message),
+    },
+  );
   await new Promise((resolve) => {
     const closeServer = transport.onclose;
     transport.onclose = () => resolve(closeServer?.());

@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import { MINUTE } from '../../kernel/clock.ts';
+import { isRecord } from '../../kernel/collections.ts';
+import { DropBox } from '../../kernel/drop-box.ts';
+import { sha256 } from '../../kernel/ids.ts';
+import { textAt } from '../fields.ts';
+import type { Place } from './place.ts';
+
+// Most clients do not tell an MCP server which conversation a call comes from, but they do tell
+// hooks. So the hook that runs before one of Baton's tools announces the call, and the server that
+// then receives that call knows whose it is.
+
+interface ToolCall {
+  tool: string;
+  input: unknown;
+}
+
+/** Long enough for a person to approve the call. One that they refuse is never taken. */
+const LIFETIME = 10 * MINUTE;
+
+function announcements({ stateDir }: Place): DropBox {
+  return new DropBox(join(stateDir, 'hooks', 'calls'));
+}
+
+function fingerprint({ tool, input }: ToolCall): string {
+  const sorted = (_key: string, value: unknown) =>
+    isRecord(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return sha256(JSON.stringify([tool, input ?? {}], sorted));
+}
+
+export function announceCall(place: Place, call: ToolCall, conversation: string): void {
+  announcements(place).drop({ call: fingerprint(call), conversation, worktree: place.root });
+}
+
+/**
+ * The conversation that announced this call. If several announced the very same one, it is the
+ * server's usual conversation, else the latest in its worktree.
+ */
+export function takeAnnouncement(place: Place, call: ToolCall, usual: string | undefined) {
+  try {
+    const box = announcements(place);
+    const notes = box.list().reverse();
+    if (notes.length === 0) return undefined;
+    const isStale = ({ at }: { at: number }) => Date.now() - at > LIFETIME;
+    for (const note of notes.filter(isStale)) box.remove(note);
+
+    const wanted = fingerprint(call);
+    const matches = notes
+      .map((note) => ({ note, content: box.read(note) }))
+      .filter(({ content }) => textAt(content, 'call') === wanted);
+    const chosen =
+      matches.find(({ content }) => textAt(content, 'conversation') === usual) ??
+      matches.find(({ content }) => textAt(content, 'worktree') === place.root) ??
+      matches[0];
+    if (chosen) box.remove(chosen.note);
+    return textAt(chosen?.content, 'conversation');
+  } catch {
+    // The call matters more than whose counters it goes to.
+    return undefined;
+  }
+}

@@ -1,0 +1,50 @@
+import { textAt } from '../fields.ts';
+import type { Happening } from './event.ts';
+
+/** How each client spells one of Baton's tools. Cursor leaves out the server, so any might be. */
+const OWN_TOOL = /^(?:mcp__baton__|mcp_baton_|baton[_-]|MCP:)(.+)$/;
+
+const READING_TOOLS = ['read', 'read_file', 'view', 'view_image', 'notebookread'];
+const EDITING_TOOLS = [
+  ...['write', 'edit', 'multiedit', 'notebookedit', 'create', 'delete'],
+  ...['write_file', 'replace', 'apply_patch', 'patch'],
+];
+const PATH_FIELDS = ['file_path', 'filePath', 'notebook_path', 'absolute_path', 'path'];
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+
+interface ReportedUse {
+  id: string | undefined;
+  tool: string | undefined;
+  input: unknown;
+  failed: boolean | undefined;
+}
+
+/** Before a tool, only Baton's own matter. */
+export function beforeTool(name: string | undefined, input: unknown): Happening | undefined {
+  const tool = OWN_TOOL.exec(name ?? '')?.[1];
+  return tool === undefined ? undefined : { kind: 'call', tool, input };
+}
+
+/** After a tool, Baton's own are left out, as the server has counted them. */
+export function afterTool({ id, tool, input, failed }: ReportedUse): Happening | undefined {
+  if (tool === undefined || OWN_TOOL.test(tool)) return undefined;
+  const isRead = READING_TOOLS.includes(tool.toLowerCase());
+  const isEdit = EDITING_TOOLS.includes(tool.toLowerCase());
+  const paths = isRead || isEdit ? pathsIn(input) : [];
+  return {
+    kind: 'tool',
+    id,
+    tool,
+    target: paths.join('\n') || (textAt(input, 'command') ?? ''),
+    failed,
+    read: isRead && !failed ? paths : [],
+    modified: isEdit && !failed ? paths : [],
+  };
+}
+
+function pathsIn(input: unknown): string[] {
+  const named = PATH_FIELDS.map((field) => textAt(input, field)).find(Boolean);
+  if (named) return [named];
+  const patch = textAt(input, 'command') ?? textAt(input, 'patchText') ?? '';
+  return [...patch.matchAll(PATCHED_FILE)].map(([, path = '']) => path.trim());
+}
