@@ -1,1 +1,55 @@
-export const runnerSettings = {};
+import * as z from 'zod';
+
+export const AGENT_NAMES = ['claude', 'codex', 'gemini', 'opencode'] as const;
+
+const text = z.string().trim().min(1);
+
+const worker = z
+  .object({
+    agent: z.enum(AGENT_NAMES).optional().describe('The coding client to launch.'),
+    exec: text.optional().describe('A shell command to launch instead of a client.'),
+    count: z.int().min(1).max(64).default(1).describe('How many of this worker run at once.'),
+    model: text.optional().describe("The client's model."),
+    args: z.array(z.string()).default([]).describe("More arguments for the client's command."),
+    skip_permissions: z
+      .boolean()
+      .default(false)
+      .describe("Turn off the client's own permission system and sandbox."),
+    category: text.toLowerCase().optional().describe('It may take tasks of this category.'),
+    capabilities: z.array(text.toLowerCase()).default([]).describe('What it has or can do.'),
+  })
+  .refine(({ agent, exec }) => (agent === undefined) !== (exec === undefined), {
+    error: 'needs either agent or exec, and not both.',
+  });
+
+export type WorkerSettings = z.output<typeof worker>;
+
+export const runnerSettings = {
+  runner: z
+    .object({
+      into: text.default('baton/integration').describe('The branch that work lands on.'),
+      folder: text
+        .optional()
+        .describe('Where worktrees go, from the main checkout. Default: ../NAME.baton.'),
+      timeout_seconds: z
+        .number()
+        .positive()
+        .max(86_400)
+        .default(1800)
+        .describe('How long one launch of an agent may take.'),
+      rate_limit_pause_seconds: z
+        .number()
+        .positive()
+        .max(86_400)
+        .default(60)
+        .describe(
+          'The first pause after a rate limit that names no end. Each further one doubles.',
+        ),
+      workers: z
+        .record(z.string().trim().min(1).max(100), worker)
+        .default({})
+        .describe('The workers that `baton run` starts when it is given no agent, by name.'),
+    })
+    .prefault({})
+    .describe('How `baton run` launches agents and lands their work.'),
+};

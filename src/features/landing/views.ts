@@ -1,0 +1,26 @@
+import * as z from 'zod';
+
+export const landingView = z.object({
+  task_id: z.string(),
+  title: z.string(),
+  outcome: z
+    .enum(['landed', 'contained', 'failed', 'waiting', 'refused', 'ready'])
+    .describe('Contained: the branch had the work already. Ready: only in a dry run.'),
+  commit: z.string().nullable().describe('The commit of the branch that has the work.'),
+  reason: z.string().nullable().describe('Why it did not land.'),
+  repair_id: z.string().nullable().describe('The task that was queued to make it land.'),
+});
+export type Landing = z.output<typeof landingView>;
+
+export function hasLanded({ outcome }: Landing): boolean {
+  return outcome === 'landed' || outcome === 'contained';
+}
+
+export const leftoverView = z.object({
+  task_id: z.string(),
+  worktree: z.string(),
+  branch: z.string(),
+  removed: z.boolean(),
+  reason: z.string().nullable().describe('What stands against removing it.'),
+});
+export type Leftover = z.output<typeof leftoverView>;
