@@ -7,6 +7,7 @@ import { access } from './features/access/index.ts';
 import { activity } from './features/activity/index.ts';
 import { assessments } from './features/assessments/index.ts';
 import { backups } from './features/backups/index.ts';
+import { board } from './features/board/index.ts';
 import { briefs } from './features/briefs/index.ts';
 import { checks } from './features/checks/index.ts';
 import { completion } from './features/completion/index.ts';
@@ -39,6 +40,7 @@ const FEATURES = [
   completion,
   plans,
   overview,
+  board,
   sessions,
   briefs,
   memory,

@@ -61,9 +61,14 @@ export class Caller {
     return work;
   }
 
-  async leave(): Promise<void> {
-    this.#leaving.abort();
+  /** Resolves once nothing is running on the caller's behalf. */
+  async idle(): Promise<void> {
     while (this.#running.size > 0) await Promise.all(this.#running);
+  }
+
+  leave(): Promise<void> {
+    this.#leaving.abort();
+    return this.idle();
   }
 }
 

@@ -133,6 +133,6 @@ export class Connection {
       }
     });
     // Disconnecting may itself have started background work, such as a notification.
-    await this.caller.leave();
+    await this.caller.idle();
   }
 }

@@ -9,17 +9,22 @@ export interface Stray {
   unused: string[];
 }
 
+interface Notes {
+  strays: Stray[];
+  hasParsedJson: boolean;
+}
+
 /**
  * Repairs what models, shells and people send, going by the declared type: numbers, booleans,
  * arrays and objects that arrive as strings, null or "" for what is left out, and enums and keys in
  * another case. What cannot be repaired is returned as it came, for the schema to refuse.
  */
-export function mend(value: unknown, schema: JsonSchema): { value: unknown; strays: Stray[] } {
-  const strays: Stray[] = [];
-  return { value: mendValue(value, schema, [], strays), strays };
+export function mend(value: unknown, schema: JsonSchema): { value: unknown } & Notes {
+  const notes: Notes = { strays: [], hasParsedJson: false };
+  return { value: mendValue(value, schema, [], notes), ...notes };
 }
 
-function mendValue(value: unknown, schema: JsonSchema, path: string[], strays: Stray[]): unknown {
+function mendValue(value: unknown, schema: JsonSchema, path: string[], notes: Notes): unknown {
   const declared = schema.anyOf?.find((option) => hasType(value, option)) ?? schema;
   if (declared.enum) return mendEnum(value, declared.enum);
   switch (declared.type) {
@@ -31,9 +36,9 @@ function mendValue(value: unknown, schema: JsonSchema, path: string[], strays: S
     case 'boolean':
       return typeof value === 'string' ? (BOOLEANS.get(fold(value)) ?? value) : value;
     case 'array':
-      return mendArray(unwrap(value), declared.items ?? {}, path, strays);
+      return mendArray(unwrap(value, notes), declared.items ?? {}, path, notes);
     case 'object':
-      return mendObject(unwrap(value), declared, path, strays);
+      return mendObject(unwrap(value, notes), declared, path, notes);
     default:
       return value;
   }
@@ -51,15 +56,15 @@ function mendEnum(value: unknown, options: unknown[]): unknown {
   return options.find((option) => fold(String(option)) === fold(value)) ?? value;
 }
 
-function mendArray(value: unknown, items: JsonSchema, path: string[], strays: Stray[]): unknown {
+function mendArray(value: unknown, items: JsonSchema, path: string[], notes: Notes): unknown {
   if (value === null || value === undefined) return value;
   const list: unknown[] = Array.isArray(value) ? value : [value];
   return list
     .filter((item) => !isLeftOut(item, items))
-    .map((item, index) => mendValue(item, items, [...path, String(index)], strays));
+    .map((item, index) => mendValue(item, items, [...path, String(index)], notes));
 }
 
-function mendObject(value: unknown, schema: JsonSchema, path: string[], strays: Stray[]): unknown {
+function mendObject(value: unknown, schema: JsonSchema, path: string[], notes: Notes): unknown {
   if (!isRecord(value)) return value;
   const properties = new Map(Object.entries(schema.properties ?? {}));
   const unused = [...properties.keys()].filter((key) => !Object.hasOwn(value, key));
@@ -69,10 +74,10 @@ function mendObject(value: unknown, schema: JsonSchema, path: string[], strays: 
     const key = properties.has(given) ? given : unused.find((name) => fold(name) === fold(given));
     const declared = key === undefined ? undefined : properties.get(key);
     if (key === undefined || declared === undefined) {
-      if (others) entries.push([given, mendValue(item, others, [...path, given], strays)]);
-      else if (!isLeftOut(item, {})) strays.push({ path, key: given, unused });
+      if (others) entries.push([given, mendValue(item, others, [...path, given], notes)]);
+      else if (!isLeftOut(item, {})) notes.strays.push({ path, key: given, unused });
     } else if (schema.required?.includes(key) || !isLeftOut(item, declared)) {
-      entries.push([key, mendValue(item, declared, [...path, key], strays)]);
+      entries.push([key, mendValue(item, declared, [...path, key], notes)]);
     }
   }
   return Object.fromEntries(entries);
@@ -84,8 +89,9 @@ function isLeftOut(value: unknown, schema: JsonSchema): boolean {
 }
 
 /** The array or object inside a string of JSON, else the value itself. */
-function unwrap(value: unknown): unknown {
+function unwrap(value: unknown, notes: Notes): unknown {
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
+  notes.hasParsedJson = true;
   try {
     return JSON.parse(value);
   } catch {

@@ -19,6 +19,7 @@ const TOKENS = new RegExp(
     '\\bsk-[\\w-]{20,}',
     '\\b[sr]k_live_[A-Za-z0-9]{16,}',
     '\\bxox[abprs]-[\\w-]{10,}',
+    '\\bbaton_[0-9a-f]{48}',
     '\\bAIza[\\w-]{35}',
   ].join('|'),
   'g',

@@ -19,7 +19,9 @@ export type Validated<T> = { strays: Stray[] } & (
 
 /** Mends outside data by its schema and then checks it, describing each problem in plain words. */
 export function validate<S extends z.ZodType>(schema: S, data: unknown): Validated<z.output<S>> {
-  const { value, strays } = mend(data, inputJsonSchema(schema));
+  const { value, strays, hasParsedJson } = mend(data, inputJsonSchema(schema));
+  // What was inside a string has not been measured yet.
+  if (hasParsedJson) assertWithinLimits(value);
   const result = schema.safeParse(value, { error: describeIssue });
   if (result.success) return { ok: true, value: result.data, strays };
   const problems = result.error.issues.map((issue) => ({

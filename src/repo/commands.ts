@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { Writable } from 'node:stream';
 import { SECOND, within } from '../kernel/clock.ts';
-import { codeOf } from '../kernel/errors.ts';
 import { clipStart, printable } from '../kernel/text.ts';
 import { childEnvironment } from './git.ts';
+import { groupsBelow, signalGroups } from './processes.ts';
 
 export interface CommandRequest {
   /** A shell command from the user's settings. Values reach it through `env`, never by splicing. */
@@ -71,11 +71,13 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
     child.on('exit', resolve).on('error', reject);
   });
 
+  const groups = new Set(child.pid === undefined ? [] : [child.pid]);
   let timedOut = false;
   let killTimer: NodeJS.Timeout | undefined;
   const stop = () => {
-    signalGroup(child.pid, 'SIGTERM');
-    killTimer ??= setTimeout(() => signalGroup(child.pid, 'SIGKILL'), GRACE_BEFORE_KILL);
+    for (const group of groupsBelow(child.pid)) groups.add(group);
+    signalGroups(groups, 'SIGTERM');
+    killTimer ??= setTimeout(() => signalGroups(groups, 'SIGKILL'), GRACE_BEFORE_KILL);
   };
   const timeoutTimer = setTimeout(() => {
     timedOut = true;
@@ -89,7 +91,7 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
     clearTimeout(timeoutTimer);
     const guard = child.stdio[3];
     if (request.leavesProcesses && !killTimer && guard instanceof Writable) guard.end('\n');
-    else signalGroup(child.pid, 'SIGKILL');
+    else signalGroups(groups, 'SIGKILL');
     // A daemon that left the group may hold the pipes open for ever.
     await within(SECOND, closed);
     return {
@@ -107,18 +109,4 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
   }
 }
 
-function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {
-  try {
-    if (leader !== undefined) process.kill(-leader, signal);
-  } catch {
-    // The group has ended already.
-  }
-}
-
-export function isProcessAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
-}
+export { isProcessAlive } from './processes.ts';

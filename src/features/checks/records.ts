@@ -2,7 +2,7 @@ import { type SqlBool, sql } from 'kysely';
 import type { Context, Tx } from '../../engine/context.ts';
 import { SECOND } from '../../kernel/clock.ts';
 import { randomId } from '../../kernel/ids.ts';
-import { isProcessAlive } from '../../repo/commands.ts';
+import { isProcessAlive } from '../../repo/processes.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import {
   type CheckRunRow,

@@ -55,7 +55,14 @@ export async function requeueTask(tx: Tx, stopped: TaskRow, note: string | null 
   const changes: Partial<TaskRow> =
     stopped.status === 'blocked'
       ? { problem: null }
-      : { attempts: 0, retry_count: 0, failed_by: toJson([]), evidence: null, completed_at: null };
+      : {
+          attempts: 0,
+          retry_count: 0,
+          failed_by: toJson([]),
+          evidence: null,
+          completed_at: null,
+          landed_commit: null,
+        };
   // With no latest claim, an old holder's late call cannot take the task back.
   const task = await patchTask(tx, stopped, { ...changes, status: 'queued', claim_id: null });
   if (isFinished(stopped)) await recountDependents(tx, task.id);

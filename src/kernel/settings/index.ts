@@ -8,7 +8,6 @@ import { journalSettings } from './journal.ts';
 import { protocolsSettings } from './protocols.ts';
 import { queueSettings } from './queue.ts';
 import { runnerSettings } from './runner.ts';
-import { serverSettings } from './server.ts';
 
 export const SETTINGS_FILE = 'baton.yaml';
 
@@ -18,7 +17,6 @@ export const settingsSchema = z.object({
   ...decisionsSettings,
   ...protocolsSettings,
   ...runnerSettings,
-  ...serverSettings,
 });
 
 export type Settings = z.output<typeof settingsSchema>;

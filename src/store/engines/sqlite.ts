@@ -151,6 +151,9 @@ export class SqliteEngine implements Engine {
 
   async close(): Promise<void> {
     await this.#lastWrite;
+    // The binding keeps the file open until its statements are collected, and so would leave the
+    // latest writes in the log. If other processes are in the way, the last of them does this.
+    await this.#writer?.execute('pragma wal_checkpoint(truncate)').catch(() => {});
     this.#reader.close();
     this.#writer?.close();
   }

@@ -1,0 +1,3 @@
+import { defineFeature } from '../../engine/feature.ts';
+
+export const board = defineFeature({ operations: [] });
