@@ -17,6 +17,8 @@ export interface CallerOptions {
   patience?: number | undefined;
   /** The most characters of JSON that the caller can take in one result. Default: no limit. */
   replyLimit?: number | undefined;
+  /** Starts `baton ARGS` by itself. A front end that is about to exit gives this, for slow work. */
+  detach?: ((args: string[]) => void) | undefined;
   /** Told of failures that belong to no call: those of timers and of background work. */
   onWarning?: ((message: string) => void) | undefined;
 }
@@ -31,6 +33,7 @@ export class Caller {
   readonly workerId: string | undefined;
   readonly patience: number;
   readonly replyLimit: number;
+  readonly detach: CallerOptions['detach'];
   readonly warn: (message: string) => void;
   readonly #leaving = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
@@ -43,6 +46,7 @@ export class Caller {
     this.workerId = options.workerId;
     this.patience = options.patience ?? Number.POSITIVE_INFINITY;
     this.replyLimit = options.replyLimit ?? Number.POSITIVE_INFINITY;
+    this.detach = options.detach;
     this.warn = options.onWarning ?? (() => {});
     setMaxListeners(0, this.#leaving.signal);
   }

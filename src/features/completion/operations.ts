@@ -21,6 +21,7 @@ import { patchTask, requireTask } from '../queue/tasks.ts';
 import { cannotBecome } from '../queue/transitions.ts';
 import { stateOf, taskState } from '../queue/views.ts';
 import { trySavingWork } from '../queue/work.ts';
+import { attachedHandoff, withAttachedHandoff } from './attached-handoff.ts';
 import { finishUnclaimed } from './direct.ts';
 import { type FinishOptions, finishTask } from './finishing.ts';
 import { completionResult, presentOutcome } from './outcome.ts';
@@ -33,7 +34,13 @@ declare module '../../engine/events.ts' {
   }
 }
 
-const completionFields = { task_id: taskId, ...claimArguments, ...reportFields, worktree };
+const completionFields = {
+  task_id: taskId,
+  ...claimArguments,
+  ...reportFields,
+  handoff: attachedHandoff,
+  worktree,
+};
 
 export const completeTask = defineOperation({
   name: 'complete_task',
@@ -48,14 +55,20 @@ export const completeTask = defineOperation({
     error: problem.optional().describe('Why it failed. With recoverable false, a person is asked.'),
   }),
   output: completionResult,
-  async handler(ctx, { task_id, worker_id, claim_id, worktree, status, error, ...report }) {
+  async handler(
+    ctx,
+    { task_id, worker_id, claim_id, worktree, handoff, status, error, ...report },
+  ) {
     const task = await requireTask(ctx.store, task_id);
     const claim = await claimToFinish(ctx, task, { worker_id, claim_id });
     if (!claim) throw await notClaimed(ctx.store, task);
-    if (status === 'failed')
-      return presentOutcome(ctx, await giveUp(ctx, { task, claim }, report, error));
     const options = { namedWorktree: worktree, needsWord: true };
-    return presentOutcome(ctx, await finishOnce(ctx, { task, claim }, report, options));
+    const outcome = await withAttachedHandoff(ctx, handoff, { taskId: task.id }, () =>
+      status === 'failed'
+        ? giveUp(ctx, { task, claim }, report, error)
+        : finishOnce(ctx, { task, claim }, report, options),
+    );
+    return presentOutcome(ctx, outcome);
   },
 });
 
@@ -67,18 +80,21 @@ export const markDone = defineOperation({
   role: 'agent',
   input: z.object(completionFields),
   output: completionResult,
-  async handler(ctx, { task_id, worker_id, claim_id, worktree, ...report }) {
+  async handler(ctx, { task_id, worker_id, claim_id, worktree, handoff, ...report }) {
     const task = await requireTask(ctx.store, task_id);
     const claim = await claimToFinish(ctx, task, { worker_id, claim_id });
     if (task.status === 'complete') {
       return presentOutcome(ctx, { task, claim: await findClaim(ctx.store, task.claim_id) });
     }
+    const isOwn = claim && (isHeld(task) || isRestorable(task, claim) || claim_id !== undefined);
+    if (!isOwn && isHeld(task)) throw await notClaimed(ctx.store, task);
     const options = { namedWorktree: worktree, needsWord: false };
-    if (claim && (isHeld(task) || isRestorable(task, claim) || claim_id !== undefined)) {
-      return presentOutcome(ctx, await finishOnce(ctx, { task, claim }, report, options));
-    }
-    if (isHeld(task)) throw await notClaimed(ctx.store, task);
-    return presentOutcome(ctx, await finishUnclaimed(ctx, task, report));
+    const outcome = await withAttachedHandoff(ctx, handoff, { taskId: task.id }, () =>
+      isOwn
+        ? finishOnce(ctx, { task, claim }, report, options)
+        : finishUnclaimed(ctx, task, report),
+    );
+    return presentOutcome(ctx, outcome);
   },
 });
 

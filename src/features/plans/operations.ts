@@ -3,14 +3,15 @@ import type { Context } from '../../engine/context.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { pageArguments, pageFields, readCursor, takePage } from '../../engine/replies.ts';
 import { isoTime, isoTimeOrNull } from '../../kernel/clock.ts';
-import { clip, oneLine } from '../../kernel/text.ts';
+import { clip } from '../../kernel/text.ts';
 import type { PlanRow } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
+import { attachedHandoff, withAttachedHandoff } from '../completion/attached-handoff.ts';
 import { name } from '../queue/fields.ts';
 import { recountPlan } from '../queue/links.ts';
 import { tallyTasks } from '../queue/listing.ts';
 import { taskStatus } from '../queue/views.ts';
-import { insertPlan, requirePlan } from './records.ts';
+import { changePlan, insertPlan, requirePlan } from './records.ts';
 
 const planId = name.describe("The plan's id or title.");
 
@@ -100,27 +101,19 @@ export const updatePlan = defineOperation({
   name: 'update_plan',
   description: "Change a plan's title, description or phase.",
   role: 'agent',
-  input: z.object({ plan_id: planId, ...planFields, title: planFields.title.optional() }),
+  input: z.object({
+    plan_id: planId,
+    ...planFields,
+    title: planFields.title.optional(),
+    handoff: attachedHandoff,
+  }),
   output: planView,
-  handler: (ctx, { plan_id, ...changes }) =>
-    ctx.write(async (tx) => {
-      const before = await requirePlan(tx, plan_id);
-      const title = oneLine(changes.title ?? before.title);
-      const { description = before.description, phase = before.phase } = changes;
-      await tx.db
-        .updateTable('plans')
-        .set({ title, description, phase })
-        .where('id', '=', before.id)
-        .execute();
-      const data = {
-        plan_id: before.id,
-        fields: Object.keys(changes),
-        previous_phase: before.phase,
-        phase,
-      };
-      await tx.emit({ type: 'plan.updated', data });
-      return viewPlan(tx, { ...before, title, description, phase });
-    }),
+  handler: (ctx, { plan_id, handoff, ...changes }) =>
+    withAttachedHandoff(ctx, handoff, {}, () =>
+      ctx.write(async (tx) =>
+        viewPlan(tx, await changePlan(tx, await requirePlan(tx, plan_id), changes)),
+      ),
+    ),
 });
 
 export const archivePlan = defineOperation({

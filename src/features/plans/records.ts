@@ -40,6 +40,26 @@ export async function insertPlan(tx: Tx, draft: PlanDraft): Promise<PlanRow> {
   return plan;
 }
 
+export async function changePlan(
+  tx: Tx,
+  before: PlanRow,
+  changes: Partial<PlanDraft>,
+): Promise<PlanRow> {
+  const title = oneLine(changes.title ?? before.title);
+  const { description = before.description, phase = before.phase } = changes;
+  await tx.db
+    .updateTable('plans')
+    .set({ title, description, phase })
+    .where('id', '=', before.id)
+    .execute();
+  const fields = Object.keys(changes);
+  await tx.emit({
+    type: 'plan.updated',
+    data: { plan_id: before.id, fields, previous_phase: before.phase, phase },
+  });
+  return { ...before, title, description, phase };
+}
+
 /** Finds a plan by its id, or by its title in any letter case. */
 export async function requirePlan(reader: Reader, given: string): Promise<PlanRow> {
   const plans = reader.db.selectFrom('plans').selectAll();

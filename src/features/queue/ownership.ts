@@ -108,6 +108,18 @@ export async function secureClaim(ctx: Context, task: TaskRow, claim: ClaimRow):
   throw await claimLost(ctx.store, task, await saveLateWork(ctx, task, claim));
 }
 
+/**
+ * The caller's claim on a task that somebody holds. A caller that has none is a bystander, such as an
+ * orchestrator, unless it names a worker: then it has mistaken the task for its own.
+ */
+export async function claimOnHeldTask(ctx: Context, task: TaskRow, hints: ClaimHints) {
+  if (!isHeld(task)) return undefined;
+  const claim = await findCallersClaim(ctx, task, hints);
+  if (claim) return (await secureClaim(ctx, task, claim)).claim;
+  if (hints.worker_id !== undefined) throw await notClaimed(ctx.store, task);
+  return undefined;
+}
+
 /** The worker may have gone on after its claim ended. In a checkout that is another's now, stop. */
 async function saveLateWork(ctx: Context, task: TaskRow, claim: ClaimRow): Promise<ClaimRow> {
   const successor = await findClaim(ctx.store, task.claim_id);

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { buffer } from 'node:stream/consumers';
 import type { CallerOptions } from '../../engine/caller.ts';
 import type { Connection } from '../../engine/connection.ts';
@@ -42,6 +43,7 @@ export class Shell {
       actor: localUser(),
       workerId: process.env.BATON_WORKER || undefined,
       onWarning: (message) => this.warn(message),
+      detach: (args) => this.#detach(args),
       ...options,
     });
     return (await this.#opening).connection;
@@ -95,6 +97,13 @@ export class Shell {
     if (process.stdin.isTTY)
       throw invalid('NO_INPUT', 'Nothing is piped in. Name a file, or pipe one.');
     return decodeText(await buffer(limited(process.stdin, limit)), 'standard input').text;
+  }
+
+  #detach(args: string[]): void {
+    const root = this.root === undefined ? [] : ['--root', this.root];
+    const command = [...process.argv.slice(1, 2), ...root, ...args];
+    const child = spawn(process.execPath, command, { detached: true, stdio: 'ignore' });
+    child.on('error', (error) => this.warn(error.message)).unref();
   }
 
   async close(): Promise<void> {

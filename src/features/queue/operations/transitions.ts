@@ -9,7 +9,7 @@ import { TASK_SPENT } from '../escalation.ts';
 import { claimArguments, problem, taskId, worktree } from '../fields.ts';
 import { renewClaim } from '../leases.ts';
 import {
-  type ClaimHints,
+  claimOnHeldTask,
   findCallersClaim,
   isRestorable,
   lockHeld,
@@ -86,18 +86,6 @@ export const updateTaskStatus = defineOperation({
     });
   },
 });
-
-/**
- * The caller's claim on a task that somebody holds. A caller that has none is a bystander, such as an
- * orchestrator, unless it names a worker: then it has mistaken the task for its own.
- */
-async function claimOnHeldTask(ctx: Context, task: TaskRow, hints: ClaimHints) {
-  if (!isHeld(task)) return undefined;
-  const claim = await findCallersClaim(ctx, task, hints);
-  if (claim) return (await secureClaim(ctx, task, claim)).claim;
-  if (hints.worker_id !== undefined) throw await notClaimed(ctx.store, task);
-  return undefined;
-}
 
 /** Moving such a task would answer the person's question for them. */
 async function assertNotAwaitingPerson(ctx: Context, task: TaskRow): Promise<void> {
