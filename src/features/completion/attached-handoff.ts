@@ -2,15 +2,12 @@ import * as z from 'zod';
 import type { Context } from '../../engine/context.ts';
 
 /** For calls that pass work on. The handoff validator judges it, and reports better than we could. */
-export const attachedHandoff = z
-  .unknown()
-  .optional()
-  .meta({
-    type: 'object',
-    additionalProperties: {},
-    description: 'A handoff to validate and record with this.',
-    unlisted: true,
-  });
+export const attachedHandoff = z.unknown().optional().meta({
+  type: 'object',
+  additionalProperties: {},
+  description: 'A handoff to validate and record with this.',
+  unlisted: true,
+});
 
 export async function withAttachedHandoff<Result>(
   ctx: Context,
