@@ -1,6 +1,6 @@
-import { defineConfig } from 'tsdown';
+import { defineConfig, type UserConfig } from 'tsdown';
 
-/** What every start loads. Bundled, it is a few files to read instead of several hundred. */
+/** What most starts load. Bundled, it is a few files to read instead of several hundred. */
 const LOADED_AT_START = [
   /^@modelcontextprotocol\//,
   /^zod(\/|$)/,
@@ -8,18 +8,28 @@ const LOADED_AT_START = [
   'commander',
   'fastest-levenshtein',
   'picomatch',
-  'string-width',
   'yaml',
   'yocto-spinner',
 ];
 
-export default defineConfig({
-  entry: { cli: 'src/frontends/cli/main.ts', index: 'src/index.ts' },
+const shared: UserConfig = {
   platform: 'node',
   target: 'node20.20',
   fixedExtension: false,
   dts: false,
-  clean: ['dist/*.js'],
+  clean: ['dist/*.js', 'dist/*.cjs'],
   deps: { alwaysBundle: LOADED_AT_START, onlyBundle: false },
   logLevel: 'warn',
-});
+};
+
+export default defineConfig([
+  { ...shared, entry: { cli: 'src/frontends/cli/launcher.ts', index: 'src/index.ts' } },
+  {
+    ...shared,
+    // The launcher can give V8 cached code for CommonJS only.
+    entry: { main: 'src/frontends/cli/main.ts' },
+    format: 'cjs',
+    checks: { legacyCjs: false },
+    outputOptions: { dynamicImportInCjs: false, comments: { jsdoc: false } },
+  },
+]);

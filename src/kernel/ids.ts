@@ -1,8 +1,9 @@
-import { createHash, randomUUID } from 'node:crypto';
+/** Loaded on first use, which commands that only read never reach. */
+const crypto = () => process.getBuiltinModule('node:crypto');
 
 /** A random id such as `claim_3f9a1c0b7e42`: safe in a file name, a git ref and a URL. */
 export function randomId(prefix: string): string {
-  return `${prefix}_${randomUUID().slice(-12)}`;
+  return `${prefix}_${crypto().randomUUID().slice(-12)}`;
 }
 
 /** An id that people type, such as `TASK-015`. */
@@ -11,5 +12,5 @@ export function numberedId(prefix: string, number: number): string {
 }
 
 export function sha256(content: string | Uint8Array): string {
-  return createHash('sha256').update(content).digest('hex');
+  return crypto().createHash('sha256').update(content).digest('hex');
 }

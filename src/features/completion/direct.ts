@@ -60,6 +60,7 @@ function withUnknownStart(groundwork: Groundwork): Groundwork {
   const baseline = fromJson(groundwork.baseline);
   return {
     ...groundwork,
+    isForChecking: true,
     baseline: baseline && toJson<Baseline>({ ...baseline, content: undefined }),
   };
 }

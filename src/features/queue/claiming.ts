@@ -23,6 +23,7 @@ export interface Held {
 export interface Groundwork {
   settings: Settings;
   baseline: Json<Baseline> | null;
+  isForChecking?: true;
 }
 
 export async function layGroundwork(ctx: Context): Promise<Groundwork> {
@@ -117,7 +118,12 @@ export async function startClaim(
     type: 'task.claimed',
     task,
     actor: claim.worker_id,
-    data: { claim_id: claim.id, run: task.retry_count + 1, worktree: claim.worktree },
+    data: {
+      claim_id: claim.id,
+      run: task.retry_count + 1,
+      worktree: claim.worktree,
+      for_checking: groundwork.isForChecking,
+    },
   });
   return { task, claim };
 }

@@ -16,7 +16,12 @@ declare module '../../engine/events.ts' {
     'worker.registered': { category: string | null; capabilities: string[] };
     'task.created': { title: string };
     'task.edited': { fields: string[] };
-    'task.claimed': OnClaim & { run: number; worktree: string | null };
+    'task.claimed': OnClaim & {
+      run: number;
+      worktree: string | null;
+      /** The claim was made only to check work that was done without one. */
+      for_checking?: true | undefined;
+    };
     'task.restored': OnClaim;
     'task.progress': { message: string };
     'task.verifying': OnClaim & { check_run_id: string };

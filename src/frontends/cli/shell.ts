@@ -1,5 +1,4 @@
 import { spawn } from 'node:child_process';
-import { buffer } from 'node:stream/consumers';
 import type { CallerOptions } from '../../engine/caller.ts';
 import type { Connection } from '../../engine/connection.ts';
 import type { Reply } from '../../engine/feature.ts';
@@ -96,7 +95,7 @@ export class Shell {
   async readInput(limit: number = LIMITS.requestBytes): Promise<string> {
     if (process.stdin.isTTY)
       throw invalid('NO_INPUT', 'Nothing is piped in. Name a file, or pipe one.');
-    return decodeText(await buffer(limited(process.stdin, limit)), 'standard input').text;
+    return decodeText(await readAll(process.stdin, limit), 'standard input').text;
   }
 
   #detach(args: string[]): void {
@@ -112,7 +111,8 @@ export class Shell {
   }
 }
 
-async function* limited(stream: AsyncIterable<Buffer>, limit: number): AsyncIterable<Buffer> {
+async function readAll(stream: AsyncIterable<Buffer>, limit: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {
     size += chunk.length;
@@ -121,6 +121,7 @@ async function* limited(stream: AsyncIterable<Buffer>, limit: number): AsyncIter
         limit,
       });
     }
-    yield chunk;
+    chunks.push(chunk);
   }
+  return Buffer.concat(chunks);
 }

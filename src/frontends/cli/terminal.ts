@@ -1,5 +1,6 @@
+import { createRequire } from 'node:module';
 import { styleText } from 'node:util';
-import stringWidth from 'string-width';
+import type stringWidth from 'string-width';
 import { head, oneLine, printable } from '../../kernel/text.ts';
 
 type Format = Parameters<typeof styleText>[0];
@@ -43,7 +44,10 @@ const GAP = '  ';
 const NARROWEST = 12;
 
 function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  if (/^[ -~\u00ae-\u02ff…→✓✗█░]*$/.test(text)) return text.length;
+  // Loading its Unicode tables would cost every command a tenth of its time.
+  const library: { default: typeof stringWidth } = createRequire(import.meta.url)('string-width');
+  return library.default(text);
 }
 
 function cutToWidth(text: string, width: number): string {
