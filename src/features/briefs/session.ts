@@ -1,0 +1,14 @@
+import type { Context } from '../../engine/context.ts';
+import type { SessionRow } from '../../store/schema/sessions.ts';
+import { findTask } from '../queue/tasks.ts';
+import { heldClaimsOf, patchSession } from '../sessions/records.ts';
+import { composeBrief } from './compose.ts';
+
+/** The brief of the task that the session took last and still holds, else of its plan or the queue. */
+export async function briefSession(ctx: Context, session: SessionRow): Promise<string> {
+  const claim = (await heldClaimsOf(ctx.store, session.id)).at(-1);
+  const task = claim && (await findTask(ctx.store, claim.task_id));
+  if (!session.briefed) await ctx.write((tx) => patchSession(tx, session.id, { briefed: 1 }));
+  const planId = task ? task.plan_id : session.plan_id;
+  return composeBrief(ctx, { task, claim, planId, sessionId: session.id });
+}

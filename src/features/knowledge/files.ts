@@ -1,0 +1,46 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Context } from '../../engine/context.ts';
+import { isInside, realPath } from '../../kernel/files.ts';
+
+const DEEPEST = 8;
+
+export interface MarkdownFile {
+  /** From the top of the worktree. */
+  path: string;
+  /** Changes when the file does. */
+  stamp: string;
+}
+
+/** Where a caller's knowledge lives. One on another machine shares that of the hub's checkout. */
+export function knowledgeRoot(ctx: Context): string {
+  return ctx.worktree ?? ctx.repository.root;
+}
+
+/**
+ * The Markdown files in a folder, which ends in a slash, and below it. A pull can bring a link to any
+ * file on the machine, so links count only while they stay in the worktree.
+ */
+export function markdownFilesIn(root: string, folder: string, depth = 0): MarkdownFile[] {
+  const absolute = join(root, folder);
+  if (depth > DEEPEST || !statOf(absolute)?.isDirectory()) return [];
+  if (depth === 0 && !isInside(root, realPath(absolute))) return [];
+  return readdirSync(absolute, { withFileTypes: true }).flatMap((entry) => {
+    const path = folder + entry.name;
+    if (entry.name.startsWith('.')) return [];
+    if (entry.isDirectory()) return markdownFilesIn(root, `${path}/`, depth + 1);
+    const stats = /\.md$/i.test(entry.name) ? statOf(join(root, path)) : undefined;
+    if (!stats?.isFile()) return [];
+    if (entry.isSymbolicLink() && !isInside(root, realPath(join(root, path)))) return [];
+    return [{ path, stamp: `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` }];
+  });
+}
+
+function statOf(path: string) {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    // A file where a folder should be, or a ring of links: either way nothing is there to read.
+    return undefined;
+  }
+}
