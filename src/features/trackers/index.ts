@@ -1,3 +1,4 @@
 import { defineFeature } from '../../engine/feature.ts';
+import { importPlan } from './operations.ts';
 
-export const trackers = defineFeature({ operations: [] });
+export const trackers = defineFeature({ operations: [importPlan] });

@@ -1,3 +1,4 @@
 import type { CommandSpec } from '../command.ts';
+import { importCommand } from './import.ts';
 
-export const transferCommands: CommandSpec[] = [];
+export const transferCommands: CommandSpec[] = [importCommand];
