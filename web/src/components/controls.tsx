@@ -1,0 +1,126 @@
+import { type FormEvent, type ReactNode, useEffect, useId, useRef } from 'react';
+import { useParameter } from '../address.ts';
+import { useRead } from '../api/queries.ts';
+import { Icon } from './icon.tsx';
+import { Problem } from './layout.tsx';
+
+interface FormDialogProps {
+  title: string;
+  submitLabel: string;
+  isDangerous?: boolean;
+  change: { isPending: boolean; error: Error | null };
+  /** `read` gives the trimmed text of a field, by its name. */
+  onSubmit(read: (name: string) => string): void;
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** A modal form, open for as long as it is rendered. The browser traps and returns the focus. */
+export function FormDialog(props: FormDialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useEffect(() => dialog.current?.showModal(), []);
+  const submit = (event: FormEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    const fields = new FormData(event.currentTarget);
+    props.onSubmit((name) => String(fields.get(name) ?? '').trim());
+  };
+  return (
+    <dialog ref={dialog} aria-labelledby={titleId} onClose={props.onClose}>
+      <form className="stack" onSubmit={submit}>
+        <h2 id={titleId}>{props.title}</h2>
+        {props.children}
+        <Problem error={props.change.error} />
+        <div className="row end">
+          <button type="button" onClick={() => dialog.current?.close()}>
+            Close
+          </button>
+          <button
+            type="submit"
+            className={props.isDangerous ? 'danger' : 'primary'}
+            disabled={props.change.isPending}
+          >
+            {props.submitLabel}
+          </button>
+        </div>
+      </form>
+    </dialog>
+  );
+}
+
+export function Field(props: { label: string; hint?: string; children: ReactNode }) {
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: the control is among the children.
+    <label className="field">
+      <span>
+        {props.label} {props.hint && <span className="muted">{props.hint}</span>}
+      </span>
+      {props.children}
+    </label>
+  );
+}
+
+interface ChoicesProps {
+  label: string;
+  value: string;
+  choices: readonly (readonly [value: string, label: string])[];
+  onChange(value: string): void;
+}
+
+/** A row of buttons of which one is pressed. */
+export function Choices({ label, value, choices, onChange }: ChoicesProps) {
+  return (
+    <fieldset className="choices" aria-label={label}>
+      {choices.map(([choice, text]) => (
+        <button
+          key={choice}
+          type="button"
+          aria-pressed={choice === value}
+          onClick={() => onChange(choice)}
+        >
+          {text}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+export function SearchBox(props: { label: string; value: string; onChange(value: string): void }) {
+  return (
+    <span className="search-box">
+      <Icon name="search" />
+      <input
+        type="search"
+        aria-label={props.label}
+        placeholder={props.label}
+        maxLength={200}
+        defaultValue={props.value}
+        onChange={(event) => props.onChange(event.target.value.trim())}
+      />
+    </span>
+  );
+}
+
+export function usePlans() {
+  return useRead('list_plans', { limit: 200 }).data?.plans ?? [];
+}
+
+export function PlanOptions() {
+  return usePlans().map(({ plan_id, title }) => (
+    <option key={plan_id} value={plan_id}>
+      {title}
+    </option>
+  ));
+}
+
+/** Sets `?plan=`. With no plans there is nothing to choose, and it is not shown. */
+export function PlanFilter() {
+  const [plan, setPlan] = useParameter('plan');
+  if (usePlans().length === 0) return null;
+  return (
+    <select aria-label="Plan" value={plan} onChange={(event) => setPlan(event.target.value)}>
+      <option value="">All plans</option>
+      <PlanOptions />
+    </select>
+  );
+}

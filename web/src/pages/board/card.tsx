@@ -1,0 +1,51 @@
+import { Link } from 'wouter';
+import { pathTo } from '../../address.ts';
+import type { Result } from '../../api/client.ts';
+import { Badge, LookBadge } from '../../components/badge.tsx';
+import { STANDINGS, useStanding } from '../../components/standing.tsx';
+import { Duration, Relative } from '../../components/time.tsx';
+import { countOf, inWords } from '../../format.ts';
+
+type Task = Result<'get_lane'>['tasks'][number];
+
+export function Card({ task }: { task: Task }) {
+  const standing = useStanding(task);
+  const look = STANDINGS[standing];
+  const isDone = task.status === 'complete' || task.status === 'cancelled';
+  const isUrgent = !isDone && (task.priority === 'critical' || task.priority === 'high');
+  const marks = [
+    isUrgent && { label: inWords(task.priority), tone: 'orange' as const },
+    task.landed && { label: 'Landed', icon: 'merge' as const },
+    !isDone && task.retry_count > 0 && { label: `Run ${task.retry_count + 1}` },
+    !isDone &&
+      task.attempts > 0 && { label: countOf(task.attempts, 'refusal'), tone: 'red' as const },
+  ].filter((mark) => mark !== false);
+  return (
+    <Link
+      href={pathTo('tasks', task.task_id)}
+      className="card"
+      data-standing={standing}
+      data-tone={look.tone}
+    >
+      <span className="row between unwrapped">
+        <span className="id truncated">{task.task_id}</span>
+        <LookBadge look={look} />
+      </span>
+      <strong className="clamped">{task.title}</strong>
+      {task.reason && <span className="muted small clamped">{task.reason}</span>}
+      <span className="row muted small">
+        {task.worker_id && (
+          <span className="truncated">
+            {task.worker_id} · <Duration from={task.updated_at} />
+          </span>
+        )}
+        {isDone && <Relative time={task.updated_at} />}
+        {marks.map(({ label, ...mark }) => (
+          <Badge key={label} {...mark}>
+            {label}
+          </Badge>
+        ))}
+      </span>
+    </Link>
+  );
+}

@@ -1,0 +1,99 @@
+import { formatDuration } from '../../../../src/kernel/clock.ts';
+import type { Result } from '../../api/client.ts';
+import { useRead } from '../../api/queries.ts';
+import { Badge, LookBadge } from '../../components/badge.tsx';
+import { Icon } from '../../components/icon.tsx';
+import { Empty, Loaded, Output } from '../../components/layout.tsx';
+import { SessionLink } from '../../components/links.tsx';
+import { CLAIM_LOOKS } from '../../components/standing.tsx';
+import { Duration, Relative } from '../../components/time.tsx';
+import { countOf, inWords } from '../../format.ts';
+
+type Claim = Result<'list_attempts'>['claims'][number];
+type CheckRun = Claim['check_runs'][number];
+
+export function Attempts({ taskId }: { taskId: string }) {
+  return (
+    <Loaded query={useRead('list_attempts', { task_id: taskId })}>
+      {({ claims, total }) =>
+        claims.length === 0 ? (
+          <Empty icon="running" title="Nobody has taken this task yet">
+            Each run appears here, with the output of its checks.
+          </Empty>
+        ) : (
+          <ol className="rows roomy">
+            {claims.map((claim, index) => (
+              <Attempt key={claim.claim_id} claim={claim} number={total - index} />
+            ))}
+          </ol>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Attempt({ claim, number }: { claim: Claim; number: number }) {
+  const { saved_work: work } = claim;
+  return (
+    <li>
+      <div className="row between">
+        <h3>
+          Run {number} by <SessionLink id={claim.session_id}>{claim.worker_id}</SessionLink>
+        </h3>
+        <span className="row muted small">
+          <span>
+            <Relative time={claim.started_at} />, for{' '}
+            <Duration from={claim.started_at} to={claim.ended_at} />
+          </span>
+          {claim.shared_checkout && <Badge tone="amber">Shared checkout</Badge>}
+          <LookBadge look={CLAIM_LOOKS[claim.state]} />
+        </span>
+      </div>
+      {claim.ending && <p className="verbatim">{claim.ending}</p>}
+      {claim.check_runs.map((run, index) => (
+        <Checks key={run.check_run_id} run={run} isLatest={index === 0} />
+      ))}
+      {work?.ref && (
+        <p className="muted small">
+          {countOf(work.files, 'file')} saved at <code>{work.ref}</code>
+        </p>
+      )}
+    </li>
+  );
+}
+
+export function Checks({ run, isLatest }: { run: CheckRun; isLatest: boolean }) {
+  return (
+    <div className="checks">
+      <p className="muted small">
+        Checks {run.state} <Relative time={run.started_at} />
+        {run.tree && (
+          <>
+            {' '}
+            on tree <code>{run.tree.slice(0, 10)}</code>
+          </>
+        )}
+        {run.reused && ', by an earlier pass on the same files'}
+      </p>
+      {run.checks.map((check) => (
+        <details key={check.name} className="fold" open={isLatest && !check.passed}>
+          <summary data-tone={check.passed ? 'green' : 'red'}>
+            <Icon name={check.passed ? 'check' : 'failed'} />
+            <strong>{check.name}</strong>
+            <code className="truncated">{check.command}</code>
+            <span className="muted small pushed">
+              {inWords(verdictOf(check))} in {formatDuration(check.duration_ms)}
+            </span>
+          </summary>
+          <Output>{check.output || 'It printed nothing.'}</Output>
+        </details>
+      ))}
+    </div>
+  );
+}
+
+function verdictOf({ passed, timed_out, exit_code }: CheckRun['checks'][number]): string {
+  if (passed) return 'passed';
+  if (timed_out) return 'timed out';
+  return exit_code === null ? 'killed' : `exit ${exit_code}`;
+}

@@ -1,0 +1,186 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { pathTo, useParameter } from '../../address.ts';
+import type { Result } from '../../api/client.ts';
+import { useRead } from '../../api/queries.ts';
+import { usePlans } from '../../components/controls.tsx';
+import { DecisionCard } from '../../components/decision.tsx';
+import { EventList } from '../../components/events.tsx';
+import { Handoffs } from '../../components/handoffs.tsx';
+import { Facts, Loaded, Loading, Page, Panel, Problem } from '../../components/layout.tsx';
+import { TaskLink } from '../../components/links.tsx';
+import { Prose } from '../../components/prose.tsx';
+import { StandingBadge } from '../../components/standing.tsx';
+import { Relative } from '../../components/time.tsx';
+import { formatMoney, inWords } from '../../format.ts';
+import { TaskActions } from './actions.tsx';
+import { Attempts, Checks } from './attempts.tsx';
+import { Diff } from './diff.tsx';
+
+export type Task = Extract<Result<'get_task'>, { status: string }>;
+type Props = { task: Task };
+
+const TABS: Record<string, (props: Props) => ReactNode> = {
+  overview: Overview,
+  attempts: ({ task }) => <Attempts taskId={task.task_id} />,
+  diff: ({ task }) => <Diff taskId={task.task_id} />,
+  handoffs: ({ task }) => <Handoffs filter={{ task_id: task.task_id }} />,
+  history: History,
+};
+
+const SHOWN_LINKS = 20;
+
+export function TaskPage({ id }: { id: string }) {
+  const { data: task, error } = useRead('get_task', { task_id: id });
+  const asked = useRead('list_decisions', { task_id: id }).data?.decisions ?? [];
+  const [chosen] = useParameter('tab');
+  if (!task || !('status' in task)) {
+    return <Page title={id}>{error ? <Problem error={error} /> : <Loading />}</Page>;
+  }
+  const tab = Object.keys(TABS).find((name) => name === chosen) ?? 'overview';
+  const Tab = TABS[tab] ?? Overview;
+  const above = (
+    <>
+      <Link href="/board">Board</Link> / <span className="id">{task.task_id}</span>
+    </>
+  );
+  const summary = (
+    <>
+      <StandingBadge task={task} />
+      {task.worker_id ? `Held by ${task.worker_id}` : task.reason}
+    </>
+  );
+  return (
+    <Page title={task.title} above={above} summary={summary} actions={<TaskActions task={task} />}>
+      <div className="columns">
+        <div className="stack">
+          {asked.map((decision) => (
+            <DecisionCard key={decision.decision_id} decision={decision} />
+          ))}
+          <div className="panel">
+            <nav className="tabs" aria-label="Parts of the task">
+              {Object.keys(TABS).map((name) => (
+                <Link
+                  key={name}
+                  href={`${pathTo('tasks', id)}?tab=${name}`}
+                  replace
+                  aria-current={name === tab ? 'page' : undefined}
+                >
+                  {inWords(name)}
+                </Link>
+              ))}
+            </nav>
+            <h2 className="unseen">{inWords(tab)}</h2>
+            <Tab task={task} />
+          </div>
+        </div>
+        <Details task={task} />
+      </div>
+    </Page>
+  );
+}
+
+function Overview({ task }: Props) {
+  return (
+    <>
+      <Prose>{task.description}</Prose>
+      {task.notes && (
+        <>
+          <h3>Notes from its last worker</h3>
+          <Prose>{task.notes}</Prose>
+        </>
+      )}
+      {task.verification && <Checks run={task.verification} isLatest />}
+      {task.waivers.map(({ check, by, reason }) => (
+        <p key={check} className="notice" data-tone="amber">
+          {by} waived the check {check}: {reason}
+        </p>
+      ))}
+    </>
+  );
+}
+
+function History({ task: { task_id } }: Props) {
+  return (
+    <Loaded query={useRead('list_events', { task_id, order: 'newest', limit: 200 })}>
+      {({ events }) => <EventList events={events} hidesTask />}
+    </Loaded>
+  );
+}
+
+function Details({ task }: Props) {
+  const plan = usePlans().find(({ plan_id }) => plan_id === task.plan_id);
+  const cost = useRead('get_cost', { task_id: task.task_id }).data?.spent.cost_usd;
+  const commit = (id: string | null) => id && <code>{id.slice(0, 10)}</code>;
+  const board = `/board?plan=${encodeURIComponent(task.plan_id ?? '')}`;
+  const related = {
+    'Part of': task.parent ? [task.parent] : [],
+    After: task.dependencies,
+    Subtasks: task.subtasks,
+  };
+  return (
+    <div className="stack">
+      <Panel title="Details">
+        <Facts
+          entries={[
+            ['Priority', inWords(task.priority)],
+            ['Type', inWords(task.type)],
+            [
+              'Plan',
+              plan && (
+                <Link key="plan" href={board}>
+                  {plan.title}
+                </Link>
+              ),
+            ],
+            ['Phase', task.phase],
+            ['Gate', task.gate_dependency],
+            [
+              'Worker needs',
+              [task.worker_category, ...task.capabilities].filter(Boolean).join(', '),
+            ],
+            ['Scope', task.scope.join(', ')],
+            ['Checks', task.checks?.join(', ')],
+            ['Specs', task.spec_refs.join(', ')],
+            ['Labels', task.labels.join(', ')],
+            ['Imported as', task.external_id],
+            ['Failed runs', task.retry_count || null],
+            ['Cost', typeof cost === 'number' && formatMoney(cost)],
+            ['Added', <Relative key="added" time={task.created_at} />],
+            ['Completed', task.completed_at && <Relative key="done" time={task.completed_at} />],
+            ['Result', commit(task.result_commit)],
+            ['Landed in', commit(task.landed_commit)],
+          ]}
+        />
+      </Panel>
+      {Object.entries(related).map(
+        ([title, ids]) =>
+          ids.length > 0 && (
+            <Panel key={title} title={title}>
+              <ul className="rows">
+                {ids.slice(0, SHOWN_LINKS).map((id) => (
+                  <RelatedTask key={id} id={id} />
+                ))}
+              </ul>
+              {ids.length > SHOWN_LINKS && (
+                <p className="muted">and {ids.length - SHOWN_LINKS} more</p>
+              )}
+            </Panel>
+          ),
+      )}
+    </div>
+  );
+}
+
+function RelatedTask({ id }: { id: string }) {
+  const { data } = useRead('get_task', { task_id: id });
+  const task = data && 'status' in data ? data : undefined;
+  return (
+    <li>
+      <div className="row between unwrapped">
+        <TaskLink id={id} title={task?.title} />
+        {task && <StandingBadge task={task} />}
+      </div>
+    </li>
+  );
+}
