@@ -15,6 +15,9 @@ import {
   recordSuccess,
 } from './headless.ts';
 
+/** opencode adds this line to a file that lacks it, which would pass for an agent's change. */
+const BLANK_SETTINGS = '{\n  "$schema": "https://opencode.ai/config.json"\n}\n';
+
 const headless: Headless = {
   invocation({ server, model, skipPermissions }) {
     const mcp = { baton: { type: 'local', command: server.argv, environment: server.env } };
@@ -64,6 +67,7 @@ export const opencode: Client = {
       under: 'mcp',
       launcher,
       start: { type: 'local', command: launcher.server },
+      blank: BLANK_SETTINGS,
     }),
     hooks: opencodePlugin(launcher),
     instructions: 'AGENTS.md',

@@ -5,16 +5,14 @@ import type { HookEntries, Invocation, Launcher, ServerEntry } from '../client.t
 import { listAt, textAt, textsAt } from '../fields.ts';
 import { JsonDocument } from './json-document.ts';
 
-function jsonEdit(
-  path: string,
-  purpose: string,
-  steps: Record<'install' | 'remove', (document: JsonDocument) => void>,
-): Required<FileEdit> {
+type Steps = Record<'install' | 'remove', (document: JsonDocument) => void>;
+
+function jsonEdit(path: string, purpose: string, steps: Steps, blank?: string): Required<FileEdit> {
   return {
     path,
     purpose,
     install(text) {
-      const document = new JsonDocument(text, path);
+      const document = new JsonDocument(text ?? blank, path);
       steps.install(document);
       return document.text;
     },
@@ -23,7 +21,7 @@ function jsonEdit(
       const before = document.text;
       steps.remove(document);
       if (document.text === before) return text;
-      return document.isEmpty ? '' : document.text;
+      return document.isEmpty || document.text === blank ? '' : document.text;
     },
   };
 }
@@ -54,11 +52,14 @@ export interface JsonServer {
   start: Record<string, unknown>;
   /** Fields that are only ever added: a value that the user has put there stays. */
   defaults?: Record<string, unknown>;
+  /** What a new file starts from, if not an empty object. */
+  blank?: string;
 }
 
-export function jsonServer({ path, under, launcher, start, defaults }: JsonServer): ServerEntry {
+export function jsonServer(server: JsonServer): ServerEntry {
+  const { path, under, launcher, start, defaults, blank } = server;
   const key = [under, 'baton'];
-  const edit = jsonEdit(path, 'MCP server', {
+  const steps: Steps = {
     install(document) {
       if (document.get(key) === undefined) document.set(key, { ...start, ...defaults });
       for (const [field, value] of Object.entries(launcher.isChosen ? start : {})) {
@@ -69,8 +70,11 @@ export function jsonServer({ path, under, launcher, start, defaults }: JsonServe
       }
     },
     remove: (document) => document.remove(key),
-  });
-  return { ...edit, read: (text) => invocationIn(new JsonDocument(text, path).get(key)) };
+  };
+  return {
+    ...jsonEdit(path, 'MCP server', steps, blank),
+    read: (text) => invocationIn(new JsonDocument(text, path).get(key)),
+  };
 }
 
 /** One word in a list of the user's, such as the tools that need no approval. */

@@ -35,3 +35,6 @@ export type HookEvent = Happening & {
 
 /** Undefined for a payload that means nothing to Baton. */
 export type Dialect = (payload: Record<string, unknown>) => HookEvent | undefined;
+
+/** The event that `baton doctor` sends. A hook's usual silence would prove nothing. */
+export const PROBE = 'BatonProbe';

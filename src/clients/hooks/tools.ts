@@ -4,7 +4,10 @@ import type { Happening } from './event.ts';
 /** How each client spells one of Baton's tools. Cursor leaves out the server, so any might be. */
 const OWN_TOOL = /^(?:mcp__baton__|mcp_baton_|baton[_-]|MCP:)(.+)$/;
 
-const READING_TOOLS = ['read', 'read_file', 'view', 'view_image', 'notebookread'];
+/** A shell command that is nothing but a call which Baton counts by itself. */
+const OWN_COMMAND = /^\s*baton (?:next|done|add|call)\b[^;&|\n]*$/;
+
+const READING_TOOLS = ['read', 'read_file', 'view', 'notebookread'];
 const EDITING_TOOLS = [
   ...['write', 'edit', 'multiedit', 'notebookedit', 'create', 'delete'],
   ...['write_file', 'replace', 'apply_patch', 'patch'],
@@ -25,9 +28,10 @@ export function beforeTool(name: string | undefined, input: unknown): Happening 
   return tool === undefined ? undefined : { kind: 'call', tool, input };
 }
 
-/** After a tool, Baton's own are left out, as the server has counted them. */
+/** After a tool, Baton's own are left out, as it has counted them. */
 export function afterTool({ id, tool, input, failed }: ReportedUse): Happening | undefined {
   if (tool === undefined || OWN_TOOL.test(tool)) return undefined;
+  if (OWN_COMMAND.test(textAt(input, 'command') ?? '')) return undefined;
   const isRead = READING_TOOLS.includes(tool.toLowerCase());
   const isEdit = EDITING_TOOLS.includes(tool.toLowerCase());
   const paths = isRead || isEdit ? pathsIn(input) : [];

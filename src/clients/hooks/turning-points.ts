@@ -1,0 +1,45 @@
+import { runDueChores } from '../../engine/chores.ts';
+import type { Context } from '../../engine/context.ts';
+import { collectToolUses } from '../../features/activity/collecting.ts';
+import { endConversation, reminderFor } from '../../features/activity/conversations.ts';
+import { startClientSession } from '../../features/sessions/hooks.ts';
+import { connect } from '../../hub.ts';
+import { clip } from '../../kernel/text.ts';
+import type { HookEvent } from './event.ts';
+import { clearHookFailure, recordHookFailure } from './failures.ts';
+import type { Place } from './place.ts';
+
+/** Clients move longer context into a file, which the agent may never open. */
+const LONGEST_CONTEXT = 8000;
+
+/** A conversation starts, stops or ends. These events are rare enough to open the database. */
+export async function passTurningPoint(event: HookEvent, place: Place): Promise<object> {
+  if (event.kind === 'start') clearHookFailure(place);
+  const { connection, close } = await connect({
+    root: place.root,
+    role: 'agent',
+    actor: event.client,
+    onWarning: (message) => recordHookFailure(place, message),
+  });
+  try {
+    return await connection.withContext(async (ctx) => {
+      await collectToolUses(ctx);
+      return reply(ctx, event, place);
+    });
+  } finally {
+    await close();
+  }
+}
+
+async function reply(ctx: Context, event: HookEvent, { root }: Place): Promise<object> {
+  const { client, conversation: key } = event;
+  if (event.kind === 'start') {
+    await runDueChores(ctx);
+    const { brief } = await startClientSession(ctx, { client, key, worktree: root });
+    const additionalContext = clip(brief, LONGEST_CONTEXT);
+    return { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext } };
+  }
+  if (event.kind === 'end') await endConversation(ctx, key);
+  const reason = event.kind === 'stop' && !event.isRepeat && (await reminderFor(ctx, key));
+  return reason ? { decision: 'block', reason } : {};
+}

@@ -1,0 +1,56 @@
+import type { Context } from '../../engine/context.ts';
+import { DAY } from '../../kernel/clock.ts';
+import { clip, oneLine } from '../../kernel/text.ts';
+import type { TaskRow } from '../../store/schema/queue.ts';
+import { findClaim } from '../queue/claims.ts';
+import { handBack } from '../queue/endings.ts';
+import { lockTask, requireTask } from '../queue/tasks.ts';
+import { trySavingWork } from '../queue/work.ts';
+import { endClientSession, findClientSession } from '../sessions/hooks.ts';
+import { heldClaimsOf } from '../sessions/records.ts';
+import { isFirstTime } from './receipts.ts';
+
+async function claimsOfConversation(ctx: Context, key: string) {
+  const session = await findClientSession(ctx.store, key);
+  return session ? heldClaimsOf(ctx.store, session.id) : [];
+}
+
+/** What to tell an agent that stops with a task. Once a claim: it may be stopping to ask its user. */
+export async function reminderFor(ctx: Context, key: string): Promise<string | undefined> {
+  const reminders: string[] = [];
+  for (const claim of await claimsOfConversation(ctx, key)) {
+    if (await ctx.write((tx) => isFirstTime(tx, `reminder ${claim.id}`, 30 * DAY))) {
+      reminders.push(remind(await requireTask(ctx.store, claim.task_id)));
+    }
+  }
+  return reminders.join('\n') || undefined;
+}
+
+function remind({ id, title, status }: TaskRow): string {
+  const held = `Baton: you still hold ${id} (${clip(oneLine(title), 80)}).`;
+  if (status === 'verifying') {
+    return `${held} Its checks are running. Call complete_task again to get the verdict.`;
+  }
+  return (
+    `${held} If it is done, call complete_task. If you cannot go on, call update_task_status with ` +
+    '"blocked", or with "queued" to hand it back. If you are waiting for your user, just stop.'
+  );
+}
+
+/**
+ * Hands back the conversation's tasks, and closes its session. Its server may outlive it, as when the
+ * user clears the conversation, and would go on renewing claims that nobody remembers.
+ */
+export async function endConversation(ctx: Context, key: string): Promise<void> {
+  for (const known of await claimsOfConversation(ctx, key)) {
+    if (known.holder === 'runner') continue;
+    const work = await trySavingWork(ctx, await requireTask(ctx.store, known.task_id), known);
+    await ctx.write(async (tx) => {
+      const task = await lockTask(tx, known.task_id);
+      const claim = await findClaim(tx, known.id);
+      if (claim?.state !== 'held' || task.status === 'verifying') return;
+      await handBack(tx, { task, claim }, 'Its conversation ended.', work);
+    });
+  }
+  await endClientSession(ctx, key);
+}
