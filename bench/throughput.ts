@@ -1,0 +1,99 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { openHub } from '../src/index.ts';
+import { sum } from '../src/kernel/collections.ts';
+import { openHandle } from '../src/store/engines/sqlite-file.ts';
+import { startCluster } from '../test/support/postgres.ts';
+import { type Benchmark, race, timed } from './benchmark.ts';
+import { scratchFolder } from './scratch.ts';
+import { plainTasks, repositoryWith, workOne } from './workloads.ts';
+
+const BATCH = 100;
+const PROCESSES = 8;
+
+/** The least that any durable queue must do for a task: two committed updates. */
+function bareTransactions(): () => void {
+  const handle = openHandle(join(scratchFolder(), 'bare.db'));
+  handle.exec('pragma journal_mode = wal; pragma synchronous = full');
+  handle.exec(
+    'create table tasks (id integer primary key, state integer); insert into tasks values (1, 0)',
+  );
+  const update = handle.prepare('update tasks set state = state + 1 where id = 1');
+  return () => {
+    for (let transaction = 0; transaction < 2 * BATCH; transaction += 1) update.run();
+  };
+}
+
+export const sqliteRate: Benchmark = {
+  name: 'sqlite',
+  async run() {
+    const hub = await openHub({ root: await repositoryWith(plainTasks(25 * BATCH)), remote: true });
+    const contenders = {
+      bare: bareTransactions(),
+      async baton() {
+        for (let task = 0; task < BATCH; task += 1) await workOne(hub, 'bench');
+      },
+    };
+    await race(10, contenders);
+    const times = await race(15, contenders);
+    await hub.close();
+    const rate = (time: number) => Math.round((BATCH * 1000) / time);
+    return [
+      {
+        measure: 'The queue alone on SQLite, against two bare durable transactions',
+        result: `${(times.bare / times.baton).toFixed(2)}× (${rate(times.baton)}/s, ${rate(times.bare)}/s)`,
+        goal: '≥ 0.5×',
+        isMet: times.bare / times.baton >= 0.5,
+      },
+    ];
+  },
+};
+
+export const fairness: Benchmark = {
+  name: 'fairness',
+  async run() {
+    const root = await repositoryWith(plainTasks(4000));
+    const script = new URL('contender.ts', import.meta.url);
+    const children = Array.from({ length: PROCESSES }, () => fork(script, [root]));
+    await Promise.all(children.map((child) => once(child, 'message')));
+    const reports = children.map((child) => once(child, 'message'));
+    for (const child of children) child.send('go');
+    const counts = (await Promise.all(reports)).map(([count]) => Number(count));
+    const share = Math.min(...counts) / (sum(counts) / PROCESSES);
+    return [
+      {
+        measure: '8 processes contending on SQLite: the smallest share, against a fair one',
+        result: `${share.toFixed(2)}×`,
+        goal: '≥ 0.25×',
+        isMet: share >= 0.25,
+      },
+    ];
+  },
+};
+
+/** Tasks a second, for eight workers of one process that each take one task at a time. */
+export async function rateOfEight(count: number, takeOne: (worker: number) => Promise<boolean>) {
+  const work = async (_: unknown, worker: number) => {
+    while (await takeOne(worker));
+  };
+  return (count * 1000) / (await timed(() => Promise.all(Array.from({ length: PROCESSES }, work))));
+}
+
+export async function batonRateOn(database: string, count: number): Promise<number> {
+  const root = await repositoryWith(plainTasks(count), database);
+  const hub = await openHub({ root, database, remote: true });
+  const rate = await rateOfEight(count, (worker) => workOne(hub, `worker-${worker}`));
+  await hub.close();
+  return rate;
+}
+
+export async function withDurablePostgres<T>(work: (url: string) => Promise<T>): Promise<T> {
+  const cluster = await startCluster({ durable: true });
+  if (!cluster) throw new Error('This benchmark needs PostgreSQL to be installed.');
+  try {
+    return await work(cluster.url);
+  } finally {
+    cluster.destroy();
+  }
+}
