@@ -27,7 +27,7 @@ export default defineConfig([
   {
     ...shared,
     // The launcher can give V8 cached code for CommonJS only.
-    entry: { main: 'src/frontends/cli/main.ts' },
+    entry: { main: 'src/frontends/cli/main.ts', 'demo-worker': 'src/frontends/demo/worker.ts' },
     format: 'cjs',
     checks: { legacyCjs: false },
     outputOptions: { dynamicImportInCjs: false, comments: { jsdoc: false } },

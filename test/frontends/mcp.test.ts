@@ -125,7 +125,8 @@ test('with 2,000 long tasks and a huge log, replies stay short, count truly and 
     description,
   }));
   const hub = await project.hub();
-  await hub.call('import_plan', { content: JSON.stringify({ title: 'Big', tasks }) });
+  project.write({ 'plan.json': JSON.stringify({ title: 'Big', tasks }) });
+  await hub.call('import_plan', { path: project.path('plan.json') });
   const message = 'x'.repeat(1_000_000);
   await hub.call('log_progress', { task_id: 'TASK-001', message });
   await hub.call('edit_task', { task_id: 'TASK-001', description: description.repeat(20) });

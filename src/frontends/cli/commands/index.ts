@@ -1,6 +1,7 @@
 import type { CommandSpec } from '../command.ts';
 import { list, log, show } from './browse.ts';
 import { decisionCommands } from './decisions.ts';
+import { demo } from './demo.ts';
 import { graph } from './graph.ts';
 import { journalCommands } from './journal.ts';
 import { plan } from './plan.ts';
@@ -17,7 +18,7 @@ import { block, check, done, fail, next, note, release, waive } from './work-loo
 
 /** Every command, under the heading that `baton --help` gives it. */
 export const COMMAND_GROUPS: Record<string, CommandSpec[]> = {
-  Start: setupCommands,
+  Start: [demo, ...setupCommands],
   Plan: [add, list, show, edit, retry, cancel, graph, plan, ...transferCommands],
   Work: [next, done, note, fail, block, release, check],
   Agents: [mcp, call, ...runnerCommands, ...sessionCommands],
