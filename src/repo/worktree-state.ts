@@ -80,3 +80,10 @@ async function committedBetween(worktree: string, from: string | null, to: strin
       : ['diff-tree', '-r', '--name-only', '--no-renames', '-z', from, to];
   return splitEntries((await tryGit(worktree, listing)) ?? '');
 }
+
+/** The paths touched by the history of a commit, short of the history of the others. */
+export async function authoredIn(worktree: string, commit: string, others: string[]) {
+  const paths = ['--format=', '--name-only', '--no-renames', '--no-show-signature', '-c', '-z'];
+  const range = ['--ignore-missing', commit, '--not', ...others, '--'];
+  return splitEntries(await git(worktree, ['log', ...paths, ...range]));
+}

@@ -88,3 +88,23 @@ test('a dependent is told what to merge, and only while its worktree lacks it', 
   second.commit({ 'a.txt': 'from A\n' }, 'The same work, squashed');
   expect(await briefIn(second)).not.toContain('git merge');
 });
+
+test("code that a worker merges in is not its change, and so not outside its task's scope", async () => {
+  const project = newProject();
+  const [first, second] = [project.addWorktree('first'), project.addWorktree('second')];
+  const queue = queueOf(await project.hub());
+  await queue.add('A');
+  await queue.add('B', { dependencies: ['A'], scope: ['b.txt'] });
+  await queue.take('x', { worktree: first.root });
+  first.write({ 'a.txt': 'from A\n' });
+  const { commit } = await queue.finish('A');
+
+  await queue.take('y', { worktree: second.root });
+  project.commit({ 'newer.txt': 'from main\n' });
+  second.commit({ 'b.txt': 'from B\n', 'stray.txt': 'from B\n' });
+  second.git('merge', '--no-edit', commit, 'main');
+  second.commit({ 'later.txt': 'from B\n' });
+
+  const { warnings } = await queue.finish('B');
+  expect(warnings).toEqual(["Changed outside the task's scope: later.txt, stray.txt."]);
+});

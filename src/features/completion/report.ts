@@ -58,7 +58,7 @@ export const reportFields = {
 export type Report = z.output<z.ZodObject<typeof reportFields>>;
 
 /** Work of these types often changes no file, and then has nothing for the project's checks to test. */
-const TALKING_TYPES = ['planning', 'validation', 'coordination'];
+export const TALKING_TYPES = ['planning', 'validation', 'coordination'];
 
 export interface CheckPlan {
   checks: CheckCommand[];

@@ -15,6 +15,7 @@ import {
 import { awaitRun, checksInterrupted, executeRun } from '../checks/running.ts';
 import type { Held } from '../queue/claiming.ts';
 import { findClaim, patchClaim } from '../queue/claims.ts';
+import { byHolder } from '../queue/endings.ts';
 import { lockHeld } from '../queue/ownership.ts';
 import { patchTask, requireTask } from '../queue/tasks.ts';
 import { acceptWork, type Submission } from './acceptance.ts';
@@ -45,7 +46,7 @@ export async function verify(ctx: Context, verification: Verification): Promise<
     const opened = await openRun(tx, { purpose: PURPOSE, worktree, task, claim });
     const verifying = await patchTask(tx, task, { status: 'verifying' });
     const data = { claim_id: claim.id, check_run_id: opened.id };
-    await tx.emit({ type: 'task.verifying', task: verifying, sessionId: claim.session_id, data });
+    await tx.emit({ type: 'task.verifying', task: verifying, ...byHolder(claim), data });
     return { run: opened, isNew: true };
   });
 

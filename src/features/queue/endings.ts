@@ -45,7 +45,7 @@ export async function endClaim(
 }
 
 /** The part of an event that puts it down to the claim's worker and session. */
-function byHolder(claim: ClaimRow) {
+export function byHolder(claim: ClaimRow) {
   return { actor: claim.worker_id, sessionId: claim.session_id };
 }
 

@@ -4,15 +4,17 @@ import type { Context } from '../../engine/context.ts';
 import { unique } from '../../kernel/collections.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import type { Settings } from '../../kernel/settings/index.ts';
-import { git } from '../../repo/git.ts';
+import { git, isAncestor } from '../../repo/git.ts';
 import { commitPaths, isLikelySecret, takeSnapshot } from '../../repo/snapshots.ts';
 import {
+  authoredIn,
   changedBetween,
   readWorktreeState,
   type WorktreeState,
 } from '../../repo/worktree-state.ts';
 import { fromJson, type Json, toJson } from '../../store/json.ts';
 import type { Baseline, ClaimRow, SavedWork, TaskRow } from '../../store/schema/queue.ts';
+import { predecessorsOf } from './predecessors.ts';
 
 /** How many earlier claims in a checkout are searched for the author of an uncommitted file. */
 const EARLIER_CLAIMS = 50;
@@ -48,8 +50,9 @@ export async function saveWork(ctx: Context, task: TaskRow, claim: ClaimRow) {
   const earlier = await earlierWorkIn(ctx, claim, baseline);
   // An earlier run's files that were still lying here are part of this run's result too.
   const inherited = earlier.filter((work) => work.taskId === task.id).flatMap((work) => work.paths);
-  const files = unique([...changed, ...inherited]).sort();
-  if (files.length === 0) return null;
+  if (changed.length + inherited.length === 0) return null;
+  const own = await withoutMergedIn(ctx, task, { worktree, baseline, state }, changed);
+  const files = unique([...own, ...inherited]).sort();
 
   const byAgents = new Set(earlier.flatMap((work) => work.paths));
   const isUsers = (path: string) => Object.hasOwn(baseline.dirty, path) && !byAgents.has(path);
@@ -77,6 +80,26 @@ export async function saveWork(ctx: Context, task: TaskRow, claim: ClaimRow) {
 export async function trySavingWork(ctx: Context, task: TaskRow, claim: ClaimRow) {
   const work = await ctx.attempt(`Saving the work on ${task.id}`, () => saveWork(ctx, task, claim));
   return work ?? null;
+}
+
+/** What the worker only merged in, from a prerequisite or the default branch, is not its change. */
+async function withoutMergedIn(
+  ctx: Context,
+  task: TaskRow,
+  { worktree, baseline, state }: { worktree: string; baseline: Baseline; state: WorktreeState },
+  changed: string[],
+): Promise<string[]> {
+  const { commit } = state;
+  if (commit === null || baseline.commit === null || commit === baseline.commit) return changed;
+  const predecessors = await predecessorsOf(ctx.store, task);
+  const others = predecessors.flatMap((done) => [done.result_commit, done.landed_commit]);
+  const { name, ref } = (await ctx.workspace.settingsInForce()).defaultBranch;
+  // If the default branch holds this very work, its commits cannot be told from the worker's.
+  if (ref && name !== state.branch && !(await isAncestor(worktree, commit, ref))) others.push(ref);
+  const tips = others.filter((tip) => tip !== null);
+  if (tips.length === 0) return changed;
+  const authored = new Set(await authoredIn(worktree, commit, [baseline.commit, ...tips]));
+  return changed.filter((path) => authored.has(path) || Object.hasOwn(state.dirty, path));
 }
 
 async function commitWork(

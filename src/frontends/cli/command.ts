@@ -45,37 +45,55 @@ export function operationCommand<Op extends Operation, Extra = Record<string, ne
   spec: OperationCommand<Op, Extra>,
 ): CommandSpec {
   const { name, operation, examples, subcommands } = spec;
-  const positionals = Object.entries(spec.arguments ?? {});
-  const flags = Object.entries(spec.flags ?? {});
+  const fields = schemaFlags(operation.input, spec);
   return {
     name,
     summary: spec.summary ?? operation.description,
     examples,
     subcommands,
     configure(command) {
-      const fields = inputJsonSchema(operation.input).properties ?? {};
-      for (const [syntax, field] of positionals) command.argument(syntax, helpFor(fields[field]));
-      for (const [syntax, field] of flags)
-        command.addOption(optionFor(syntax, fields[field] ?? {}));
+      fields.configure(command);
       for (const [syntax, help] of Object.entries(spec.extraFlags ?? {}))
         command.option(syntax, help);
     },
     async run(shell, command) {
+      const given = fields.read(command);
+      const extra = command.opts() as Extra;
+      const input = spec.prepare ? await spec.prepare(given, extra, shell) : given;
+      const result = await shell.call(operation, input as InputOf<Op>).catch((error: unknown) => {
+        throw fields.explain(error);
+      });
+      shell.show(result, () => spec.render(result, extra));
+      if (spec.isNo?.(result)) shell.exitCode = 1;
+    },
+  };
+}
+
+/** Ties a command's arguments and flags to the fields of a schema. */
+export function schemaFlags(
+  schema: Operation['input'],
+  names: { arguments?: Record<string, string>; flags?: Record<string, string> },
+) {
+  const positionals = Object.entries(names.arguments ?? {});
+  const flags = Object.entries(names.flags ?? {});
+  return {
+    configure(command: Command): void {
+      const fields = inputJsonSchema(schema).properties ?? {};
+      for (const [syntax, field] of positionals) command.argument(syntax, helpFor(fields[field]));
+      for (const [syntax, field] of flags)
+        command.addOption(optionFor(syntax, fields[field] ?? {}));
+    },
+    /** What was typed, by field and unchecked. */
+    read(command: Command): Record<string, unknown> {
       const options = command.opts();
-      const given = Object.fromEntries(
+      return Object.fromEntries(
         [
           ...positionals.map(([, field], index) => [field, command.processedArgs[index]]),
           ...flags.map(([syntax, field]) => [field, options[new Option(syntax).attributeName()]]),
         ].filter(([, value]) => value !== undefined),
       );
-      const extra = options as Extra;
-      const input = spec.prepare ? await spec.prepare(given, extra, shell) : given;
-      const result = await shell.call(operation, input as InputOf<Op>).catch((error: unknown) => {
-        throw inTermsOfFlags(error, [...positionals, ...flags]);
-      });
-      shell.show(result, () => spec.render(result, extra));
-      if (spec.isNo?.(result)) shell.exitCode = 1;
     },
+    explain: (error: unknown) => inTermsOfFlags(error, [...positionals, ...flags]),
   };
 }
 
