@@ -4,6 +4,7 @@ import {
   fsyncSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -13,6 +14,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { MINUTE } from './clock.ts';
 import { type DecodedText, decodeText } from './decode.ts';
 import { codeOf, invalid, missing } from './errors.ts';
 import { randomId } from './ids.ts';
@@ -66,6 +68,7 @@ export function readTextIfPresent(path: string, limit?: number): DecodedText | u
 export function writeFileAtomically(path: string, content: string | Uint8Array): void {
   const target = realPath(path);
   mkdirSync(dirname(target), { recursive: true });
+  sweepDrafts(dirname(target));
   const draft = join(dirname(target), `.${randomId('baton')}.tmp`);
   try {
     const descriptor = openSync(draft, 'wx', statSync(target, { throwIfNoEntry: false })?.mode);
@@ -79,5 +82,22 @@ export function writeFileAtomically(path: string, content: string | Uint8Array):
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
+  }
+}
+
+/** Whether a path is a file that `writeFileAtomically` has not yet moved into place. */
+export function isDraft(path: string): boolean {
+  return /(^|\/)\.baton_[0-9a-f]{12}\.tmp$/.test(path);
+}
+
+const sweptFolders = new Set<string>();
+
+/** A process that is killed in mid-write leaves its draft behind, for the next one to remove. */
+function sweepDrafts(folder: string): void {
+  if (sweptFolders.has(folder)) return;
+  sweptFolders.add(folder);
+  for (const name of readdirSync(folder).filter(isDraft)) {
+    const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+    if (stats && Date.now() - stats.mtimeMs > MINUTE) rmSync(join(folder, name), { force: true });
   }
 }

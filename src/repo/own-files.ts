@@ -1,3 +1,5 @@
+import { isDraft } from '../kernel/files.ts';
+
 /** Where Baton writes in a worktree. These never count as a task's change. */
 export const OWN_PATHS = {
   sessionLogs: '.agents/sessions/',
@@ -16,7 +18,7 @@ export const OWN_PATHS = {
 const PREFIXES = Object.values(OWN_PATHS);
 
 export function isOwnFile(path: string): boolean {
-  return PREFIXES.some((prefix) => path.startsWith(prefix));
+  return isDraft(path) || PREFIXES.some((prefix) => path.startsWith(prefix));
 }
 
 export const OWN_PATHSPECS = PREFIXES.map((prefix) => `${prefix}*`);

@@ -6,6 +6,7 @@ import { delimiter, join } from 'node:path';
 
 export interface Cluster {
   url: string;
+  isRunning(): boolean;
   start(): void;
   /** `immediate` is a crash: the next start recovers from the log. */
   stop(mode?: 'fast' | 'immediate'): void;
@@ -60,10 +61,11 @@ export async function startCluster({ durable = false } = {}): Promise<Cluster | 
   const options = `-p ${port} -h 127.0.0.1 -k ${folder} -N 300 ${durable ? '' : '-F'}`;
   const cluster: Cluster = {
     url: `postgres://baton@127.0.0.1:${port}/postgres`,
+    isRunning: () => existsSync(join(data, 'postmaster.pid')),
     start: () => run('pg_ctl', '-w', '-l', join(folder, 'log'), '-o', options, 'start'),
     stop: (mode = 'fast') => run('pg_ctl', '-w', '-m', mode, 'stop'),
     destroy() {
-      if (existsSync(join(data, 'postmaster.pid'))) cluster.stop('immediate');
+      if (cluster.isRunning()) cluster.stop('immediate');
       rmSync(folder, { recursive: true, force: true });
     },
   };

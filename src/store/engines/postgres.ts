@@ -12,12 +12,12 @@ import {
   VERSION_TABLE,
 } from './engine.ts';
 import { ChangeSignal } from './postgres-changes.ts';
+import { SERVER_LIFE, type SentCommit, TRANSACTION_ID, wasCommitted } from './postgres-commits.ts';
 
 const PREPARED_STATEMENTS = 300;
 const DEADLOCK = '40P01';
 const UNDEFINED_TABLE = '42P01';
-const READ_STATE = `select version, (extract(epoch from clock_timestamp()) * 1000)::bigint as now
-  from (${READ_VERSION}) as stored`;
+const NOW = '(extract(epoch from clock_timestamp()) * 1000)::bigint';
 
 /** Times, counts and sums all fit a double, so they arrive as numbers, as they do from SQLite. */
 const numbersAsNumbers = new pg.TypeOverrides();
@@ -32,7 +32,8 @@ export class PostgresEngine implements Engine {
   readonly #changes: ChangeSignal;
   readonly #begin: Record<TransactionMode, string>;
   readonly #statementNames = new Map<string, string>();
-  readonly #preparedClients = new WeakSet<pg.PoolClient>();
+  /** For each connection that has been prepared, the life of the server that it belongs to. */
+  readonly #lives = new WeakMap<pg.PoolClient, string | null>();
   #clockOffset = 0;
 
   private constructor(url: string, schema: string) {
@@ -73,7 +74,7 @@ export class PostgresEngine implements Engine {
   async transact<T>(mode: TransactionMode, work: (open: OpenTransaction) => Promise<T>) {
     for (let attempt = 1; ; attempt += 1) {
       try {
-        const result = await this.#withClient((client) => this.#transactOn(client, mode, work));
+        const result = await this.#transactOnce(mode, work);
         if (mode !== 'snapshot') this.#changes.announce();
         return result;
       } catch (error) {
@@ -110,29 +111,38 @@ export class PostgresEngine implements Engine {
     }
   }
 
-  async #transactOn<T>(
-    client: pg.PoolClient,
-    mode: TransactionMode,
-    work: (open: OpenTransaction) => Promise<T>,
-  ): Promise<T> {
+  async #transactOnce<T>(mode: TransactionMode, work: (open: OpenTransaction) => Promise<T>) {
+    let committing: { result: T; commit: SentCommit } | undefined;
+    const runOn = async (client: pg.PoolClient) => {
+      try {
+        const { now, version, id } = await this.#readState(client, this.#begin[mode], mode);
+        const execute: Engine['read'] = (sql, parameters) => this.#execute(client, sql, parameters);
+        const result = await work({ execute, now, schemaVersion: version });
+        if (id !== null) committing = { result, commit: { id, life: this.#lives.get(client) } };
+        await client.query('commit');
+        return result;
+      } catch (error) {
+        // If the connection is gone, the server has rolled back already.
+        await client.query('rollback').catch(() => {});
+        throw error;
+      }
+    };
     try {
-      const { now, version } = await this.#readState(client, this.#begin[mode]);
-      const execute: Engine['read'] = (sql, parameters) => this.#execute(client, sql, parameters);
-      const result = await work({ execute, now, schemaVersion: version });
-      await client.query('commit');
-      return result;
+      return await this.#withClient(runOn);
     } catch (error) {
-      // If the connection is gone, the server has rolled back already.
-      await client.query('rollback').catch(() => {});
+      if (committing && (await wasCommitted(this.read, committing.commit)))
+        return committing.result;
       throw error;
     }
   }
 
   /** Runs the statements and reads the time and the schema version, in one round trip. */
-  async #readState(client: pg.PoolClient, statements: string) {
-    const results: unknown = await client.query(`${statements}; ${READ_STATE}`);
-    const { rows } = (results as pg.QueryResult[]).at(-1) as pg.QueryResult;
-    const state: { version: number; now: number } = rows[0];
+  async #readState(client: pg.PoolClient, statements: string, mode: TransactionMode = 'snapshot') {
+    const id = mode === 'snapshot' ? 'null' : TRANSACTION_ID;
+    const state = await lastRow<{ version: number; now: number; id: string | null }>(
+      client,
+      `${statements}; select version, ${NOW} as now, ${id} as id from (${READ_VERSION}) as stored`,
+    );
     this.#clockOffset = state.now - performance.now();
     return state;
   }
@@ -181,12 +191,14 @@ export class PostgresEngine implements Engine {
   }
 
   async #prepareClient(client: pg.PoolClient): Promise<void> {
-    if (this.#preparedClients.has(client)) return;
+    if (this.#lives.has(client)) return;
     // The time-out frees the workspace's lock if its holder's machine vanishes in mid-transaction.
-    await client.query(
-      `set search_path = "${this.#schema}"; set idle_in_transaction_session_timeout = '60s'`,
+    const { life } = await lastRow<{ life: string | null }>(
+      client,
+      `set search_path = "${this.#schema}"; set idle_in_transaction_session_timeout = '60s';
+       select ${SERVER_LIFE} as life`,
     );
-    this.#preparedClients.add(client);
+    this.#lives.set(client, life);
   }
 
   #unreachable(error: unknown): BatonError {
@@ -197,4 +209,10 @@ export class PostgresEngine implements Engine {
         'then repeat the call.',
     );
   }
+}
+
+/** Runs several statements in one round trip, and returns the one row of the last. */
+async function lastRow<Row>(client: pg.PoolClient, statements: string): Promise<Row> {
+  const results: unknown = await client.query(statements);
+  return (results as pg.QueryResult[]).at(-1)?.rows[0];
 }
