@@ -1,5 +1,7 @@
 export type { Progress } from './engine/context.ts';
 export type { Role } from './engine/operation.ts';
+export { validateHandoff } from './features/handoffs/validation.ts';
+export type { HandoffVerdict } from './features/handoffs/verdict.ts';
 export {
   type Hub,
   type HubOptions,
@@ -9,3 +11,10 @@ export {
   openHub,
 } from './frontends/library.ts';
 export { BatonError, type ErrorKind } from './kernel/errors.ts';
+export type {
+  DifficultyProfile,
+  HandoffStats,
+  IncidentReport,
+  StatsDiscrepancy,
+  StatsValidationResult,
+} from './store/schema/session-shapes.ts';
