@@ -13,6 +13,8 @@ export interface CallerOptions {
   worktree?: string | null | undefined;
   /** The worker that calls mean when they name none. */
   workerId?: string | undefined;
+  /** The token that a remote caller presented, which stands in for a lasting connection. */
+  tokenId?: string | undefined;
   /** The milliseconds that a call may take before it answers "still at it". Default: no limit. */
   patience?: number | undefined;
   /** The most characters of JSON that the caller can take in one result. Default: no limit. */
@@ -31,6 +33,7 @@ export class Caller {
   readonly holder: Holder;
   readonly worktree: string | null;
   readonly workerId: string | undefined;
+  readonly tokenId: string | null;
   readonly patience: number;
   readonly replyLimit: number;
   readonly detach: CallerOptions['detach'];
@@ -44,6 +47,7 @@ export class Caller {
     this.holder = options.holder ?? 'shell';
     this.worktree = options.worktree === undefined ? defaultWorktree : options.worktree;
     this.workerId = options.workerId;
+    this.tokenId = options.tokenId ?? null;
     this.patience = options.patience ?? Number.POSITIVE_INFINITY;
     this.replyLimit = options.replyLimit ?? Number.POSITIVE_INFINITY;
     this.detach = options.detach;

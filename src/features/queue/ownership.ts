@@ -43,6 +43,13 @@ export async function findCallersClaim(ctx: Context, task: TaskRow, hints: Claim
   const lent = claims.find((claim) => isLentTo(ctx, claim));
   if (lent) return lent;
 
+  // Agents may share a token, so it identifies a claim only if one of them has had the task.
+  const { tokenId } = ctx.caller;
+  if (workerId === undefined && tokenId !== null) {
+    const made = claims.filter((claim) => claim.token_id === tokenId);
+    return made.every((claim) => claim.worker_id === made[0]?.worker_id) ? made[0] : undefined;
+  }
+
   // Each shell command is a new connection, so a shell that names no worker is known by its place.
   const isHere = (claim: ClaimRow) => claim.worktree === ctx.worktree && ctx.worktree !== null;
   const isFromThisShell = (claim: ClaimRow) =>

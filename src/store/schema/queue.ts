@@ -160,6 +160,8 @@ export interface ClaimRow {
   state: ClaimState;
   host: string;
   worktree: string | null;
+  /** The token of a claim that was made over HTTP. */
+  token_id: string | null;
   baseline: Json<Baseline> | null;
   checks: Json<CheckCommand[]>;
   shared_checkout: Flag;
@@ -320,6 +322,7 @@ export const queueMigration: Migration = {
       ended_at bigint,
       checks text not null,
       refund text,
+      token_id text,
       baseline text,
       work text,
       report text
