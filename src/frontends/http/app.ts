@@ -205,7 +205,7 @@ function serveMcp(c: Context<Env>, { callers, log }: Services): Promise<Response
     role: role === 'admin' ? 'agent' : role,
   };
   const connection = async () => ({ dispatch: callers.dispatch.bind(callers, caller) });
-  const handler = createMcpHandler(() => createMcpServer({ tools, connection }), {
+  const handler = createMcpHandler(() => createMcpServer({ tools, connection, remote: true }), {
     onerror: (error) => log.info({ actor: caller.actor }, error.message),
   });
   return handler.fetch(c.req.raw);

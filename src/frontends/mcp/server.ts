@@ -4,7 +4,9 @@ import { requireOperation } from '../../hub.ts';
 import { SECOND } from '../../kernel/clock.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { VERSION } from '../../kernel/version.ts';
-import { INSTRUCTIONS } from './instructions.ts';
+import { instructions } from './instructions.ts';
+import { servePrompts } from './prompts.ts';
+import { serveResources } from './resources.ts';
 import { describeTool, errorReply, type ToolSet, toolsIn } from './tools.ts';
 
 /** What MCP clients can bear: the shortest call time-out among them is 60 seconds. */
@@ -16,6 +18,8 @@ export const MCP_CALLER = {
 
 export interface McpOptions {
   tools: ToolSet;
+  /** The agent is on another machine, and is told so. */
+  remote?: boolean;
   /** Asked at each call, so that the handshake succeeds even where there is no workspace. */
   connection: () => Promise<Pick<Connection, 'dispatch'>>;
   /** Finds the client's conversation for a call that does not name it, as only Codex's calls do. */
@@ -26,11 +30,16 @@ export interface McpOptions {
  * Serves any protocol revision, over any transport. It uses the SDK's low-level server because
  * arguments must be mended before they are checked, which its tool registry does not allow.
  */
-export function createMcpServer({ tools, connection, conversationOf }: McpOptions): Server {
+export function createMcpServer(options: McpOptions): Server {
+  const { tools, connection, conversationOf, remote = false } = options;
   const operations = toolsIn(tools);
   const server = new Server(
     { name: 'baton', version: VERSION },
-    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+    { capabilities: { tools: {}, prompts: {}, resources: {} }, instructions: instructions(remote) },
+  );
+  servePrompts(server, tools, remote);
+  serveResources(server, async (operation, input) =>
+    (await connection()).dispatch(operation, input),
   );
   server.setRequestHandler('tools/list', () => ({ tools: operations.map(describeTool) }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
