@@ -2,10 +2,9 @@ import { type SqlBool, sql } from 'kysely';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
 import type { Call, Reply } from '../../engine/feature.ts';
-import { isProcessAlive } from '../../repo/commands.ts';
+import { isProcessAlive } from '../../repo/processes.ts';
 import { type JobRow, OPEN_JOB, type ProcessColumns } from '../../store/schema/runner.ts';
 import { compiled, type Reader } from '../../store/sql.ts';
-import { patchTask } from '../queue/tasks.ts';
 
 const IS_OPEN = sql.raw<SqlBool>(OPEN_JOB);
 
@@ -41,6 +40,7 @@ export async function patchJob(tx: Tx, job: JobRow, changes: Partial<JobRow>): P
   return { ...job, ...changes };
 }
 
+/** For when the task lands, or is reopened and so will have other work to land. */
 export async function closeDeliveredJobs(tx: Tx, { task }: DomainEvent): Promise<void> {
   if (!task) return;
   await tx.db
@@ -49,13 +49,6 @@ export async function closeDeliveredJobs(tx: Tx, { task }: DomainEvent): Promise
     .where('task_id', '=', task.id)
     .where('state', '=', 'delivered')
     .execute();
-}
-
-/** A complete task that is reopened will have new work, which must land in its turn. */
-export async function forgetLanding(tx: Tx, event: DomainEvent<'task.requeued'>): Promise<void> {
-  if (!event.task || event.data.from !== 'complete') return;
-  await patchTask(tx, event.task, { landed_commit: null });
-  await closeDeliveredJobs(tx, event);
 }
 
 const endedJobsIn = compiled((db, { host, worktree }: { host: string; worktree: string }) =>

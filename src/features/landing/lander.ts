@@ -99,7 +99,7 @@ export class Lander {
     if (merged.credentials.length > 0 && !force) {
       return refuse(delivery, `adds what looks like credentials: ${listSome(merged.credentials)}`);
     }
-    const fault = merged.changesProject && (await this.#trial.judge(delivery.task, name, tip));
+    const fault = merged.changesProject && (await this.#trial.judge(delivery, name, tip));
     if (fault) return this.#sendBack(delivery, tip, fault);
     const hasMoved = await this.#branch.advance(tip, merged.commit);
     return hasMoved ? this.#record(delivery, 'landed', merged.commit) : undefined;

@@ -8,10 +8,12 @@ import { prepareWorktree } from '../../repo/checkouts.ts';
 import { git } from '../../repo/git.ts';
 import { isOwnFile } from '../../repo/own-files.ts';
 import { fromJson } from '../../store/json.ts';
-import type { CheckCommand, CheckResult, TaskRow } from '../../store/schema/queue.ts';
+import type { CheckCommand, CheckResult, ClaimRow, TaskRow } from '../../store/schema/queue.ts';
 import { runChecks } from '../checks/running.ts';
 import { checksFor, configuredChecks } from '../checks/selection.ts';
 import { describeFailure, failureOutput } from '../checks/views.ts';
+import { reachableWorktree } from '../queue/work.ts';
+import type { Delivery } from './deliveries.ts';
 import { differenceFrom, merge, ownGit } from './merging.ts';
 import type { LandingFailure } from './repairs.ts';
 import { addWorktree, removeWorktree } from './worktrees.ts';
@@ -51,13 +53,14 @@ export class TrialCheckout {
    * Runs every check that is not waived on the merge. One that the task did not choose is forgiven
    * if it fails without the task too: it may be waiting for a later task to make it pass.
    */
-  async judge(task: TaskRow, branch: string, tip: string): Promise<Fault | undefined> {
+  async judge({ task, claim }: Delivery, branch: string, tip: string): Promise<Fault | undefined> {
     const settings = await this.#ctx.settings();
     const waived = fromJson(task.waivers).map(({ check }) => check);
     const checks = configuredChecks(settings).filter(({ name }) => !waived.includes(name));
     let failures: CheckResult[];
     try {
-      failures = await this.failuresOf(checks, task);
+      const reuse = checks.length > 0 && (await hasNoIgnoredFiles(this.#ctx, claim));
+      failures = await this.failuresOf(checks, task, reuse);
     } catch (error) {
       if (!(error instanceof BatonError) || error.code !== 'SETUP_FAILED') throw error;
       // If the set-up fails without the task too, this throws: no agent is sent to repair that.
@@ -90,12 +93,13 @@ export class TrialCheckout {
   }
 
   /** The set-up runs each time, because any landing may change what has to be installed. */
-  async failuresOf(checks: CheckCommand[], task?: TaskRow): Promise<CheckResult[]> {
+  async failuresOf(checks: CheckCommand[], task?: TaskRow, reuse = false): Promise<CheckResult[]> {
     if (checks.length === 0) return [];
     const ctx = this.#ctx;
-    await prepareWorktree(ctx.repository, this.#path, await ctx.settings(), ctx.signal);
+    const settings = await ctx.settings();
+    const prepare = () => prepareWorktree(ctx.repository, this.#path, settings, ctx.signal);
     const request = { purpose: 'landing', worktree: this.#path, task };
-    const run = await runChecks(ctx, request, { checks, reuse: true });
+    const run = await runChecks(ctx, request, { checks, reuse, prepare });
     return fromJson(run.results).filter(({ passed }) => !passed);
   }
 
@@ -103,4 +107,11 @@ export class TrialCheckout {
     if (this.#exists) await removeWorktree(this.#ctx.repository, this.#path);
     this.#exists = false;
   }
+}
+
+/** Otherwise the task's own pass may have depended on a file that its commit does not hold. */
+async function hasNoIgnoredFiles(ctx: Context, claim: ClaimRow | undefined): Promise<boolean> {
+  const worktree = claim && reachableWorktree(ctx, claim);
+  const listing = ['ls-files', '--others', '--ignored', '--exclude-standard', '--directory'];
+  return typeof worktree === 'string' && (await git(worktree, listing)) === '';
 }

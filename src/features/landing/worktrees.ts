@@ -17,11 +17,17 @@ export async function worktreeFolder(ctx: Context): Promise<string> {
   const main = (await listWorktrees(repository))[0]?.path ?? repository.root;
   const usual = isWritable(dirname(main)) ? `../${basename(main)}.baton` : '.baton';
   const folder = realPath(toPath((await ctx.settings()).runner.folder ?? usual, main));
-  if (!isInside(repository.commonDir, folder) && !isInside(folder, main)) return folder;
-  throw invalid(
-    'INVALID_SETTINGS',
-    `runner.folder: ${folder} is inside .git, or holds the repository. Name a folder of its own.`,
-  );
+  const flaw = await describeFlaw(repository, main, folder);
+  if (flaw === undefined) return folder;
+  throw invalid('INVALID_SETTINGS', `runner.folder: ${folder} ${flaw}. Name a folder of its own.`);
+}
+
+async function describeFlaw(repository: Repository, main: string, folder: string) {
+  if (isInside(repository.commonDir, folder)) return 'is inside .git';
+  if (isInside(folder, main)) return 'holds the repository';
+  const listing = ['--literal-pathspecs', 'ls-files', '--', folder];
+  const isTracked = isInside(main, folder) && (await tryGit(main, listing));
+  return isTracked ? "holds some of the project's files" : undefined;
 }
 
 function isWritable(folder: string): boolean {

@@ -1,3 +1,40 @@
-import type { CommandSpec } from '../command.ts';
+import { runRequest } from '../../../runner/request.ts';
+import { type CommandSpec, schemaFlags } from '../command.ts';
+import { clean, INTEGRATION_FLAGS, land } from './landing.ts';
 
-export const runnerCommands: CommandSpec[] = [];
+const runFlags = schemaFlags(runRequest, {
+  flags: {
+    '--agent <name>': 'agents',
+    '--exec <command>': 'exec',
+    '--workers <count>': 'workers',
+    '--model <model>': 'model',
+    '--skip-permissions': 'skip_permissions',
+    '--plan <plan>': 'plan_id',
+    ...INTEGRATION_FLAGS,
+    '--timeout <seconds>': 'timeout_seconds',
+    '--budget <dollars>': 'budget_usd',
+    '--wait': 'wait',
+    '--dry-run': 'dry_run',
+  },
+});
+
+const run: CommandSpec = {
+  name: 'run',
+  summary: 'Launch agents on the queue, each in its own worktree, and land what passes the checks.',
+  examples: [
+    'baton run --workers 3 --agent claude',
+    'baton run --workers 4 --agent claude,codex --budget 20',
+    `baton run --exec './agent.sh "$BATON_BRIEF_FILE"'`,
+    'baton run --agent codex --dry-run',
+  ],
+  handlesInterrupt: true,
+  configure: runFlags.configure,
+  async run(shell, command) {
+    const { performRun } = await import('./run.ts');
+    await performRun(shell, runFlags.read(command)).catch((error: unknown) => {
+      throw runFlags.explain(error);
+    });
+  },
+};
+
+export const runnerCommands: CommandSpec[] = [run, land, clean];

@@ -1,0 +1,76 @@
+import { cleanUp, landWork } from '../../../features/landing/operations.ts';
+import { hasLanded, type Landing } from '../../../features/landing/views.ts';
+import { shellQuote } from '../../../kernel/text.ts';
+import { operationCommand } from '../command.ts';
+import { type Cell, facts, lines, paragraphs, prose, style, table } from '../terminal.ts';
+
+export const INTEGRATION_FLAGS = {
+  '--into <branch>': 'into',
+  '--from <commit>': 'from',
+  '--remote <remote>': 'remote',
+} as const;
+
+export function reviewAdvice(branch: string): string {
+  const name = shellQuote(branch);
+  return facts([
+    ['Review', `git log --first-parent --patch HEAD..${name}`],
+    ['Merge', `git merge ${name}`],
+  ]);
+}
+
+function landingLine(landing: Landing, branch: string): string {
+  const { outcome, commit, reason, repair_id } = landing;
+  const text = {
+    landed: style.green(`landed as ${commit?.slice(0, 7)}`),
+    contained: style.green(`is in ${branch} already`),
+    ready: 'would be tried',
+    waiting: style.yellow(prose(`${reason}`)),
+    refused: style.red(prose(`${reason}`)),
+    failed: style.red(prose(`${reason}; ${repair_id} will repair that`)),
+  };
+  return `${style.bold(landing.task_id)} ${text[outcome]}`;
+}
+
+export const land = operationCommand({
+  name: 'land',
+  summary: 'Merge complete tasks into the integration branch, each only if the result passes.',
+  examples: ['baton land', 'baton land TASK-004 --into release/next'],
+  operation: landWork,
+  arguments: { '[ids...]': 'task_ids' },
+  flags: {
+    '--plan <plan>': 'plan_id',
+    ...INTEGRATION_FLAGS,
+    '--force': 'force',
+    '--dry-run': 'dry_run',
+  },
+  render({ branch, landings }) {
+    if (landings.length === 0) return 'There is no complete work to land.';
+    return paragraphs(
+      lines(...landings.map((landing) => landingLine(landing, branch))),
+      landings.some(({ outcome }) => outcome === 'landed') && reviewAdvice(branch),
+    );
+  },
+  isNo: ({ landings }) => landings.some((one) => !hasLanded(one) && one.outcome !== 'ready'),
+});
+
+export const clean = operationCommand({
+  name: 'clean',
+  examples: ['baton clean', 'baton clean TASK-004 --force'],
+  operation: cleanUp,
+  arguments: { '[ids...]': 'task_ids' },
+  flags: { '--force': 'force', '--dry-run': 'dry_run' },
+  render({ dry_run, worktrees }) {
+    if (worktrees.length === 0) return 'There is nothing to remove.';
+    const gone = { text: dry_run ? 'would go' : 'removed', style: style.green };
+    const rows = worktrees.map(({ task_id, worktree, removed, reason }): Cell[] => [
+      task_id,
+      removed ? gone : { text: 'kept', style: style.yellow },
+      worktree,
+      reason,
+    ]);
+    return paragraphs(
+      table([{}, {}, {}, {}], rows),
+      worktrees.some(({ removed }) => !removed) && 'With --force, unmerged work is removed too.',
+    );
+  },
+});

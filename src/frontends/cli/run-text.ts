@@ -1,0 +1,82 @@
+import { formatDuration } from '../../kernel/clock.ts';
+import { plural, shellQuote } from '../../kernel/text.ts';
+import type { RunPreview } from '../../runner/preview.ts';
+import type { RunSummary } from '../../runner/summary.ts';
+import { reviewAdvice } from './commands/landing.ts';
+import { spendingText } from './run-view.ts';
+import { facts, lines, paragraphs, section, style, table } from './terminal.ts';
+
+const OUTCOMES = {
+  finished: style.green('Finished'),
+  stalled: style.yellow('Stopped'),
+  interrupted: style.yellow('Interrupted'),
+};
+
+export function summaryText(summary: RunSummary): string {
+  const { outcome, branch, landed, remaining, decisions, kept_worktrees: kept } = summary;
+  const cost = spendingText(summary.spending);
+  const headline =
+    `${OUTCOMES[outcome]} after ${formatDuration(summary.duration_ms)}: ` +
+    `${plural(landed.length, 'task')} landed on ${branch}` +
+    `${remaining.total > 0 ? `, ${remaining.total} left` : ''}.${cost && ` Used ${cost}.`}`;
+  const unlisted = remaining.total - remaining.tasks.length;
+  const left = lines(
+    table(
+      [{}, {}, { shrinks: true }, {}],
+      remaining.tasks.map(({ task_id, status, title, reason }) => [task_id, status, title, reason]),
+    ),
+    unlisted > 0 && `and ${unlisted} more; see \`baton list\`.`,
+  );
+  const questions = decisions.map(({ decision_id, summary: text }) => [decision_id, text]);
+  return paragraphs(
+    `\n${headline}`,
+    section('Left', left),
+    section('Waiting for you', table([{}, { shrinks: true }], questions)),
+    summary.commits_to_merge > 0 && reviewAdvice(branch),
+    lines(
+      nextStep(summary),
+      kept.length > 0 &&
+        `${plural(kept.length, 'worktree')} kept, with unmerged work: \`baton clean\` lists them.`,
+      summary.spending.runs + landed.length + kept.length > 0 &&
+        style.dim(`Agents' output is in ${summary.output_folder}`),
+    ),
+  );
+}
+
+function nextStep({ outcome, decisions }: RunSummary): string | undefined {
+  if (outcome === 'interrupted') return 'All work is saved. Run the same command to resume.';
+  if (outcome === 'finished' || decisions.length === 0) return undefined;
+  return 'Only you can move this on. Answer the decisions in `baton inbox` and run again, or add --wait.';
+}
+
+export function previewText(preview: RunPreview): string {
+  const { branch, remote, folder, checks, workers, waves, total } = preview;
+  const crew = workers.map((worker) => [
+    worker.worker_id,
+    [worker.agent ?? worker.exec, worker.model, ...worker.args.map(shellQuote)]
+      .filter(Boolean)
+      .join(' '),
+    [worker.category, ...worker.capabilities].filter(Boolean).join(', '),
+    worker.agent &&
+      (worker.skip_permissions ? { text: 'permissions off', style: style.red } : 'permissions on'),
+  ]);
+  const unlisted = total - waves.flat().length;
+  return paragraphs(
+    facts([
+      ['Lands on', remote ? `${branch}, on ${remote}` : branch],
+      ['Checks', checks.join(', ') || { text: 'none', style: style.yellow }],
+      ['Worktrees', folder],
+    ]),
+    section('Workers', table([{}, { shrinks: true }, {}, {}], crew)),
+    ...waves.map((tasks, index) => {
+      const rows = tasks.map(({ task_id, title, obstacle }) => [
+        task_id,
+        title,
+        obstacle && { text: obstacle, style: style.yellow },
+      ]);
+      return section(`Wave ${index + 1}`, table([{}, { shrinks: true }, { shrinks: true }], rows));
+    }),
+    unlisted > 0 && `${plural(unlisted, 'more task is', 'more tasks are')} not shown.`,
+    total === 0 ? 'There are no unfinished tasks.' : 'Nothing was started.',
+  );
+}

@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import type { Context } from '../engine/context.ts';
+import { unlandedPredecessors } from '../features/landing/deliveries.ts';
+import { isInThisClone, jobsOn, thisProcess } from '../features/landing/jobs.ts';
+import { type Held, startClaim } from '../features/queue/claiming.ts';
+import { rememberClaim } from '../features/queue/claims.ts';
+import { whyNotClaimable } from '../features/queue/readiness.ts';
+import { lockTask } from '../features/queue/tasks.ts';
+import { describeWorker } from '../features/queue/workers.ts';
+import { fromJson } from '../store/json.ts';
+import type { TaskRow } from '../store/schema/queue.ts';
+import type { JobRow } from '../store/schema/runner.ts';
+import type { Worker } from './roster.ts';
+import type { RunScope } from './scope.ts';
+import { worktreeNameFor } from './task-worktree.ts';
+
+export interface ClaimedJob extends Held {
+  job: JobRow;
+}
+
+export function profileOf({ id, category, capabilities }: Worker) {
+  return { id, category: category ?? undefined, capabilities: fromJson(capabilities) };
+}
+
+/**
+ * Claims the task and records its job in one transaction, so that no crash leaves a claim that the
+ * next run cannot recognise. Undefined if somebody was quicker. Points `ctx` at the job's worktree.
+ */
+export async function claimJob(ctx: Context, scope: RunScope, wanted: TaskRow, worker: Worker) {
+  const settings = await ctx.settings();
+  const earlier = (await jobsOn(ctx.store, wanted.id)).find((job) => isInThisClone(ctx, job));
+  const name = worktreeNameFor(wanted);
+  const worktree = earlier?.worktree ?? join(scope.folder, name);
+  ctx.worktree = worktree;
+  ctx.actor = worker.id;
+
+  const claimed = await ctx.write(async (tx): Promise<ClaimedJob | undefined> => {
+    const task = await lockTask(tx, wanted.id);
+    const applicant = await describeWorker(tx, profileOf(worker), tx.now);
+    // If another runner has had the task since it was chosen, the choice has to be made again.
+    if (task.claim_id !== wanted.claim_id) return undefined;
+    if (await whyNotClaimable(tx, task, applicant.worker)) return undefined;
+    if ((await unlandedPredecessors(tx, task)).length > 0) return undefined;
+    const held = await startClaim(tx, task, applicant, { settings, baseline: null });
+    const job: JobRow = {
+      claim_id: held.claim.id,
+      task_id: task.id,
+      state: 'running',
+      vendor: worker.vendor,
+      ...thisProcess(ctx),
+      clone: ctx.repository.commonDir,
+      worktree,
+      branch: earlier?.branch ?? `baton/tasks/${name}`,
+      target: scope.branch.name,
+      sealed_commit: null,
+      started_at: tx.now,
+    };
+    await tx.db.insertInto('jobs').values(job).execute();
+    return { ...held, job };
+  });
+  if (claimed) rememberClaim(ctx, claimed.claim);
+  return claimed;
+}

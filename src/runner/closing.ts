@@ -1,0 +1,93 @@
+import type { Context } from '../engine/context.ts';
+import { patchJob } from '../features/landing/jobs.ts';
+import { differenceFrom } from '../features/landing/merging.ts';
+import type { Remote } from '../features/landing/remote.ts';
+import { findClaim } from '../features/queue/claims.ts';
+import { handBack } from '../features/queue/endings.ts';
+import { restoreClaim } from '../features/queue/ownership.ts';
+import { requireTask } from '../features/queue/tasks.ts';
+import { reachableWorktree, trySavingWork } from '../features/queue/work.ts';
+import { endSession } from '../features/sessions/ending.ts';
+import { listSome } from '../kernel/text.ts';
+import { git, splitEntries } from '../repo/git.ts';
+import { OWN_PATHS } from '../repo/own-files.ts';
+import { commitPaths, isLikelySecret } from '../repo/snapshots.ts';
+import { fromJson } from '../store/json.ts';
+import type { ClaimRow } from '../store/schema/queue.ts';
+import type { JobRow } from '../store/schema/runner.ts';
+import { removeByProducts } from './by-products.ts';
+import { pointBranchAt } from './task-worktree.ts';
+
+/** The dashboard and the status file are left out: every branch would change the same lines. */
+const JOURNAL = [OWN_PATHS.sessionLogs, OWN_PATHS.branchHandoffs, OWN_PATHS.memories];
+
+/** Returns the task to the queue with its work saved, and refunds a lapse, unless it has moved on. */
+export async function releaseClaim(ctx: Context, claimId: string, reason: string): Promise<void> {
+  const claim = await findClaim(ctx.store, claimId);
+  if (claim?.state !== 'held' && claim?.state !== 'lapsed') return;
+  const work = await trySavingWork(ctx, await requireTask(ctx.store, claim.task_id), claim);
+  await ctx.write(async (tx) => {
+    const current = await findClaim(tx, claimId);
+    const held = current?.state === 'handed_back' ? undefined : await restoreClaim(tx, claim);
+    if (held) await handBack(tx, held, reason, work);
+  });
+}
+
+export interface Closing {
+  /** For the task's history, if it has to be handed back. */
+  reason: string;
+  cause: 'disconnected' | 'died';
+  remote: Remote | undefined;
+}
+
+/**
+ * The end of every job, however it went and even if its runner died: the claim is over, the session
+ * has its log, and the task's branch holds both the work and the log.
+ */
+export async function closeJob(ctx: Context, job: JobRow, { reason, cause, remote }: Closing) {
+  await releaseClaim(ctx, job.claim_id, reason);
+  const claim = await findClaim(ctx.store, job.claim_id);
+  if (claim) {
+    await ctx.attempt('Ending the session', () => endSession(ctx, claim.session_id, { cause }));
+  }
+  const sealed =
+    claim && (await ctx.attempt(`Committing ${job.task_id}`, () => seal(ctx, job, claim)));
+  if (sealed && remote) {
+    await ctx.attempt(`Pushing ${job.task_id}`, () => publish(ctx, job, sealed, remote));
+  }
+  await ctx.write(async (tx) => {
+    const task = await requireTask(tx, job.task_id);
+    const isResult = task.status === 'complete' && task.claim_id === job.claim_id;
+    const hasWork = isResult && (sealed?.commit ?? task.result_commit) !== null;
+    const state = hasWork ? 'delivered' : 'closed';
+    await patchJob(tx, job, { state, sealed_commit: sealed?.commit ?? null });
+  });
+}
+
+interface Sealed {
+  commit: string;
+  base: string;
+}
+
+async function seal(ctx: Context, job: JobRow, claim: ClaimRow): Promise<Sealed | undefined> {
+  const worktree = reachableWorktree(ctx, claim);
+  const baseline = fromJson(claim.baseline);
+  if (worktree === null || !baseline?.commit) return undefined;
+  const { commit: base, dirty: madeBySetup } = baseline;
+  const work = fromJson(claim.work)?.commit ?? (await git(worktree, ['rev-parse', 'HEAD']));
+  const listing = ['ls-files', '-z', '--others', '--modified', '--exclude-standard', '--'];
+  const written = splitEntries(await git(worktree, [...listing, ...JOURNAL]));
+  const paths = written.filter((path) => !isLikelySecret(worktree, path));
+  const message = `${job.task_id}: Add the session log`;
+  const request = { base: work, paths, message, time: await ctx.store.now() };
+  const commit = paths.length > 0 ? await commitPaths(worktree, request) : work;
+  await pointBranchAt(job, commit);
+  await removeByProducts(worktree, madeBySetup);
+  return commit === base ? undefined : { commit, base };
+}
+
+async function publish(ctx: Context, job: JobRow, { commit, base }: Sealed, remote: Remote) {
+  const { credentials } = await differenceFrom(job.worktree, base);
+  if (credentials.length === 0) await remote.publishJob(job, commit);
+  else ctx.warn(`${job.task_id} was not pushed: ${listSome(credentials)} may hold credentials.`);
+}

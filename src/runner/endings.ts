@@ -1,0 +1,40 @@
+import type { Held } from '../features/queue/claiming.ts';
+import { formatDuration } from '../kernel/clock.ts';
+import { listSome, plural } from '../kernel/text.ts';
+import { fromJson } from '../store/json.ts';
+import type { RunEvent } from './board.ts';
+
+/** One line on how a job ended. `reason` is the runner's own, if it handed the task back. */
+export function describeEnding(ended: Held, reason: string | undefined, log?: string): RunEvent {
+  const { task, claim } = ended;
+  const problem = fromJson(task.problem)?.message ?? 'No reason given.';
+  const event = (tone: RunEvent['tone'], message: string) => ({ tone, task_id: task.id, message });
+  switch (claim.state) {
+    case 'completed':
+      return event('plain', describeCompletion(ended));
+    case 'failed': {
+      const fate = task.status === 'escalated' ? ' It now waits for a person.' : '';
+      return event('bad', `run ${task.retry_count} failed. ${problem}${fate} Output: ${log}`);
+    }
+    case 'blocked':
+      return event('notice', task.status === 'blocked' ? `is blocked: ${problem}` : 'was stopped');
+    case 'handed_back': {
+      const said = fromJson(claim.report)?.reason;
+      return event('notice', `handed back at no cost: ${reason ?? said}`);
+    }
+    case 'cancelled':
+      return event('notice', 'was cancelled');
+    default:
+      return event('notice', 'was taken by another worker after its lease ran out');
+  }
+}
+
+function describeCompletion({ task, claim }: Held): string {
+  const work = fromJson(claim.work);
+  const time = formatDuration((claim.ended_at ?? claim.started_at) - claim.started_at);
+  const change = work ? `${plural(work.files.length, 'file')} changed` : 'no change';
+  const leftOut = work?.left_out.length
+    ? `; left out, as credentials or set-up files: ${listSome(work.left_out)}`
+    : '';
+  return `complete in ${time} (evidence: ${task.evidence}), ${change}${leftOut}`;
+}

@@ -1,0 +1,278 @@
+import type { Context } from '../engine/context.ts';
+import { composeBrief } from '../features/briefs/compose.ts';
+import { latestRunOf } from '../features/checks/records.ts';
+import { markDone } from '../features/completion/operations.ts';
+import { TALKING_TYPES } from '../features/completion/report.ts';
+import { readLedger } from '../features/costs/ledger.ts';
+import { recordUsage } from '../features/costs/usage.ts';
+import { type Held, moveClaim } from '../features/queue/claiming.ts';
+import { findClaim } from '../features/queue/claims.ts';
+import { failRun, spendAttempt } from '../features/queue/endings.ts';
+import { lockHeld, restoreClaim } from '../features/queue/ownership.ts';
+import { requireTask } from '../features/queue/tasks.ts';
+import { trySavingWork } from '../features/queue/work.ts';
+import { formatDuration, pause, SECOND } from '../kernel/clock.ts';
+import { BatonError, codeOf } from '../kernel/errors.ts';
+import { maskSecrets } from '../kernel/secrets.ts';
+import { listSome } from '../kernel/text.ts';
+import { prepareWorktree } from '../repo/checkouts.ts';
+import { takeSnapshot } from '../repo/snapshots.ts';
+import { readWorktreeState } from '../repo/worktree-state.ts';
+import { fromJson, toJson } from '../store/json.ts';
+import type { Baseline, TaskProblem } from '../store/schema/queue.ts';
+import type { JobRow } from '../store/schema/runner.ts';
+import type { Assignment } from './board.ts';
+import { removeByProducts, watchForByProducts } from './by-products.ts';
+import { type Launch, launchAgent } from './launch.ts';
+import { composePrompt } from './prompt.ts';
+import type { Worker } from './roster.ts';
+import { budgetObstacle, type RunScope } from './scope.ts';
+import { TaskWorktree } from './task-worktree.ts';
+import { judgeLaunch, type Verdict } from './verdict.ts';
+
+/** How long an agent that has ended its own claim gets to say its last words and its usage. */
+const WINDING_DOWN = 60 * SECOND;
+
+export interface JobTerms {
+  worker: Worker;
+  row: JobRow;
+  /** The job's place on the board, which it keeps up to date. */
+  assignment: Assignment;
+  onRefusal(): void;
+}
+
+/** One worker's run at one task: up to three launches of its agent, each followed by the checks. */
+export class Job {
+  readonly #ctx: Context;
+  readonly #scope: RunScope;
+  readonly #worker: Worker;
+  readonly #row: JobRow;
+  readonly #assignment: Assignment;
+  readonly #onRefusal: () => void;
+  #setupFailed = false;
+  lastLaunch: Launch | undefined;
+
+  constructor(ctx: Context, scope: RunScope, { worker, row, assignment, onRefusal }: JobTerms) {
+    this.#ctx = ctx;
+    this.#scope = scope;
+    this.#worker = worker;
+    this.#row = row;
+    this.#assignment = assignment;
+    this.#onRefusal = onRefusal;
+  }
+
+  /** Returns why the task should be handed back if its claim is still held; else undefined. */
+  async work(claimed: Held): Promise<string | undefined> {
+    const worktree = await this.#prepare(claimed);
+    for (let held = await this.#held(); held; held = await this.#held()) {
+      if (this.#ctx.signal.aborted) return 'the run was stopped';
+      const isFirst = this.lastLaunch === undefined;
+      if (!isFirst) {
+        const message = `attempt ${held.task.attempts} refused. ${problemOf(held)?.message}`;
+        this.#scope.board.report({ tone: 'bad', task_id: held.task.id, message });
+        this.#onRefusal();
+        const obstacle = await budgetObstacle(this.#ctx, this.#scope, held.task.plan_id);
+        if (obstacle) return obstacle;
+      }
+      const reason = await this.#attempt(held, worktree, isFirst);
+      if (reason) return reason;
+    }
+    return undefined;
+  }
+
+  async #prepare({ task, claim }: Held): Promise<TaskWorktree> {
+    const ctx = this.#ctx;
+    const path = this.#row.worktree;
+    const worktree = await TaskWorktree.open(ctx, this.#row, task, this.#scope.branch);
+    const settings = await ctx.settings();
+    const findByProducts = settings.worktrees.setup ? await watchForByProducts(path) : undefined;
+    try {
+      await prepareWorktree(ctx.repository, path, settings, ctx.signal);
+    } catch (error) {
+      // Earlier work on the task may be the cause, and then it is the agent's to mend.
+      if (codeOf(error) !== 'SETUP_FAILED' || worktree.inherited.length === 0) throw error;
+      this.#setupFailed = true;
+    }
+    // Measured from the integration branch, the claim's work includes that of earlier runs.
+    const start = { commit: worktree.base, branch: this.#row.branch, dirty: {} };
+    const content = claim.checks === '[]' ? undefined : (await takeSnapshot(path, start)).content;
+    const dirty = (await findByProducts?.()) ?? {};
+    await moveClaim(ctx, claim, path, toJson<Baseline>({ ...start, dirty, content }));
+    return worktree;
+  }
+
+  async #attempt(before: Held, worktree: TaskWorktree, isFirst: boolean) {
+    const hasChangedSince = await worktree.watch();
+    const launch = await this.#launch(before, worktree, isFirst);
+    const hasChanged = await hasChangedSince();
+    if (this.#ctx.signal.aborted) return 'the run was stopped';
+
+    const held = await this.#held();
+    const { task } = held ?? before;
+    const verdict = judgeLaunch(launch, {
+      hasChanged,
+      hasVendorWorked: this.#scope.vendors.hasWorked(this.#worker.vendor),
+      wasRefused: problemOf(held ?? before)?.code === 'VERIFICATION_FAILED',
+      mayChangeNothing: TALKING_TYPES.includes(task.type),
+      taskText: `${task.title}\n${task.description}`,
+    });
+    const absence = await this.#tellVendors(verdict);
+    // With no claim left, the agent has completed, failed or blocked the task with Baton's tools.
+    if (!held) return undefined;
+    if (absence) return absence;
+    if (task.waits > 0) return 'it now waits for other tasks';
+    if (verdict.kind === 'failed') await this.#fail(held, verdict.problem);
+    if (verdict.kind === 'submitted' && !(await this.#wasJustRefused(before, held))) {
+      await this.#submit(held, verdict.notes);
+    }
+    return undefined;
+  }
+
+  async #launch({ task, claim }: Held, worktree: TaskWorktree, isFirst: boolean): Promise<Launch> {
+    const ctx = this.#ctx;
+    const subject = { task, claim, planId: task.plan_id, sessionId: claim.session_id };
+    const prompt = composePrompt(await composeBrief(ctx, subject), {
+      taskId: task.id,
+      isResumed: worktree.inherited.length > 0 || !isFirst,
+      conflicts: worktree.conflicts(isFirst),
+      setupFailed: this.#setupFailed,
+    });
+    const attempt = task.attempts + 1;
+    Object.assign(this.#assignment, { phase: 'working', attempt, activity: undefined });
+    const seconds =
+      this.#scope.request.timeout_seconds ?? (await ctx.settings()).runner.timeout_seconds;
+    const over = new AbortController();
+    const watching = this.#stopWhenClaimEnds(over);
+    try {
+      const launch = await launchAgent(ctx, {
+        worker: this.#worker,
+        job: this.#row,
+        prompt,
+        attempt,
+        run: this.#assignment.run,
+        baton: this.#scope.baton,
+        timeout: seconds * SECOND,
+        signal: over.signal,
+        onActivity: (activity) => Object.assign(this.#assignment, { activity }),
+      });
+      this.lastLaunch = launch;
+      await this.#account({ task, claim }, launch);
+      return launch;
+    } finally {
+      over.abort();
+      await watching;
+    }
+  }
+
+  /** A person may cancel the task or take it away, and then the agent must not go on spending. */
+  async #stopWhenClaimEnds(over: AbortController): Promise<void> {
+    const ctx = this.#ctx;
+    const stop = () => over.abort();
+    ctx.signal.addEventListener('abort', stop);
+    if (ctx.signal.aborted) stop();
+    while (!over.signal.aborted) {
+      await pause(SECOND, over.signal);
+      await ctx.attempt('Watching a claim', async () => {
+        const claim = await findClaim(ctx.store, this.#row.claim_id);
+        if (!claim?.ended_at) return;
+        const task = await requireTask(ctx.store, claim.task_id);
+        const isTaken = claim.state === 'cancelled' || task.claim_id !== claim.id;
+        const isOverdue = (await ctx.store.now()) - claim.ended_at > WINDING_DOWN;
+        if (isTaken || (isOverdue && claim.state !== 'lapsed')) stop();
+      });
+    }
+    ctx.signal.removeEventListener('abort', stop);
+  }
+
+  async #account({ task, claim }: Held, { report }: Launch): Promise<void> {
+    const ctx = this.#ctx;
+    const { agent, model } = this.#worker.settings;
+    const usage = report?.usage;
+    if (usage) {
+      const measurement = {
+        client: agent,
+        model,
+        input_tokens: usage.inputTokens,
+        output_tokens: usage.outputTokens,
+        cost_usd: usage.costUsd,
+      };
+      const use = { task, claimId: claim.id, source: 'runner' as const };
+      await ctx.write((tx) => recordUsage(tx, use, measurement));
+    }
+    const entries = await readLedger(ctx.store, { taskId: task.id });
+    const own = entries.filter(({ claim_id }) => claim_id === claim.id);
+    this.#scope.board.setUsage(claim.id, own);
+    if (report?.deniedTools.length) {
+      this.#scope.board.noticeOnce(
+        `${agent} was denied ${listSome(report.deniedTools)}. If its tasks need that, allow it in ` +
+          "the client's settings, or in the worker's args in baton.yaml.",
+      );
+    }
+  }
+
+  /** Returns what is wrong with the vendor, if the launch says more about it than about the task. */
+  async #tellVendors(verdict: Verdict): Promise<string | undefined> {
+    const { vendors } = this.#scope;
+    const { vendor } = this.#worker;
+    const now = await this.#ctx.store.now();
+    if (verdict.kind === 'rate_limited') vendors.recordRateLimit(vendor, now, verdict.resetsAt);
+    else if (verdict.kind === 'false_start') vendors.recordFalseStart(vendor, now, verdict.reason);
+    else {
+      vendors.recordWork(vendor);
+      return undefined;
+    }
+    const trouble = verdict.kind === 'rate_limited' ? 'is rate limited' : 'could not start';
+    const consequence = vendors.retirement(vendor)
+      ? 'is out of this run'
+      : `is paused for ${formatDuration(vendors.pauseLeft(vendor, now))}`;
+    return `${vendor} ${trouble} (${maskSecrets(verdict.reason)}), and ${consequence}`;
+  }
+
+  /** The agent called complete_task itself and stopped at the refusal, which is counted already. */
+  async #wasJustRefused(before: Held, { task, claim }: Held): Promise<boolean> {
+    if (claim.attempts === before.claim.attempts) return false;
+    const path = this.#row.worktree;
+    const run = await latestRunOf(this.#ctx.store, { taskId: task.id });
+    return run?.content === (await takeSnapshot(path, await readWorktreeState(path))).content;
+  }
+
+  async #submit({ task, claim }: Held, notes: string | undefined): Promise<void> {
+    const ctx = this.#ctx;
+    Object.assign(this.#assignment, { phase: 'checking', activity: undefined });
+    const path = this.#row.worktree;
+    const findByProducts = claim.checks === '[]' ? undefined : await watchForByProducts(path);
+    try {
+      await ctx.call(markDone, { task_id: task.id, claim_id: claim.id, notes });
+    } catch (error) {
+      if (!(error instanceof BatonError) || error.kind !== 'refused') throw error;
+      if (error.code === 'VERIFICATION_FAILED' || !(await this.#held())) return;
+      // Such a refusal is free for an agent that calls by itself. Here it has to end some time.
+      const work = await trySavingWork(ctx, task, claim);
+      const problem = { code: error.code, message: error.message };
+      await ctx.write(async (tx) => spendAttempt(tx, await lockHeld(tx, claim), { problem, work }));
+    } finally {
+      await removeByProducts(path, (await findByProducts?.()) ?? {});
+    }
+  }
+
+  async #fail({ task, claim }: Held, { code, message, output }: TaskProblem): Promise<void> {
+    const problem = { code, message: maskSecrets(message), output: maskSecrets(String(output)) };
+    const work = await trySavingWork(this.#ctx, task, claim);
+    await this.#ctx.write(async (tx) =>
+      failRun(tx, await lockHeld(tx, claim), { cause: 'reported', problem, work }),
+    );
+  }
+
+  /** The claim, if it is still this job's. One that lapsed while the machine slept is restored. */
+  async #held(): Promise<Held | undefined> {
+    const ctx = this.#ctx;
+    const claim = await findClaim(ctx.store, this.#row.claim_id);
+    if (claim?.state === 'lapsed') return ctx.write((tx) => restoreClaim(tx, claim));
+    if (claim?.state !== 'held') return undefined;
+    return { task: await requireTask(ctx.store, claim.task_id), claim };
+  }
+}
+
+function problemOf({ task }: Held): TaskProblem | null {
+  return fromJson(task.problem);
+}

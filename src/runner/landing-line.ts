@@ -1,0 +1,103 @@
+import type { Context } from '../engine/context.ts';
+import { describeFailure } from '../features/checks/views.ts';
+import { cleanWorktrees } from '../features/landing/cleaning.ts';
+import type { Delivery } from '../features/landing/deliveries.ts';
+import { Lander } from '../features/landing/lander.ts';
+import { hasLanded, type Landing } from '../features/landing/views.ts';
+import { messageOf } from '../kernel/errors.ts';
+import { listSome } from '../kernel/text.ts';
+import type { RunScope } from './scope.ts';
+import { Setbacks } from './setbacks.ts';
+
+/** Lands one delivery at a time, beside the workers. */
+export class LandingLine {
+  readonly landed: Landing[] = [];
+  readonly setbacks = new Setbacks();
+  readonly #ctx: Context;
+  readonly #scope: RunScope;
+  readonly #lander: Lander;
+  #isBranchSuspect = false;
+  #current: Promise<void> | undefined;
+
+  constructor(ctx: Context, scope: RunScope) {
+    this.#ctx = ctx;
+    this.#scope = scope;
+    this.#lander = new Lander(ctx, scope.branch, scope.folder);
+  }
+
+  get isBusy(): boolean {
+    return this.#current !== undefined;
+  }
+
+  /** Has the branch itself checked, so that tasks do not spend their attempts on a failure of its. */
+  suspectBranch(): void {
+    this.#isBranchSuspect = true;
+  }
+
+  /** Starts on the first delivery that can be tried, unless one is under way. */
+  advance(deliveries: Delivery[], now: number, onDone: () => void): void {
+    const ready = deliveries.filter(
+      ({ task, obstacle }) => !obstacle && !this.setbacks.obstacle(task.id, now),
+    );
+    this.#scope.board.toLand = ready.length;
+    if (this.#current) return;
+    const [next] = ready;
+    const work = this.#isBranchSuspect
+      ? this.#checkBranch()
+      : next && this.#land(next.task.id, now);
+    this.#current = work?.finally(() => {
+      this.#current = undefined;
+      onDone();
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#current;
+    await this.#lander.close();
+  }
+
+  async #land(task_id: string, now: number): Promise<void> {
+    const ctx = this.#ctx;
+    const { board } = this.#scope;
+    board.landing = task_id;
+    try {
+      const landing = await this.#lander.land(task_id);
+      if (landing) await this.#conclude(landing, now);
+    } catch (error) {
+      if (ctx.signal.aborted) return;
+      const message = `could not be landed: ${messageOf(error)}`;
+      this.setbacks.record(task_id, message, now);
+      board.report({ tone: 'bad', task_id, message });
+    } finally {
+      board.landing = undefined;
+    }
+  }
+
+  async #conclude(landing: Landing, now: number): Promise<void> {
+    const { task_id, outcome, reason, commit, repair_id } = landing;
+    const { board, branch } = this.#scope;
+    if (hasLanded(landing)) {
+      this.landed.push(landing);
+      const message =
+        outcome === 'landed' ? `landed as ${commit?.slice(0, 7)}` : `is now in ${branch.name}`;
+      board.report({ tone: 'good', task_id, message });
+      const cleaning = () => cleanWorktrees(this.#ctx, { taskIds: [task_id] });
+      await this.#ctx.attempt(`Removing the worktree of ${task_id}`, cleaning);
+    } else if (outcome === 'failed') {
+      board.report({ tone: 'bad', task_id, message: `${reason}; ${repair_id} will repair that` });
+    } else if (outcome === 'refused' && reason) {
+      this.setbacks.recordFinal(task_id, reason, now);
+      board.report({ tone: 'bad', task_id, message: reason });
+    }
+  }
+
+  async #checkBranch(): Promise<void> {
+    const { board, branch } = this.#scope;
+    this.#isBranchSuspect = false;
+    // This only adds a fact. Whatever stops it will also stop the next landing, and be told then.
+    const failures = await this.#lander.failuresOnBranch().catch(() => []);
+    if (failures.length === 0) return;
+    const list = listSome(failures.map(describeFailure));
+    board.noticeOnce(`${branch.name} fails its checks before any task's change: ${list}.`);
+  }
+}

@@ -1,0 +1,66 @@
+import type { Context } from '../engine/context.ts';
+import { removeAbandonedTrials } from '../features/landing/cleaning.ts';
+import { IntegrationBranch } from '../features/landing/integration.ts';
+import { worktreeFolder } from '../features/landing/worktrees.ts';
+import { requirePlan } from '../features/plans/records.ts';
+import { describeWorker, recordWorker } from '../features/queue/workers.ts';
+import { SECOND } from '../kernel/clock.ts';
+import { plural } from '../kernel/text.ts';
+import { git } from '../repo/git.ts';
+import { readWorktreeState } from '../repo/worktree-state.ts';
+import type { Board } from './board.ts';
+import { profileOf } from './claiming.ts';
+import type { RunRequest } from './request.ts';
+import { buildRoster } from './roster.ts';
+import type { RunScope } from './scope.ts';
+import { Vendors } from './vendors.ts';
+
+export interface RunOptions {
+  board: Board;
+  /** The words that start this Baton, for agents' MCP servers. */
+  baton: string[];
+}
+
+/** Refuses a wrong request before anything is made, then creates the branch and seats the workers. */
+export async function prepareRun(ctx: Context, request: RunRequest, { board, baton }: RunOptions) {
+  const { settings, hasUncommittedEdits } = await ctx.workspace.settingsInForce();
+  if (hasUncommittedEdits) ctx.warn('The edits to baton.yaml are not in force until committed.');
+  const workers = await buildRoster(ctx, request);
+  const planId = request.plan_id && (await requirePlan(ctx.store, request.plan_id)).id;
+  const folder = await worktreeFolder(ctx);
+  const branch = await IntegrationBranch.open(ctx, request);
+  const tip = await branch.establish(request.from);
+  await removeAbandonedTrials(ctx, folder);
+  await ctx.write(async (tx) => {
+    for (const worker of workers) {
+      await recordWorker(tx, await describeWorker(tx, profileOf(worker), tx.now));
+    }
+  });
+
+  board.seats = workers.map((worker) => ({ worker, assignment: undefined, absence: undefined }));
+  board.branch = branch.name;
+  board.prices = settings.cost.prices;
+  const start = `${plural(workers.length, 'worker')}, landing on ${branch.name} at ${tip.slice(0, 7)}`;
+  board.report({ tone: 'plain', message: `${start}. Worktrees are in ${folder}` });
+  if (Object.keys(settings.checks).length === 0) {
+    board.noticeOnce('baton.yaml has no checks, so work will land untested.');
+  }
+  await noticeUnseenWork(ctx.repository.root, board, tip);
+  const vendors = new Vendors(settings.runner.rate_limit_pause_seconds * SECOND);
+  return { request, planId, branch, folder, baton, board, vendors } satisfies RunScope;
+}
+
+/** People expect agents to start from what they see in their own checkout. */
+async function noticeUnseenWork(root: string, board: Board, tip: string): Promise<void> {
+  const [commits, { dirty }] = await Promise.all([
+    git(root, ['rev-list', '--count', `${tip}..HEAD`, '--']),
+    readWorktreeState(root),
+  ]);
+  const files = Object.keys(dirty).length;
+  const unseen = [
+    commits !== '0' && `${plural(Number(commits), 'commit')} that ${board.branch} lacks`,
+    files > 0 && plural(files, 'uncommitted file'),
+  ].filter(Boolean);
+  if (unseen.length === 0) return;
+  board.noticeOnce(`Your checkout has ${unseen.join(' and ')}, which agents will not see.`);
+}

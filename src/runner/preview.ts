@@ -1,0 +1,53 @@
+import type { Context } from '../engine/context.ts';
+import { IntegrationBranch } from '../features/landing/integration.ts';
+import { worktreeFolder } from '../features/landing/worktrees.ts';
+import { getGraph } from '../features/overview/graph.ts';
+import { readinessOf } from '../features/queue/readiness.ts';
+import { describeRoute, workerSuits } from '../features/queue/rules.ts';
+import { findTasks } from '../features/queue/tasks.ts';
+import { groupBy } from '../kernel/collections.ts';
+import type { RunRequest } from './request.ts';
+import { buildRoster } from './roster.ts';
+
+const MOST_TASKS = 2000;
+
+export type RunPreview = Awaited<ReturnType<typeof previewRun>>;
+
+/** What a run would do, found without creating a branch, a worktree or a claim. */
+export async function previewRun(ctx: Context, request: RunRequest) {
+  const workers = await buildRoster(ctx, request);
+  const branch = await IntegrationBranch.open(ctx, request);
+  const wanted = { plan_id: request.plan_id, unfinished: true, limit: MOST_TASKS };
+  const { total, nodes } = await ctx.call(getGraph, wanted);
+  const ids = nodes.map(({ task_id }) => task_id);
+  const rows = new Map((await findTasks(ctx.store, ids)).map((task) => [task.id, task]));
+  const readiness = await readinessOf(ctx.store, [...rows.values()]);
+
+  const obstacleTo = (id: string, wave: number): string | null => {
+    const task = rows.get(id);
+    if (!task) return null;
+    const { ready, reason, workerId } = readiness(task);
+    if (workerId) return `is held by ${workerId}`;
+    if (task.status !== 'queued') return `is ${task.status}`;
+    if (!workers.some((worker) => workerSuits(worker, task.route))) {
+      return `needs a worker with ${describeRoute(task.route)}`;
+    }
+    // In later waves, waiting for the earlier ones goes without saying.
+    return !ready && (wave === 1 || task.gate !== null) ? reason : null;
+  };
+  const waves = [...groupBy(nodes, ({ wave }) => wave)].sort(([a], [b]) => a - b);
+  return {
+    branch: branch.name,
+    remote: branch.remote?.name ?? null,
+    folder: await worktreeFolder(ctx),
+    checks: Object.keys((await ctx.settings()).checks),
+    workers: workers.map(({ id, settings: { count: _count, ...settings } }) => ({
+      worker_id: id,
+      ...settings,
+    })),
+    total,
+    waves: waves.map(([wave, tasks]) =>
+      tasks.map(({ task_id, title }) => ({ task_id, title, obstacle: obstacleTo(task_id, wave) })),
+    ),
+  };
+}

@@ -1,0 +1,70 @@
+import type { Context } from '../engine/context.ts';
+import { invalid, invalidArgument } from '../kernel/errors.ts';
+import type { WorkerSettings } from '../kernel/settings/runner.ts';
+import { toJson } from '../store/json.ts';
+import type { WorkerRow } from '../store/schema/queue.ts';
+import type { RunRequest } from './request.ts';
+
+/** One seat for an agent. It takes one task at a time. */
+export interface Worker extends Pick<WorkerRow, 'id' | 'category' | 'capabilities'> {
+  /** Workers of one vendor share its rate limit, and are likely to share its blind spots. */
+  vendor: string;
+  settings: WorkerSettings;
+}
+
+type Crew = [name: string, settings: WorkerSettings][];
+
+/** The workers that the flags ask for, or else those in the settings. */
+export async function buildRoster(ctx: Context, request: RunRequest): Promise<Worker[]> {
+  const { runner, remote } = await ctx.settings();
+  const asked = crewFromFlags(request);
+  const crew = asked.length > 0 ? asked : Object.entries(runner.workers);
+  if (crew.length === 0) {
+    throw invalid(
+      'NO_WORKERS',
+      'Say who does the work: --agent claude, --exec COMMAND, or runner.workers in baton.yaml.',
+    );
+  }
+  // Runners that share a queue are told apart by their machines.
+  const place = (request.remote ?? remote) ? `@${ctx.workspace.host}` : '';
+  return crew.flatMap(([name, given]) => {
+    const settings = {
+      ...given,
+      model: request.model ?? given.model,
+      skip_permissions: request.skip_permissions || given.skip_permissions,
+    };
+    return Array.from({ length: settings.count }, (_, index) => ({
+      id: `${settings.count > 1 || asked.length > 0 ? `${name}-${index + 1}` : name}${place}`,
+      vendor: settings.agent ?? name,
+      category: settings.category ?? null,
+      capabilities: toJson<string[]>(settings.capabilities),
+      settings,
+    }));
+  });
+}
+
+function crewFromFlags({ agents, exec, workers, model }: RunRequest): Crew {
+  if (exec !== undefined && agents.length > 0) {
+    throw invalidArgument(
+      'exec',
+      'cannot go with --agent. Mix workers under runner in baton.yaml.',
+    );
+  }
+  const kinds = exec === undefined ? [...new Set(agents)].map((agent) => ({ agent })) : [{ exec }];
+  if (model !== undefined && (exec !== undefined || kinds.length !== 1)) {
+    throw invalidArgument('model', 'needs exactly one --agent. Otherwise set it in baton.yaml.');
+  }
+  const total = workers ?? kinds.length;
+  if (total < kinds.length)
+    throw invalidArgument('workers', 'must be at least one for each agent.');
+  return kinds.map((kind, index) => [
+    'agent' in kind ? kind.agent : 'exec',
+    {
+      ...kind,
+      count: Math.ceil((total - index) / kinds.length),
+      args: [],
+      skip_permissions: false,
+      capabilities: [],
+    },
+  ]);
+}

@@ -1,0 +1,41 @@
+import type { Context } from '../engine/context.ts';
+import { budgetAllowsLaunch } from '../features/costs/budgets.ts';
+import { formatDollars } from '../features/costs/spending.ts';
+import type { IntegrationBranch } from '../features/landing/integration.ts';
+import type { Board } from './board.ts';
+import type { RunRequest } from './request.ts';
+import type { Vendors } from './vendors.ts';
+
+/** What all the parts of one run share. */
+export interface RunScope {
+  request: RunRequest;
+  /** The exact id of the plan that the run keeps to, if any. */
+  planId: string | undefined;
+  branch: IntegrationBranch;
+  /** Where worktrees go. */
+  folder: string;
+  /** The words that start this Baton. */
+  baton: string[];
+  board: Board;
+  vendors: Vendors;
+}
+
+/** Why no agent may be launched for a task of this plan; undefined if one may. */
+export async function budgetObstacle(ctx: Context, scope: RunScope, planId: string | null) {
+  const { board, request } = scope;
+  const { allowed, message } = await budgetAllowsLaunch(ctx, planId);
+  if (message) board.noticeOnce(message, `budget ${planId} ${allowed}`);
+  if (!allowed) return 'the budget is spent';
+  if (request.budget_usd === undefined) return undefined;
+
+  const { cost_usd, runs_without_cost } = board.spending();
+  if (runs_without_cost > 0) {
+    board.noticeOnce(
+      'Some agents report no cost, so --budget cannot count them. See cost.prices in baton.yaml.',
+    );
+  }
+  if (cost_usd === null || cost_usd < request.budget_usd) return undefined;
+  const amounts = `${formatDollars(cost_usd)} of its ${formatDollars(request.budget_usd)}`;
+  board.noticeOnce(`This run has cost ${amounts}. No more agents are launched.`, 'run budget');
+  return 'the budget is spent';
+}

@@ -1,0 +1,63 @@
+import type { Context } from '../engine/context.ts';
+import type { Spending } from '../features/costs/spending.ts';
+import { openDecisions } from '../features/decisions/records.ts';
+import type { Landing, Leftover } from '../features/landing/views.ts';
+import { summariseTasks, tallyTasks } from '../features/queue/listing.ts';
+import { UNFINISHED_STATUSES } from '../features/queue/rules.ts';
+import { git } from '../repo/git.ts';
+import type { OpenDecision } from './board.ts';
+import type { RunScope } from './scope.ts';
+
+const LISTED_TASKS = 20;
+
+export interface Remainder {
+  task_id: string;
+  title: string;
+  status: string;
+  reason: string | null;
+}
+
+export interface RunSummary {
+  /** `finished`: nothing is left. `stalled`: what is left needs a person. */
+  outcome: 'finished' | 'stalled' | 'interrupted';
+  branch: string;
+  remote: string | null;
+  /** How many commits of the branch's own line the current checkout lacks. */
+  commits_to_merge: number;
+  landed: Landing[];
+  /** Unfinished tasks, and complete ones that have not landed. `tasks` has the first of them. */
+  remaining: { total: number; tasks: Remainder[] };
+  decisions: OpenDecision[];
+  kept_worktrees: Leftover[];
+  spending: Spending;
+  duration_ms: number;
+  output_folder: string;
+}
+
+export async function listDecisions(ctx: Context): Promise<OpenDecision[]> {
+  const decisions = await openDecisions(ctx.store);
+  return decisions.map(({ id, task_id, summary }) => ({ decision_id: id, task_id, summary }));
+}
+
+/** `obstacles` has the runner's own reasons for leaving tasks that the queue would hand out. */
+export async function listRemaining(
+  ctx: Context,
+  { planId }: RunScope,
+  unlanded: Remainder[],
+  obstacles: ReadonlyMap<string, string | undefined>,
+): Promise<RunSummary['remaining']> {
+  const filter = { planId, statuses: UNFINISHED_STATUSES };
+  const unfinished = (await summariseTasks(ctx.store, filter, LISTED_TASKS)).map(({ task }) => {
+    const { task_id, title, status, worker_id } = task;
+    const holder = worker_id && `is held by ${worker_id}`;
+    return { task_id, title, status, reason: obstacles.get(task_id) ?? task.reason ?? holder };
+  });
+  const { remaining } = await tallyTasks(ctx.store, planId);
+  const tasks = [...unlanded, ...unfinished].slice(0, LISTED_TASKS);
+  return { total: remaining + unlanded.length, tasks };
+}
+
+export async function countCommitsToMerge(ctx: Context, tip: string): Promise<number> {
+  const count = ['rev-list', '--count', '--first-parent', `HEAD..${tip}`, '--'];
+  return Number(await git(ctx.repository.root, count));
+}

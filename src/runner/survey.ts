@@ -1,0 +1,109 @@
+import { type SqlBool, sql } from 'kysely';
+import type { Context } from '../engine/context.ts';
+import {
+  type Delivery,
+  gatherDeliveries,
+  unlandedPredecessors,
+} from '../features/landing/deliveries.ts';
+import { repairOf } from '../features/landing/repairs.ts';
+import { heldClaims } from '../features/queue/claims.ts';
+import { findOverlap, heldScopes } from '../features/queue/scopes.ts';
+import { findTasks } from '../features/queue/tasks.ts';
+import { scopesOverlap } from '../kernel/globs.ts';
+import { fromJson } from '../store/json.ts';
+import { OFFERED, type TaskRow } from '../store/schema/queue.ts';
+import type { JobRow } from '../store/schema/runner.ts';
+import type { RunScope } from './scope.ts';
+
+/** Enough to find work for every idle worker past any likely number of tasks that must wait. */
+const MOST_OFFERS = 200;
+
+export interface Offer {
+  task: TaskRow;
+  /** Why the runner will not start it, although the queue would hand it out. */
+  obstacle: string | undefined;
+}
+
+/** What there is to do at one moment. */
+export interface Survey {
+  offers: Offer[];
+  deliveries: Delivery[];
+}
+
+/** `open` has the jobs that are running under a living runner, or are delivered. */
+export async function surveyWork(ctx: Context, scope: RunScope, routes: string[], open: JobRow[]) {
+  const { store } = ctx;
+  const tasks = await offeredTasks(ctx, scope, routes);
+  const inFlight = await findTasks(
+    store,
+    open.map(({ task_id }) => task_id),
+  );
+  const unlanded = new Map<string, string[]>();
+  for (const id of await withPrerequisites(ctx, tasks)) {
+    const task = tasks.find((candidate) => candidate.id === id);
+    if (task) unlanded.set(id, await unlandedPredecessors(store, task));
+  }
+
+  const own = open.filter((job) => job.state === 'delivered' && job.target === scope.branch.name);
+  // Work that was done by hand is landed only when a task needs it. The rest is for `baton land`.
+  const needed = [...own.map(({ task_id }) => task_id), ...[...unlanded.values()].flat()];
+  const deliveries = await gatherDeliveries(store, needed);
+
+  const stuck = deliveries.filter(({ obstacle }) => obstacle).map(({ task }) => task.id);
+  const running = open.filter(({ state }) => state === 'running').map(({ task_id }) => task_id);
+  const onTheWay = inFlight.filter(({ id }) => running.includes(id) || !stuck.includes(id));
+  const held = await heldScopes(store);
+  const offers = tasks.map((task): Offer => {
+    const before = unlanded.get(task.id) ?? [];
+    if (before.length > 0) return { task, obstacle: `waits for ${before.join(', ')} to land` };
+    if (running.includes(task.id)) return { task, obstacle: 'is being saved' };
+    const rival =
+      findOverlap(held, task.scope)?.task_id ?? onTheWay.find((other) => collide(task, other))?.id;
+    return { task, obstacle: rival && `waits for ${rival}, which changes the same files` };
+  });
+  return { offers, deliveries } satisfies Survey;
+}
+
+/** Whether the second to land would probably conflict with the first. */
+export function collide(first: TaskRow, second: TaskRow): boolean {
+  const conflicts = repairOf(first)?.conflicts ?? [];
+  const isSameConflict = repairOf(second)?.conflicts.some((path) => conflicts.includes(path));
+  return isSameConflict || scopesOverlap(fromJson(first.scope), fromJson(second.scope));
+}
+
+function offeredTasks(ctx: Context, { planId }: RunScope, routes: string[]): Promise<TaskRow[]> {
+  let query = ctx.store.db
+    .selectFrom('tasks')
+    .selectAll()
+    .where(sql.raw<SqlBool>(OFFERED))
+    .where('route', 'in', routes);
+  if (planId !== undefined) {
+    // Fixes and repairs belong to whoever needs them, whichever plan they are in.
+    const needed = sql<SqlBool>`(external_id like 'fix:%' or external_id like 'land:%')`;
+    query = query.where((task) => task.or([task('plan_id', '=', planId), needed]));
+  }
+  return query.orderBy('priority').orderBy('seq').limit(MOST_OFFERS).execute();
+}
+
+async function withPrerequisites(ctx: Context, tasks: TaskRow[]): Promise<string[]> {
+  if (tasks.length === 0) return [];
+  const ids = tasks.map(({ id }) => id);
+  const links = ctx.store.db.selectFrom('links').select('task_id').distinct();
+  return (await links.where('task_id', 'in', ids).execute()).map(({ task_id }) => task_id);
+}
+
+/** Whether agents that were started by hand hold tasks that queued ones are waiting for. */
+export async function isWaitingForOthers(ctx: Context, { planId }: RunScope, offers: Offer[]) {
+  const held = (await heldClaims(ctx.store)).map(({ task_id }) => task_id);
+  if (held.length === 0) return false;
+  const scopes = await heldScopes(ctx.store);
+  if (offers.some(({ task }) => findOverlap(scopes, task.scope))) return true;
+  let dependents = ctx.store.db
+    .selectFrom('links')
+    .innerJoin('tasks', 'tasks.id', 'links.task_id')
+    .select('tasks.id')
+    .where('links.needs_id', 'in', held)
+    .where('tasks.status', '=', 'queued');
+  if (planId !== undefined) dependents = dependents.where('tasks.plan_id', '=', planId);
+  return (await dependents.limit(1).executeTakeFirst()) !== undefined;
+}

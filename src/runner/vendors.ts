@@ -1,0 +1,70 @@
+import { DAY, MINUTE } from '../kernel/clock.ts';
+
+const LONGEST_GUESS = 30 * MINUTE;
+const MOST_FALSE_STARTS = 3;
+
+interface Standing {
+  pausedUntil: number;
+  /** Pauses since the vendor last did some work. */
+  pauses: number;
+  falseStarts: number;
+  hasWorked: boolean;
+  retired: string | undefined;
+}
+
+/** Which vendors can be used just now. Times are the store's. */
+export class Vendors {
+  readonly #firstPause: number;
+  readonly #standings = new Map<string, Standing>();
+
+  constructor(firstPause: number) {
+    this.#firstPause = firstPause;
+  }
+
+  /** Why the vendor is out of this run, if it is. */
+  retirement(vendor: string): string | undefined {
+    return this.#standing(vendor).retired;
+  }
+
+  /** How much of its pause is left; 0 if it is not paused. */
+  pauseLeft(vendor: string, now: number): number {
+    return Math.max(0, this.#standing(vendor).pausedUntil - now);
+  }
+
+  hasWorked(vendor: string): boolean {
+    return this.#standing(vendor).hasWorked;
+  }
+
+  /** Whatever stopped another of its workers from starting was then not the vendor. */
+  recordWork(vendor: string): void {
+    const cleared = { pauses: 0, falseStarts: 0, retired: undefined };
+    Object.assign(this.#standing(vendor), cleared, { hasWorked: true });
+  }
+
+  /** Pauses until the vendor's own time, or else twice as long as the last time. */
+  recordRateLimit(vendor: string, now: number, resetsAt: number | null = null): void {
+    const standing = this.#standing(vendor);
+    // Its workers all meet the same limit, and that is one occurrence.
+    if (standing.pausedUntil <= now) {
+      const longest = Math.max(LONGEST_GUESS, this.#firstPause);
+      standing.pausedUntil = now + Math.min(this.#firstPause * 2 ** standing.pauses, longest);
+      standing.pauses += 1;
+    }
+    if (resetsAt !== null && resetsAt > now) standing.pausedUntil = Math.min(resetsAt, now + DAY);
+  }
+
+  /** An agent that never ran is not installed or signed in. One that did may be in an outage. */
+  recordFalseStart(vendor: string, now: number, reason: string): void {
+    const standing = this.#standing(vendor);
+    if (standing.pausedUntil <= now) standing.falseStarts += 1;
+    if (!standing.hasWorked || standing.falseStarts > MOST_FALSE_STARTS) standing.retired = reason;
+    else this.recordRateLimit(vendor, now);
+  }
+
+  #standing(vendor: string): Standing {
+    const fresh = { pausedUntil: 0, pauses: 0, falseStarts: 0, hasWorked: false };
+    const standing = this.#standings.get(vendor) ?? { ...fresh, retired: undefined };
+    this.#standings.set(vendor, standing);
+    return standing;
+  }
+}

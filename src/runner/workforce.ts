@@ -1,0 +1,185 @@
+import type { Connection } from '../engine/connection.ts';
+import type { Context } from '../engine/context.ts';
+import { jobsOn } from '../features/landing/jobs.ts';
+import { findClaim } from '../features/queue/claims.ts';
+import { routesOnOffer } from '../features/queue/picking.ts';
+import { OPEN_ROUTE, RUNS_PER_TASK, workerSuits } from '../features/queue/rules.ts';
+import { requireTask } from '../features/queue/tasks.ts';
+import { formatDuration } from '../kernel/clock.ts';
+import { BatonError, messageOf } from '../kernel/errors.ts';
+import { maskSecrets } from '../kernel/secrets.ts';
+import { fromJson } from '../store/json.ts';
+import type { TaskRow } from '../store/schema/queue.ts';
+import type { Assignment, Seat } from './board.ts';
+import { type ClaimedJob, claimJob } from './claiming.ts';
+import { closeJob } from './closing.ts';
+import { describeEnding } from './endings.ts';
+import { Job } from './job.ts';
+import { lastLine } from './launch.ts';
+import { chooseWorker } from './matching.ts';
+import { budgetObstacle, type RunScope } from './scope.ts';
+import { Setbacks } from './setbacks.ts';
+import { collide, type Offer } from './survey.ts';
+
+/** The workers of one run: gives them tasks, and sees each job through to its end. */
+export class Workforce {
+  readonly setbacks = new Setbacks();
+  /** Why no more jobs are started: a fault that every task would meet. */
+  halt: string | undefined;
+  /** The tasks that the checks have refused in this run. */
+  readonly refused = new Set<string>();
+  readonly #connection: Connection;
+  readonly #scope: RunScope;
+  readonly #onChange: () => void;
+  readonly #running = new Map<string, Promise<void>>();
+  /** The one that has been idle for longest first, so that vendors take turns. */
+  readonly #idle: Set<Seat>;
+
+  constructor(connection: Connection, scope: RunScope, onChange: () => void) {
+    this.#connection = connection;
+    this.#scope = scope;
+    this.#onChange = onChange;
+    this.#idle = new Set(scope.board.seats);
+  }
+
+  /** The claims of the jobs that are running. */
+  get claimIds(): string[] {
+    return [...this.#running.keys()];
+  }
+
+  async finish(): Promise<void> {
+    await Promise.all(this.#running.values());
+  }
+
+  /** The kinds of ready task that a worker of this run could take. */
+  async routes(ctx: Context): Promise<string[]> {
+    const { seats } = this.#scope.board;
+    const special = await routesOnOffer(ctx.store);
+    const isStaffed = (route: string) => seats.some(({ worker }) => workerSuits(worker, route));
+    return [OPEN_ROUTE, ...special.filter(isStaffed)];
+  }
+
+  /** Starts what can be started. Returns whether a task is left that time alone will let start. */
+  async assign(ctx: Context, offers: Offer[], now: number): Promise<boolean> {
+    const { board, vendors } = this.#scope;
+    this.#noteAbsences(now);
+    const remaining = board.seats.filter(({ worker }) => !vendors.retirement(worker.vendor));
+    const started: TaskRow[] = [];
+    let isPending = false;
+    for (const offer of offers) {
+      const { task } = offer;
+      if (this.#idle.size === 0 || ctx.signal.aborted) break;
+      if (!remaining.some(({ worker }) => workerSuits(worker, task.route))) {
+        offer.obstacle ??= 'has no worker left that can start';
+      }
+      offer.obstacle ??= this.halt ?? this.setbacks.obstacle(task.id, now);
+      if (offer.obstacle) continue;
+      const overspent = await budgetObstacle(ctx, this.#scope, task.plan_id);
+      offer.obstacle = overspent && `was not started: ${overspent}`;
+      if (offer.obstacle) continue;
+
+      isPending = true;
+      if (started.some((other) => collide(task, other))) continue;
+      const seat = await this.#choose(ctx, task, now);
+      if (seat && (await this.#start(seat, task))) started.push(task);
+    }
+    return isPending;
+  }
+
+  #noteAbsences(now: number): void {
+    const { board, vendors } = this.#scope;
+    for (const seat of board.seats) {
+      const { vendor } = seat.worker;
+      const left = vendors.pauseLeft(vendor, now);
+      const retired = vendors.retirement(vendor);
+      const paused = left > 0 ? `paused for ${formatDuration(left)} more` : undefined;
+      seat.absence = retired ? `could not start: ${maskSecrets(retired)}` : paused;
+    }
+  }
+
+  async #choose(ctx: Context, task: TaskRow, now: number): Promise<Seat | undefined> {
+    const failedVendors: string[] = [];
+    for (const job of fromJson(task.failed_by).length > 0 ? await jobsOn(ctx.store, task.id) : []) {
+      const claim = await findClaim(ctx.store, job.claim_id);
+      if (claim?.state === 'failed') failedVendors.push(job.vendor);
+    }
+    this.#noteAbsences(now);
+    const workersOf = (seats: Seat[]) => seats.flatMap((seat) => (seat.absence ? [] : seat.worker));
+    const { seats } = this.#scope.board;
+    const idle = workersOf([...this.#idle]);
+    const busy = workersOf(seats.filter((seat) => !this.#idle.has(seat)));
+    const worker = chooseWorker({ task, failedVendors, idle, busy, now });
+    return seats.find((seat) => seat.worker === worker);
+  }
+
+  #start(seat: Seat, task: TaskRow): Promise<boolean> {
+    return this.#connection.withContext(async (ctx) => {
+      const claimed = await claimJob(ctx, this.#scope, task, seat.worker);
+      if (!claimed) return false;
+      const { id } = claimed.claim;
+      this.#idle.delete(seat);
+      const job = ctx.attempt(`Closing ${task.id}`, () => this.#carryOut(ctx, seat, claimed));
+      const freeSeat = () => {
+        seat.assignment = undefined;
+        this.#running.delete(id);
+        this.#idle.add(seat);
+        this.#onChange();
+      };
+      this.#running.set(id, job.then(freeSeat));
+      return true;
+    });
+  }
+
+  async #carryOut(ctx: Context, seat: Seat, claimed: ClaimedJob): Promise<void> {
+    const { board, branch } = this.#scope;
+    const { task, claim, job: row } = claimed;
+    const assignment = assignmentFor(claimed);
+    seat.assignment = assignment;
+    const again = assignment.run > 1 ? ` (run ${assignment.run} of ${RUNS_PER_TASK})` : '';
+    const message = `started by ${seat.worker.id}${again}: ${task.title}`;
+    board.report({ tone: 'plain', task_id: task.id, message });
+
+    const onRefusal = () => this.refused.add(task.id);
+    const job = new Job(ctx, this.#scope, { worker: seat.worker, row, assignment, onRefusal });
+    const reason = await job.work(claimed).catch((error) => this.#explain(ctx, task, error));
+    assignment.phase = 'saving';
+    const cause = job.lastLaunch?.exitCode === 0 ? 'disconnected' : 'died';
+    await closeJob(ctx, row, { reason: `Handed back: ${reason}.`, cause, remote: branch.remote });
+
+    const ended = {
+      task: await requireTask(ctx.store, task.id),
+      claim: (await findClaim(ctx.store, claim.id)) ?? claim,
+    };
+    const isDeclined = ended.claim.state === 'handed_back' && !reason && ended.task.waits === 0;
+    if (isDeclined) {
+      this.setbacks.record(task.id, 'was handed back by its agent', await ctx.store.now());
+    }
+    board.report(describeEnding(ended, reason, job.lastLaunch?.log));
+  }
+
+  /** Baton's own trouble, with git or the disk or the set-up, is not the task's failure. */
+  async #explain(ctx: Context, task: TaskRow, error: unknown): Promise<string> {
+    if (ctx.signal.aborted) return 'the run was stopped';
+    const isSetup = error instanceof BatonError && error.code === 'SETUP_FAILED';
+    const detail = isSetup ? ` ${lastLine(String(error.details.output))}` : '';
+    const reason = maskSecrets(`${messageOf(error)}${detail}`)
+      .trim()
+      .replace(/\.$/, '');
+    if (isSetup) this.halt = 'was not started: worktrees.setup fails';
+    else this.setbacks.record(task.id, `could not be run: ${reason}`, await ctx.store.now());
+    return reason;
+  }
+}
+
+function assignmentFor({ task, claim }: ClaimedJob): Assignment {
+  return {
+    taskId: task.id,
+    title: task.title,
+    claimId: claim.id,
+    phase: 'preparing',
+    run: task.retry_count + 1,
+    attempt: task.attempts + 1,
+    since: performance.now(),
+    activity: undefined,
+  };
+}

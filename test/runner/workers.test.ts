@@ -1,0 +1,137 @@
+import { execFileSync } from 'node:child_process';
+import { symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { scratchFolder } from '../support/repository.ts';
+import { finishes, scriptedRun } from './scripted-run.ts';
+
+/** A PATH with stand-ins for coding clients and a few tools, so that no real client can be started. */
+function withStandIns(scripts: Record<string, string>) {
+  const folder = scratchFolder();
+  for (const tool of ['sh', 'git', 'ps', 'cat', 'touch']) {
+    const path = execFileSync('sh', ['-c', `command -v ${tool}`], { encoding: 'utf8' });
+    symlinkSync(path.trim(), join(folder, tool));
+  }
+  for (const [name, script] of Object.entries(scripts)) {
+    const record = `echo "$@" > "$NOTES/${name}.args"; cat > "$NOTES/${name}.input"`;
+    writeFileSync(join(folder, name), `#!/bin/sh\n${record}\n${script}`, { mode: 0o755 });
+  }
+  return { env: { PATH: folder, HOME: folder } };
+}
+
+const says = (event: object) => `echo '${JSON.stringify(event)}'`;
+
+const CLAUDE = `touch "$BATON_TASK_ID.txt"; ${says({
+  type: 'result',
+  result: 'Added the file.',
+  total_cost_usd: 0.6,
+  usage: { input_tokens: 900, cache_read_input_tokens: 100, output_tokens: 50 },
+})}`;
+
+test("a client keeps its permission system, and its cost counts towards the run's budget", async () => {
+  const project = await scriptedRun({ tasks: { a: '', b: '', c: '' } });
+  const standIns = withStandIns({ claude: CLAUDE });
+
+  const args = ['run', '--agent', 'claude', '--budget', '1', '--json'];
+  const { code, json } = await project.cli(args, standIns);
+
+  expect(code).toBe(1);
+  expect(json.spending).toMatchObject({ cost_usd: 1.2, input_tokens: 2000, output_tokens: 100 });
+  expect(json.remaining.tasks).toMatchObject([
+    { task_id: 'c', reason: 'was not started: the budget is spent' },
+  ]);
+  expect(project.note('claude.args')).toContain('--permission-mode acceptEdits');
+  expect(project.note('claude.input')).toContain('b: Do b');
+  expect(await project.task('a')).toMatchObject({ notes: 'Added the file.' });
+
+  await finishes(project.cli(['run', '--agent', 'claude', '--skip-permissions'], standIns));
+  expect(project.note('claude.args')).toContain('--permission-mode bypassPermissions');
+});
+
+test("the workspace's budget stops launches too", async () => {
+  const settings = { cost: { budget_tokens: 1000 } };
+  const project = await scriptedRun({ settings, tasks: { a: '', b: '' } });
+
+  const { stdout } = await project.cli(
+    ['run', '--agent', 'claude'],
+    withStandIns({ claude: CLAUDE }),
+  );
+
+  expect(stdout).toContain('No more agents are launched');
+  expect(project.landings()).toBe('a: Do a');
+});
+
+test('one vendor works on while another is rate limited and a third is not installed', async () => {
+  const codex = says({ type: 'turn.failed', error: { message: 'You have hit your usage limit.' } });
+  const project = await scriptedRun({ tasks: { a: '', b: '', c: '' } });
+
+  const args = ['run', '--agent', 'codex,gemini,claude'];
+  const { stdout } = await finishes(project.cli(args, withStandIns({ codex, claude: CLAUDE })));
+
+  expect(stdout).toMatch(/codex is rate limited .* paused for 1m/);
+  expect(stdout).toMatch(/gemini could not start .*not found/);
+  const { tasks } = await project.call('list_tasks', {});
+  expect(tasks.map(({ retry_count }) => retry_count)).toEqual([0, 0, 0]);
+});
+
+test('named workers take only what suits them, and --dry-run shows that and makes nothing', async () => {
+  const exec = 'sh "$NOTES/agent.sh"';
+  const workers = {
+    builder: { exec },
+    tester: { exec, category: 'validation', capabilities: ['browser'] },
+  };
+  const script = 'touch $BATON_TASK_ID.txt';
+  const project = await scriptedRun({
+    settings: { runner: { workers } },
+    tasks: {
+      build: script,
+      click: {
+        script,
+        dependencies: ['build'],
+        worker_category: 'validation',
+        capabilities: ['browser'],
+      },
+      train: { script, capabilities: ['gpu'] },
+    },
+  });
+
+  const preview = await project.cli(['run', '--dry-run']);
+  expect(preview.stdout).toMatch(
+    /Wave 1\s+build.*\s+train.*needs a worker with.*gpu\s+Wave 2\s+click/,
+  );
+  expect(project.git('branch', '--list', 'baton/*')).toBe('');
+  expect(project.exists('../project.baton')).toBe(false);
+
+  const { code, stdout } = await project.cli(['run']);
+  expect(code).toBe(1);
+  expect(project.launches()).toEqual(['build builder 1.1', 'click tester 1.1']);
+  expect(stdout).toMatch(/train\s+queued.*gpu/);
+});
+
+test('--plan leaves the tasks of other plans alone', async () => {
+  const project = await scriptedRun({ tasks: { outside: '' }, other: 'touch inside.txt' });
+  const { plan_id } = await project.call('create_plan', { title: 'Checkout' });
+  await project.call('enqueue_task', { task_id: 'inside', description: 'Inside', plan_id });
+
+  await finishes(project.run('--plan', 'Checkout'));
+
+  expect(project.launches()).toEqual(['inside exec-1 1.1']);
+});
+
+test('a wrong call names its cause and starts nothing', async () => {
+  const project = await scriptedRun({ tasks: { a: 'touch a.txt' } });
+  const cases = [
+    [[], 2, 'Say who does the work'],
+    [['--agent', 'hal'], 2, 'must be one of claude, codex'],
+    [['--exec', 'true', '--workers', '0'], 2, '--workers:'],
+    [['--exec', 'true', '--into', 'a..b'], 2, '--into:'],
+    [['--exec', 'true', '--remote', 'origin'], 2, 'no remote "origin"'],
+    [['--exec', 'true', '--into', 'main'], 1, 'main is checked out'],
+  ];
+
+  for (const [args, expected, cause] of cases) {
+    const { code, stderr } = await project.cli(['run', ...args], withStandIns({}));
+    expect([code, stderr]).toEqual([expected, expect.stringMatching(cause)]);
+  }
+  expect(project.git('branch', '--format=%(refname:short)')).toBe('main');
+});
