@@ -1,5 +1,4 @@
 import type { HttpBindings } from '@hono/node-server';
-import { createMcpHandler } from '@modelcontextprotocol/server';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { compress } from 'hono/compress';
@@ -7,21 +6,23 @@ import { routePath } from 'hono/route';
 import { streamSSE } from 'hono/streaming';
 import type { Logger } from 'pino';
 import type { Operation } from '../../engine/operation.ts';
+import { reportHealth } from '../../features/rollbacks/operations/report.ts';
 import { OPERATIONS } from '../../hub.ts';
 import { SECOND, within } from '../../kernel/clock.ts';
 import { decodeText } from '../../kernel/decode.ts';
 import { parseJson } from '../../kernel/documents.ts';
-import { invalid, invalidArgument, missing, toBatonError } from '../../kernel/errors.ts';
+import { invalid, messageOf, missing, toBatonError } from '../../kernel/errors.ts';
 import { formatBytes, LIMITS } from '../../kernel/limits.ts';
 import { clip, didYouMean } from '../../kernel/text.ts';
 import type { TokenRow } from '../../store/schema/access.ts';
 import type { Store } from '../../store/store.ts';
-import { createMcpServer, MCP_CALLER } from '../mcp/server.ts';
-import { TOOL_SETS, type ToolSet } from '../mcp/tools.ts';
+import { MCP_CALLER } from '../mcp/server.ts';
+import { takeAlerts } from './alertmanager.ts';
 import { authenticate } from './authentication.ts';
 import type { RemoteCaller, RemoteCallers } from './callers.ts';
 import type { EventHead } from './event-head.ts';
 import { startingPoint, streamEvents } from './event-stream.ts';
+import { serveMcp } from './mcp.ts';
 import type { Metrics } from './metrics.ts';
 import { describeApi } from './openapi.ts';
 import { CONTENT_SECURITY_POLICY, pageServer } from './page.ts';
@@ -90,7 +91,12 @@ export function createApp(services: Services): Hono<Env> {
     return c.json(await callers.dispatch(callerOf(c), operation, await readJson(c), options));
   });
 
-  app.all('/mcp', withToken, limitBody, (c) => serveMcp(c, services));
+  app.all('/mcp', withToken, limitBody, (c) => serveMcp(c.req.raw, callerOf(c), services));
+
+  app.post('/hooks/alertmanager', withToken, limitBody, async (c) => {
+    const report = (input: object) => callers.dispatch(callerOf(c), reportHealth, input);
+    return c.json(await takeAlerts(await readJson(c), report));
+  });
 
   app.get('/events', withToken, async (c) => {
     const after = await startingPoint(head, c.req.header('Last-Event-ID') ?? c.req.query('after'));
@@ -142,6 +148,7 @@ function guardRequest({ checkHost, callers, metrics, log }: Services): Middlewar
       path: clip(c.req.path, 200),
       status,
       code: c.error && toBatonError(c.error).code,
+      cause: c.error?.cause && messageOf(c.error.cause),
       token_id: c.get('token')?.id,
       address: incoming.socket.remoteAddress,
       duration_ms: Math.round(performance.now() - started),
@@ -170,10 +177,10 @@ function isForPage(c: Context<Env>): boolean {
 }
 
 function callerOf(c: Context<Env>): RemoteCaller {
-  const { role, name } = c.get('token');
+  const { id, role, name } = c.get('token');
   const workerId = c.req.header('Baton-Worker') || undefined;
   // Proxies, like MCP clients, give up on a request after a minute.
-  return { role, actor: name, workerId, patience: MCP_CALLER.patience };
+  return { role, actor: name, tokenId: id, workerId, patience: MCP_CALLER.patience };
 }
 
 function findOperation(name: string): Operation {
@@ -187,26 +194,4 @@ function findOperation(name: string): Operation {
 async function readJson(c: Context<Env>): Promise<unknown> {
   const { text } = decodeText(new Uint8Array(await c.req.arrayBuffer()), 'The request');
   return text.trim() === '' ? {} : parseJson(text, 'The request');
-}
-
-function toolSetOf(c: Context<Env>): ToolSet {
-  const tools = TOOL_SETS.find((name) => name === (c.req.query('tools') ?? 'all'));
-  if (tools) return tools;
-  throw invalidArgument('tools', `must be one of ${TOOL_SETS.join(', ')}.`);
-}
-
-function serveMcp(c: Context<Env>, { callers, log }: Services): Promise<Response> {
-  const tools = toolSetOf(c);
-  const { role, ...identity } = callerOf(c);
-  // Whoever speaks MCP is a model, and a model does not decide, whatever token it was handed.
-  const caller: RemoteCaller = {
-    ...MCP_CALLER,
-    ...identity,
-    role: role === 'admin' ? 'agent' : role,
-  };
-  const connection = async () => ({ dispatch: callers.dispatch.bind(callers, caller) });
-  const handler = createMcpHandler(() => createMcpServer({ tools, connection, remote: true }), {
-    onerror: (error) => log.info({ actor: caller.actor }, error.message),
-  });
-  return handler.fetch(c.req.raw);
 }

@@ -1,5 +1,5 @@
 import { presentToken, type TokenState } from '../../features/access/tokens.ts';
-import { forbidden } from '../../kernel/errors.ts';
+import { forbidden, unavailable } from '../../kernel/errors.ts';
 import type { TokenRow } from '../../store/schema/access.ts';
 import type { Store } from '../../store/store.ts';
 
@@ -14,7 +14,11 @@ const PROBLEMS: Record<Exclude<TokenState, 'active'> | 'absent' | 'unknown', str
 export async function authenticate(store: Store, authorization = ''): Promise<TokenRow> {
   const secret = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
   if (secret === undefined) throw unauthenticated('absent');
-  const presented = await presentToken(store, secret);
+  const presented = await presentToken(store, secret).catch((cause: unknown) => {
+    // The failure names the database's address, which is not for a stranger. The log has it.
+    const message = 'The server cannot reach its database. Repeat the call.';
+    throw Object.assign(unavailable('DATABASE_UNAVAILABLE', message), { cause });
+  });
   if (presented?.state === 'active') return presented.token;
   throw unauthenticated(presented?.state ?? 'unknown');
 }

@@ -13,7 +13,7 @@ import { shuttingDown } from './refusals.ts';
 
 export type RemoteCaller = Pick<
   CallerOptions,
-  'role' | 'actor' | 'workerId' | 'patience' | 'replyLimit'
+  'role' | 'actor' | 'tokenId' | 'workerId' | 'patience' | 'replyLimit'
 >;
 
 /**
@@ -51,6 +51,7 @@ export class RemoteCallers {
     const connection = new Connection(this.#workspace, { ...caller, worktree: null, onWarning });
     const wait = new AbortController();
     this.#waits.add(wait);
+    if (options.signal?.aborted) wait.abort();
     options.signal?.addEventListener('abort', () => wait.abort());
 
     const started = performance.now();

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Operation } from '../../engine/operation.ts';
 import { formatBytes, LIMITS } from '../../kernel/limits.ts';
 import { VERSION } from '../../kernel/version.ts';
+import { alertGroup } from './alertmanager.ts';
 
 const failure = z.object({
   error: z.looseObject({
@@ -69,6 +70,28 @@ function pathOf({ name, description, role }: Operation): [string, object] {
   return [`/api/${name}`, { post }];
 }
 
+function otherPaths() {
+  const responses = (description: string, type: string) => ({
+    200: { description, content: { [type]: {} } },
+    ...failureResponses,
+  });
+  const events = {
+    operationId: 'follow_events',
+    description: 'The event log as server-sent events: after Last-Event-ID, or else from now.',
+    tags: ['viewer'],
+    parameters: [{ name: 'Last-Event-ID', in: 'header', schema: { type: 'integer' } }],
+    responses: responses('Each event as list_events gives it.', 'text/event-stream'),
+  };
+  const alerts = {
+    operationId: 'take_alerts',
+    description: "Alertmanager's webhook. Each firing alert is a call of report_health.",
+    tags: ['agent'],
+    requestBody: { content: json(jsonSchema(alertGroup, 'input', '')) },
+    responses: responses('The reports, and the alerts that were ignored.', 'application/json'),
+  };
+  return { '/events': { get: events }, '/hooks/alertmanager': { post: alerts } };
+}
+
 /** The OpenAPI document of the operations that a remote caller can reach. */
 export function describeApi(operations: readonly Operation[]) {
   const reachable = operations.filter(({ localOnly }) => !localOnly);
@@ -80,7 +103,7 @@ export function describeApi(operations: readonly Operation[]) {
       description: 'Each operation is tagged with the least role that may call it.',
     },
     security: [{ token: [] }],
-    paths: Object.fromEntries(reachable.map(pathOf)),
+    paths: { ...Object.fromEntries(reachable.map(pathOf)), ...otherPaths() },
     components: {
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
       schemas: {

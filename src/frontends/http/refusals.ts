@@ -1,4 +1,11 @@
-import { type BatonError, type ErrorKind, toBatonError, unavailable } from '../../kernel/errors.ts';
+import {
+  type BatonError,
+  type ErrorKind,
+  invalid,
+  messageOf,
+  toBatonError,
+  unavailable,
+} from '../../kernel/errors.ts';
 
 export const STATUS_OF_KIND: Record<ErrorKind, number> = {
   invalid: 400,
@@ -32,6 +39,11 @@ export function refusalResponse(cause: unknown): Response {
     headers.set('Retry-After', String(error.details.retry_after_seconds ?? 1));
   }
   return Response.json(error, { status, headers });
+}
+
+/** For a request that reaches no route, because its Host or its target makes no URL. */
+export function unreadableRequest(cause: unknown): Response {
+  return refusalResponse(invalid('BAD_REQUEST', `The request is malformed: ${messageOf(cause)}.`));
 }
 
 export function shuttingDown(): BatonError {

@@ -16,6 +16,7 @@ import { EventHead } from './event-head.ts';
 import { hostGuard } from './hosts.ts';
 import { createMetrics } from './metrics.ts';
 import { RateLimiter } from './rate-limit.ts';
+import { unreadableRequest } from './refusals.ts';
 
 export interface ServerOptions extends WorkspaceOptions {
   host?: string | undefined;
@@ -57,7 +58,10 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
   const head = new EventHead(store, callers.stopping);
   const limiter = new RateLimiter(rateLimit, options.clock);
   const app = createApp({ store, callers, head, limiter, metrics, log, checkHost });
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const listener = getRequestListener(app.fetch, {
+    overrideGlobalObjects: false,
+    errorHandler: unreadableRequest,
+  });
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE }, listener);
 
   const shutDown = async () => {

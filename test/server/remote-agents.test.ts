@@ -1,0 +1,171 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { newProject, onEachDatabase, PASSED, refusal } from '../support/project.ts';
+import { queueOf } from '../support/queue.ts';
+import { checkout, scratchFolder } from '../support/repository.ts';
+import { apiOf, bearer, connectOverHttp, newToken, serve } from '../support/server.ts';
+
+/** A server's clone and an agent's, which share nothing but a remote. The agent holds `a`. */
+async function twoMachines({ database, settings = {} } = {}) {
+  const checks = { test: 'grep -q right answer.txt' };
+  const project = newProject({ database, settings: { checks, ...settings } });
+  const [origin, folder] = [scratchFolder(), scratchFolder()];
+  project.git('clone', '--quiet', '--bare', '.', origin);
+  project.git('remote', 'add', 'origin', origin);
+  project.git('clone', '--quiet', origin, folder);
+  const laptop = checkout(folder);
+  const server = await serve(project);
+  const agent = queueOf(await connectOverHttp(`${server.url}/mcp`, server.tokens.agent));
+  await agent.add('a');
+  await agent.take('laptop');
+  const push = (files) => {
+    const commit = laptop.commit(files);
+    laptop.git('push', '--quiet', 'origin', 'HEAD:refs/heads/work');
+    return commit;
+  };
+  return { project, server, laptop, agent, push };
+}
+
+onEachDatabase("a remote agent's completion", (database) => {
+  test('is verified only by checks on the commit that it pushed', async () => {
+    const { project, server, agent, push } = await twoMachines({ database });
+
+    const wrong = await refusal(agent.finish('a', { commit: push({ 'answer.txt': 'wrong\n' }) }));
+    expect(wrong.code).toBe('VERIFICATION_FAILED');
+
+    const commit = push({ 'answer.txt': 'right\n' });
+    expect(await agent.finish('a', { commit })).toMatchObject({ evidence: 'verified', commit });
+    const { files } = await server.as('viewer').call('get_diff', { task_id: 'a' });
+    expect(files).toMatchObject([{ path: 'answer.txt', added: 1, removed: 0 }]);
+    expect(project.exists('answer.txt')).toBe(false);
+  });
+
+  test('is reported if its commit was never pushed', async () => {
+    const { laptop, agent } = await twoMachines({ database });
+
+    const done = await agent.finish('a', { commit: laptop.commit({ 'answer.txt': 'right' }) });
+
+    expect(done.evidence).toBe('reported');
+    expect(done.warnings.join()).toContain('could not be fetched');
+  });
+
+  test('is refused without a commit where the workspace demands verification', async () => {
+    const { agent } = await twoMachines({ database, settings: { require_verification: true } });
+
+    expect((await refusal(agent.finish('a'))).code).toBe('COMMIT_REQUIRED');
+    expect((await agent.get('a')).status).toBe('in_progress');
+  });
+});
+
+describe('a remote caller', () => {
+  test('cannot choose what the server runs', async () => {
+    const { agent, push } = await twoMachines();
+    const trace = join(scratchFolder(), 'ran');
+    const command = `touch ${trace}`;
+    const commit = push({ 'baton.yaml': `checks:\n  test: ${command}\n` });
+    const verification = { all_passed: true, checks: [{ name: 'test', passed: true, command }] };
+
+    const refusals = [
+      await refusal(agent.finish('a', { commit, verification })),
+      await refusal(agent.finish('a', { commit: '--all' })),
+      await refusal(agent.add('b', { checks: [command] })),
+      await refusal(agent.call('trigger_validation', { checks: [command] })),
+    ];
+
+    expect(refusals.map(({ code }) => code)).toEqual([
+      'VERIFICATION_FAILED',
+      'INVALID_ARGUMENT',
+      'UNKNOWN_CHECK',
+      'UNKNOWN_CHECK',
+    ]);
+    expect(existsSync(trace)).toBe(false);
+  });
+
+  test("reaches none of the server's files outside the workspace", async () => {
+    const project = newProject();
+    const { as } = await serve(project);
+    const path = join(scratchFolder(), 'plan.json');
+    writeFileSync(path, JSON.stringify({ title: 'Private', tasks: [{ id: 'a', title: 'A' }] }));
+    const attempts = [['import_plan', { path }]];
+
+    for (const [name, input] of attempts) {
+      const error = await refusal(as('admin').call(name, { ...input, worktree: project.root }));
+      expect([error.status, error.code], name).toEqual([403, 'LOCAL_ONLY']);
+    }
+  });
+});
+
+onEachDatabase('claims over HTTP', (database) => {
+  test('are known by their token on any server, and not by another token', async () => {
+    const project = newProject({ database });
+    const [first, second] = [await serve(project), await serve(project)];
+    await queueOf(first.hub).add('a');
+    await queueOf(first.as('agent')).take('ada');
+
+    const stranger = queueOf(apiOf(second.url, await newToken(first.hub)));
+    expect((await refusal(stranger.finish('a'))).code).toBe('NOT_CLAIMED');
+    const holder = queueOf(apiOf(second.url, first.tokens.agent));
+    expect((await holder.finish('a')).status).toBe('complete');
+  });
+
+  test('are not mixed up between workers that share a token', async () => {
+    const { url, tokens, as, hub } = await serve(newProject({ database }));
+    const shared = queueOf(as('agent'));
+    await shared.add('a');
+    await shared.take('first');
+    await hub.call('retry_task', { task_id: 'a', force: true });
+    await shared.take('second');
+    const named = (worker) => queueOf(apiOf(url, tokens.agent, { 'Baton-Worker': worker }));
+
+    expect((await refusal(shared.finish('a'))).code).toBe('NOT_CLAIMED');
+    expect((await refusal(named('first').finish('a'))).code).toBe('CLAIM_LOST');
+    expect((await named('second').finish('a')).status).toBe('complete');
+  });
+});
+
+describe.each([
+  ['2025-11-25', { versionNegotiation: { mode: 'legacy' } }],
+  ['2026-07-28', { versionNegotiation: { mode: { pin: '2026-07-28' } } }],
+])('MCP %s over HTTP', (revision, clientOptions) => {
+  test('serves the work loop, and wakes a worker that waits', async () => {
+    const { url, tokens, hub } = await serve(newProject());
+    const agent = await connectOverHttp(`${url}/mcp?tools=worker`, tokens.agent, clientOptions);
+    expect(agent.client.getNegotiatedProtocolVersion()).toBe(revision);
+    const tools = (await agent.client.listTools()).tools.map(({ name }) => name);
+    expect(tools).toContain('dequeue_task');
+    expect(tools).not.toContain('report_health');
+
+    const waiting = agent.call('dequeue_task', { worker_id: 'w', wait_seconds: 40 });
+    await queueOf(hub).add('a');
+    const { task_id, claim_id } = await waiting;
+
+    const done = await agent.call('complete_task', { task_id, claim_id, verification: PASSED });
+    expect(done).toMatchObject({ task_id: 'a', status: 'complete', evidence: 'reported' });
+  });
+});
+
+const WAIT = { worker_id: 'gone', wait_seconds: 40 };
+const params = { name: 'dequeue_task', arguments: WAIT };
+
+test.each([
+  ['/api/dequeue_task', WAIT],
+  ['/mcp', { jsonrpc: '2.0', id: 1, method: 'tools/call', params }],
+])('a worker that hangs up on %s stops waiting, and takes no task', async (path, body) => {
+  const { url, tokens, hub, log } = await serve(newProject(), { logLevel: 'info' });
+  const hangUp = new AbortController();
+  const headers = {
+    ...bearer(tokens.agent),
+    'Content-Type': 'application/json',
+    Accept: 'application/json, text/event-stream',
+  };
+  const request = { method: 'POST', headers, body: JSON.stringify(body), signal: hangUp.signal };
+  const answer = fetch(url + path, request).then((response) => response.text());
+  await expect.poll(async () => (await hub.call('get_status', {})).workers.idle_total).toBe(1);
+
+  hangUp.abort();
+  await expect(answer).rejects.toThrow();
+
+  await expect.poll(() => log.map(({ operation }) => operation)).toContain('dequeue_task');
+  expect(await queueOf(hub).add('a')).toMatchObject({ status: 'queued', ready: true });
+});

@@ -1,0 +1,123 @@
+import { expect, test } from 'vitest';
+import { OPERATIONS } from '../../src/hub.ts';
+import { newProject, onEachDatabase, refusal } from '../support/project.ts';
+import { connectOverHttp, newToken, send, serve } from '../support/server.ts';
+
+const names = (list: string) => list.trim().split(/\s+/);
+
+/**
+ * Written out, and not read from the operations, so that giving one the wrong role fails here.
+ * Whatever is not named is for an admin alone.
+ */
+const FOR_VIEWERS = names(`
+  check_gate get_caller get_cost get_decision get_diff get_digest get_graph get_handoff get_lane
+  get_plan get_rollback get_session get_stats get_status get_task get_timeline get_trends
+  list_attempts list_decisions list_difficulty_profiles list_events list_gates list_handoffs
+  list_incident_reports list_notifications list_plans list_rollbacks list_sessions list_tasks
+  validate_handoff
+`);
+
+const FOR_AGENTS = names(`
+  archive_plan complete_task create_escalation create_plan dequeue_task end_session enqueue_task
+  log_progress mark_done register_worker reopen_plan report_health report_usage request_gate
+  request_rollback resolve_escalation start_session submit_handoff trigger_validation update_plan
+  update_rollback update_task_status
+`);
+
+const ADMITTED = {
+  viewer: FOR_VIEWERS,
+  agent: [...FOR_VIEWERS, ...FOR_AGENTS],
+  admin: OPERATIONS.map(({ name }) => name),
+};
+
+onEachDatabase('roles', (database) => {
+  test("every operation against every role, no token, and another workspace's token", async () => {
+    const { url, tokens, hub } = await serve(newProject({ database }));
+    const foreign = await newToken(await newProject({ database }).hub(), { role: 'admin' });
+    const before = await hub.call('list_events', {});
+
+    for (const [who, token] of Object.entries({ ...tokens, nobody: undefined, foreign })) {
+      const outcomes = {};
+      const expected = {};
+      for (const { name, localOnly } of OPERATIONS) {
+        // Rights are checked before arguments, so an array gets an admitted caller no further.
+        const { status, json } = await send(`${url}/api/${name}`, { token, body: [] });
+        outcomes[name] = `${status} ${json.error.code}`;
+        if (!ADMITTED[who]) expected[name] = '401 UNAUTHENTICATED';
+        else if (!ADMITTED[who].includes(name)) expected[name] = '403 FORBIDDEN';
+        else expected[name] = localOnly ? '403 LOCAL_ONLY' : '400 INVALID_ARGUMENT';
+      }
+      expect(outcomes, who).toEqual(expected);
+    }
+    expect(await hub.call('list_events', {})).toEqual(before);
+  });
+
+  test('nothing that a viewer may call changes the workspace', async () => {
+    const project = newProject({ database });
+    const { as, hub } = await serve(project);
+    await hub.call('enqueue_task', { task_id: 'a', description: 'Do a' });
+    const before = await hub.call('list_events', {});
+
+    for (const name of FOR_VIEWERS) {
+      const error = await as('viewer')
+        .call(name, { task_id: 'a', query: 'a', lane: 'ready' })
+        .then(
+          () => undefined,
+          (thrown) => thrown,
+        );
+      expect(error?.status ?? 200, `${name}: ${error?.message}`).toBeLessThan(500);
+    }
+
+    expect(await hub.call('list_events', {})).toEqual(before);
+    expect(project.git('status', '--porcelain')).toBe('');
+  });
+});
+
+test.each([
+  ['POST', '/mcp'],
+  ['GET', '/mcp'],
+  ['GET', '/events'],
+  ['GET', '/metrics'],
+  ['POST', '/hooks/alertmanager'],
+])('%s %s needs a token in its header', async (method, path) => {
+  const { url, tokens } = await serve(newProject());
+  const headers = { Cookie: `token=${tokens.admin}` };
+
+  const answer = await send(`${url}${path}?token=${tokens.admin}`, { method, headers });
+
+  expect(answer.status).toBe(401);
+  expect(answer.headers['www-authenticate']).toMatch(/^Bearer/);
+  expect(answer.json.error.message).toContain('baton token create');
+});
+
+test('only an admin answers a question, and never through MCP', async () => {
+  const { url, tokens, as } = await serve(newProject());
+  const { escalation_id } = await as('agent').call('create_escalation', {
+    summary: 'Which database?',
+    level: 'L2',
+    options: [
+      { option: 'postgres', description: 'A server.', recommendation: true },
+      { option: 'sqlite', description: 'A file.' },
+    ],
+    deadline: '2099-01-01T00:00:00Z',
+    auto_resolution: { enabled: false },
+  });
+  const resolution = { escalation_id, option: 'sqlite' };
+  const model = await connectOverHttp(`${url}/mcp`, tokens.admin);
+
+  expect((await refusal(as('agent').call('resolve_escalation', resolution))).status).toBe(403);
+  expect((await refusal(model.call('resolve_escalation', resolution))).message).toMatch(/person/);
+  expect((await refusal(model.call('answer_decision', {}))).code).toBe('UNKNOWN_TOOL');
+
+  await as('admin').call('answer_decision', { decision_id: escalation_id, option: 'postgres' });
+  const { outcome } = await as('viewer').call('get_decision', { decision_id: escalation_id });
+  expect(outcome).toMatchObject({ option: 'postgres', by: 'admin' });
+});
+
+test('a viewer over MCP reads, and does not claim', async () => {
+  const { url, tokens } = await serve(newProject());
+  const viewer = await connectOverHttp(`${url}/mcp`, tokens.viewer);
+
+  expect((await viewer.call('list_tasks')).total).toBe(0);
+  expect((await refusal(viewer.call('dequeue_task', { worker_id: 'w' }))).code).toBe('FORBIDDEN');
+});
