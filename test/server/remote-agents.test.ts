@@ -73,11 +73,11 @@ describe('a remote caller', () => {
       await refusal(agent.call('trigger_validation', { checks: [command] })),
     ];
 
-    expect(refusals.map(({ code }) => code)).toEqual([
-      'VERIFICATION_FAILED',
-      'INVALID_ARGUMENT',
-      'UNKNOWN_CHECK',
-      'UNKNOWN_CHECK',
+    expect(refusals).toMatchObject([
+      { code: 'VERIFICATION_FAILED' },
+      { code: 'INVALID_ARGUMENT', details: { field: 'commit' } },
+      { code: 'INVALID_ARGUMENT', details: { field: 'checks' } },
+      { code: 'INVALID_ARGUMENT', details: { field: 'checks' } },
     ]);
     expect(existsSync(trace)).toBe(false);
   });
