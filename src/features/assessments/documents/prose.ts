@@ -1,0 +1,42 @@
+import { inlineCode, inlineText } from '../../../kernel/markdown.ts';
+import type { Merged } from '../findings.ts';
+import { sectionTitle } from '../scoring.ts';
+
+type Block = string | false | null | undefined;
+
+export function blocks(...parts: Block[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function bullets(items: readonly string[]): string {
+  return items.map((item) => `- ${item}`).join('\n');
+}
+
+/** A heading with its body, or nothing if there is no body. */
+export function under(heading: string, body: Block): Block {
+  return body && `${heading}\n\n${body}`;
+}
+
+export function names(texts: readonly string[]): string {
+  return inlineText(texts.join(', '));
+}
+
+export function areasOf({ sections }: Merged): string {
+  return names(sections.map(sectionTitle));
+}
+
+export function placesOf({ locations }: Merged): string {
+  return locations.map(inlineCode).join(', ');
+}
+
+/** A finding in its assessor's words, with whatever else is to be said of it in brackets. */
+export function describeFinding(finding: Merged, ...remarks: Block[]): string {
+  const said = [
+    finding.isRated && finding.priority,
+    placesOf(finding),
+    finding.efforts.length > 0 && `effort: ${names(finding.efforts)}`,
+    finding.mitigations.length > 0 && `mitigation: ${names(finding.mitigations)}`,
+    ...remarks,
+  ].filter(Boolean);
+  return inlineText(finding.text) + (said.length > 0 ? ` (${said.join('; ')})` : '');
+}
