@@ -44,8 +44,12 @@ const selectWaitingFor = compiled((db, { agent }: { agent: string }) =>
     .limit(3),
 );
 
-/** The latest handoffs on the task and on what it depends on, and those addressed to its worker. */
 export async function handoffBriefSections(ctx: Context, subject: BriefSubject) {
+  return Promise.all((await handoffsForBrief(ctx, subject)).map(sectionOf));
+}
+
+/** The latest handoffs on the task and on what it depends on, and those addressed to its worker. */
+export async function handoffsForBrief(ctx: Context, subject: BriefSubject): Promise<HandoffRow[]> {
   const { store } = ctx;
   if ((await selectAny(store, {})).length === 0) return [];
   const taskId = subject.task?.id;
@@ -59,7 +63,7 @@ export async function handoffBriefSections(ctx: Context, subject: BriefSubject) 
     const waiting = await selectWaitingFor(store, { agent });
     found.push(...waiting.filter(({ plan_id }) => !planId || !plan_id || plan_id === planId));
   }
-  return Promise.all([...new Map(found.map((row) => [row.id, row])).values()].map(sectionOf));
+  return [...new Map(found.map((row) => [row.id, row])).values()];
 }
 
 async function namesOfReader(ctx: Context, { claim, sessionId }: BriefSubject) {

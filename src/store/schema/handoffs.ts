@@ -43,6 +43,8 @@ export interface SessionLogRow {
   session_id: string;
   /** From the top of the session's worktree. Null until the log has been written. */
   path: string | null;
+  /** The machine that has the worktree, for as long as the log is still to be written there. */
+  owed_on: string | null;
 }
 
 export interface HandoffTables {
@@ -85,7 +87,7 @@ export const handoffsMigration: Migration = {
       account text not null,
       at bigint not null
     )`,
-    `create table session_logs (session_id ${key} primary key, path text)`,
-    'create index session_logs_unwritten on session_logs (session_id) where path is null',
+    `create table session_logs (session_id ${key} primary key, path text, owed_on ${key})`,
+    'create index session_logs_owed on session_logs (owed_on) where owed_on is not null',
   ],
 };

@@ -1,0 +1,39 @@
+import { groupBy } from '../../../kernel/collections.ts';
+import { git, splitEntries, tryGit } from '../../../repo/git.ts';
+import { OWN_PATHS } from '../../../repo/own-files.ts';
+import { tipsOf } from '../default-branch.ts';
+import { branchOf } from './folder.ts';
+import { progressOf } from './progress.ts';
+
+export interface BranchFiles {
+  branch: string;
+  /** `deleted`: the branch is gone, and its handoffs got here with its work. */
+  state: 'merged' | 'squashed' | 'deleted' | 'open';
+  files: string[];
+}
+
+/**
+ * The branch handoffs in a checkout of the default branch, with the state of each one's branch. Files
+ * that are not committed as they stand are left out, as git could not bring them back.
+ */
+export async function surveyHandoffs(root: string): Promise<BranchFiles[]> {
+  const within = ['--name-only', '-z', 'HEAD', '--', OWN_PATHS.branchHandoffs];
+  const committed = splitEntries((await tryGit(root, ['ls-tree', '-r', ...within])) ?? '');
+  if (committed.length === 0) return [];
+  const edited = new Set(splitEntries(await git(root, ['diff', '--no-renames', ...within])));
+  const intact = committed.filter((path) => !edited.has(path) && branchOf(path) !== '');
+  const survey: BranchFiles[] = [];
+  for (const [branch, files] of groupBy(intact, branchOf)) {
+    survey.push({ branch, state: await stateOf(root, branch), files });
+  }
+  return survey;
+}
+
+async function stateOf(root: string, branch: string): Promise<BranchFiles['state']> {
+  const tips = await tipsOf(root, branch);
+  if (tips.length === 0) return 'deleted';
+  const states = await Promise.all(
+    tips.map(async (tip) => (await progressOf(root, tip, 'HEAD')).state),
+  );
+  return (['open', 'squashed'] as const).find((state) => states.includes(state)) ?? 'merged';
+}

@@ -1,0 +1,29 @@
+import * as z from 'zod';
+
+export const logVerdict = z.object({
+  path: z.string(),
+  ok: z.boolean(),
+  tokens: z.number(),
+  problems: z.array(z.object({ code: z.string(), message: z.string() })),
+  warnings: z.array(z.string()),
+});
+export type LogVerdict = z.output<typeof logVerdict>;
+
+export const measure = z.object({
+  path: z.string(),
+  tokens: z.number(),
+  limit: z.number(),
+  ok: z.boolean(),
+});
+export type Measure = z.output<typeof measure>;
+
+export const publication = z.object({
+  path: z.string(),
+  tokens: z.number(),
+  changed: z.boolean(),
+  archive: z
+    .object({ path: z.string(), tokens: z.number() })
+    .nullable()
+    .describe('Where the hand-written file that the dashboard replaced is kept.'),
+});
+export type Publication = z.output<typeof publication>;
