@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { openHub } from '../src/index.ts';
 import { sum } from '../src/kernel/collections.ts';
 import { openHandle } from '../src/store/engines/sqlite-file.ts';
-import { startCluster } from '../test/support/postgres.ts';
-import { type Benchmark, race, timed } from './benchmark.ts';
+import { type Benchmark, race } from './benchmark.ts';
 import { scratchFolder } from './scratch.ts';
 import { plainTasks, repositoryWith, workOne } from './workloads.ts';
 
@@ -71,29 +70,3 @@ export const fairness: Benchmark = {
     ];
   },
 };
-
-/** Tasks a second, for eight workers of one process that each take one task at a time. */
-export async function rateOfEight(count: number, takeOne: (worker: number) => Promise<boolean>) {
-  const work = async (_: unknown, worker: number) => {
-    while (await takeOne(worker));
-  };
-  return (count * 1000) / (await timed(() => Promise.all(Array.from({ length: PROCESSES }, work))));
-}
-
-export async function batonRateOn(database: string, count: number): Promise<number> {
-  const root = await repositoryWith(plainTasks(count), database);
-  const hub = await openHub({ root, database, remote: true });
-  const rate = await rateOfEight(count, (worker) => workOne(hub, `worker-${worker}`));
-  await hub.close();
-  return rate;
-}
-
-export async function withDurablePostgres<T>(work: (url: string) => Promise<T>): Promise<T> {
-  const cluster = await startCluster({ durable: true });
-  if (!cluster) throw new Error('This benchmark needs PostgreSQL to be installed.');
-  try {
-    return await work(cluster.url);
-  } finally {
-    cluster.destroy();
-  }
-}
