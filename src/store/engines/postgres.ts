@@ -119,7 +119,9 @@ export class PostgresEngine implements Engine {
         const execute: Engine['read'] = (sql, parameters) => this.#execute(client, sql, parameters);
         const result = await work({ execute, now, schemaVersion: version });
         if (id !== null) committing = { result, commit: { id, life: this.#lives.get(client) } };
-        await client.query('commit');
+        const { command } = await client.query('commit');
+        // After a failed statement, even one whose error was caught, the server rolls back silently.
+        if (command !== 'COMMIT') throw new Error('The transaction was rolled back by the server');
         return result;
       } catch (error) {
         // If the connection is gone, the server has rolled back already.
