@@ -2,12 +2,22 @@ import { cpus } from 'node:os';
 import { markdownTable } from '../src/kernel/markdown.ts';
 import type { Benchmark, Figure } from './benchmark.ts';
 import { growth } from './growth.ts';
+import { hook } from './hook.ts';
 import { peers } from './peers/index.ts';
 import { runner } from './runner.ts';
 import { footprint, start } from './start.ts';
 import { fairness, sqliteRate } from './throughput.ts';
 
-const BENCHMARKS: Benchmark[] = [growth, start, footprint, sqliteRate, fairness, runner, peers];
+const BENCHMARKS: Benchmark[] = [
+  growth,
+  start,
+  hook,
+  footprint,
+  sqliteRate,
+  fairness,
+  runner,
+  peers,
+];
 
 const names = process.argv.slice(2);
 const unknown = names.find((name) => !BENCHMARKS.some((benchmark) => benchmark.name === name));

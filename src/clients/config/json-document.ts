@@ -95,7 +95,7 @@ export class JsonDocument {
     const last = container.children?.at(-1);
     const close = endOf(container) - 1;
     const end = this.#text.slice(0, close).trimEnd().length;
-    if (last && !this.#text.slice(endOf(last), close).includes('\n')) {
+    if (last && !this.#text.slice(end, close).includes('\n')) {
       this.#splice(endOf(last), endOf(last), `, ${label}${JSON.stringify(value)}`);
       return;
     }

@@ -102,8 +102,9 @@ export interface CommandHooks {
 /** Hooks in the layout that Claude Code, Codex and Gemini CLI share. */
 export function commandHooks({ path, dialect, launcher, events }: CommandHooks): HookEntries {
   const command = [...launcher.baton, 'hook', dialect].map(shellQuote).join(' ');
+  // Other tools have a `hook claude` too.
   const isOurs = (text: string) =>
-    text.endsWith(` hook ${dialect}`) || new RegExp(`baton\\S* hook ${dialect}\\b`).test(text);
+    text === command || new RegExp(`baton\\S* hook ${dialect}\\b`).test(text);
 
   const find = (document: JsonDocument, event: string) =>
     listAt(document.get(['hooks', event])).flatMap((group, groupIndex) =>

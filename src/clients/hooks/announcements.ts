@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { MINUTE } from '../../kernel/clock.ts';
 import { isRecord } from '../../kernel/collections.ts';
-import { DropBox } from '../../kernel/drop-box.ts';
+import { DropBox, type Note } from '../../kernel/drop-box.ts';
 import { sha256 } from '../../kernel/ids.ts';
 import { textAt } from '../fields.ts';
 import type { Place } from './place.ts';
@@ -31,7 +31,14 @@ function fingerprint({ tool, input }: ToolCall): string {
 }
 
 export function announceCall(place: Place, call: ToolCall, conversation: string): void {
-  announcements(place).drop({ call: fingerprint(call), conversation, worktree: place.root });
+  const box = announcements(place);
+  // No local server may ever come for them, as when the client uses a remote one.
+  for (const note of box.list().filter(isStale)) box.remove(note);
+  box.drop({ call: fingerprint(call), conversation, worktree: place.root });
+}
+
+function isStale({ at }: Note): boolean {
+  return Date.now() - at > LIFETIME;
 }
 
 /**
@@ -41,10 +48,11 @@ export function announceCall(place: Place, call: ToolCall, conversation: string)
 export function takeAnnouncement(place: Place, call: ToolCall, usual: string | undefined) {
   try {
     const box = announcements(place);
-    const notes = box.list().reverse();
+    const notes = box
+      .list()
+      .filter((note) => !isStale(note))
+      .reverse();
     if (notes.length === 0) return undefined;
-    const isStale = ({ at }: { at: number }) => Date.now() - at > LIFETIME;
-    for (const note of notes.filter(isStale)) box.remove(note);
 
     const wanted = fingerprint(call);
     const matches = notes

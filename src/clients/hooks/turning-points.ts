@@ -36,6 +36,7 @@ async function reply(ctx: Context, event: HookEvent, { root }: Place): Promise<o
   if (event.kind === 'start') {
     await runDueChores(ctx);
     const { brief } = await startClientSession(ctx, { client, key, worktree: root });
+    if (brief === '') return {};
     const additionalContext = clip(brief, LONGEST_CONTEXT);
     return { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext } };
   }

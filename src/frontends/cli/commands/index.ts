@@ -9,7 +9,7 @@ import { protocolCommands } from './protocols.ts';
 import { runnerCommands } from './runner.ts';
 import { serverCommands } from './server.ts';
 import { sessionCommands } from './sessions.ts';
-import { setupCommands } from './setup.ts';
+import { hook, setupCommands } from './setup.ts';
 import { status } from './status.ts';
 import { add, cancel, edit, retry } from './tasks.ts';
 import { call, mcp } from './tools.ts';
@@ -21,7 +21,7 @@ export const COMMAND_GROUPS: Record<string, CommandSpec[]> = {
   Start: [demo, ...setupCommands],
   Plan: [add, list, show, edit, retry, cancel, graph, plan, ...transferCommands],
   Work: [next, done, note, fail, block, release, check],
-  Agents: [mcp, call, ...runnerCommands, ...sessionCommands],
+  Agents: [mcp, call, hook, ...runnerCommands, ...sessionCommands],
   People: [status, ...decisionCommands, waive, log, ...serverCommands],
   Files: journalCommands,
   Protocols: protocolCommands,

@@ -1,0 +1,16 @@
+/** A finding without its subject, as one examination may stand for several clients. */
+export type Verdict =
+  | { status: 'ok'; detail: string }
+  | { status: 'warning' | 'failed'; detail: string; remedy: string };
+
+export function ok(detail: string): Verdict {
+  return { status: 'ok', detail };
+}
+
+export function warning(detail: string, remedy: string): Verdict {
+  return { status: 'warning', detail, remedy };
+}
+
+export function failed(detail: string, remedy: string): Verdict {
+  return { status: 'failed', detail, remedy };
+}
