@@ -22,11 +22,23 @@ export interface UsageTable {
 
 export interface ScheduleRow {
   name: string;
-  last_queued_at: number | null;
+  last_due_at: number;
   due_at: number;
 }
 
+/** A check that has failed on request or at a gate, and has not passed there since. */
+export interface BrokenCheckRow {
+  name: string;
+  /** Where it last failed. */
+  worktree: string;
+  /** How many fix tasks it has had. */
+  fixes: number;
+  /** The escalation that followed the last of them. */
+  decision_id: string | null;
+}
+
 export interface UpkeepTables {
+  broken_checks: BrokenCheckRow;
   usage_records: UsageTable;
   /** The recurring tasks that are in force. What they say stays in the settings. */
   schedules: ScheduleRow;
@@ -49,9 +61,15 @@ export const upkeepMigration: Migration = {
     )`,
     'create index usage_by_claim on usage_records (claim_id)',
     'create index usage_by_time on usage_records (at)',
+    `create table broken_checks (
+      name ${key} primary key,
+      worktree text not null,
+      fixes integer not null,
+      decision_id ${key}
+    )`,
     `create table schedules (
       name ${key} primary key,
-      last_queued_at bigint,
+      last_due_at bigint not null,
       due_at bigint not null
     )`,
   ],
