@@ -1,3 +1,5 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import { TextDecoder } from 'node:util';
 import { invalid } from './errors.ts';
 
 /** What Windows-1252 puts at 0x80 to 0x9F. Some Node 20 releases decode that label as Latin-1. */
@@ -15,17 +17,45 @@ export interface DecodedText {
 
 /** The one place where bytes that a person saved become text. */
 export function decodeText(bytes: Uint8Array, name: string): DecodedText {
-  const { raw, encoding } = decodeBytes(bytes);
-  if (raw.includes('\0')) {
-    throw invalid('NOT_TEXT', `${name} is a binary file, not text. Save it as UTF-8 text.`);
-  }
+  const { raw, encoding } = decodeBytes(bytes, name);
+  if (raw.includes('\0')) throw notText(name, raw);
   const byteOrderMark = raw.startsWith('\ufeff');
   return {
-    text: raw.slice(byteOrderMark ? 1 : 0).replace(/\r\n?/g, '\n'),
+    text: normaliseText(raw),
     encoding,
     byteOrderMark,
     lineEnd: raw.includes('\r\n') ? '\r\n' : '\n',
   };
+}
+
+/** Text without byte-order marks at its start, and with `\n` line ends. */
+export function normaliseText(raw: string): string {
+  return raw.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n');
+}
+
+/** The lines of a file that may be too large to hold, in UTF-8 or UTF-16. */
+export async function* decodeLines(chunks: AsyncIterable<Uint8Array>, name: string) {
+  let encoding: Encoding | undefined;
+  let decoder: TextDecoder | undefined;
+  const decode = (chunk?: Uint8Array) => {
+    encoding ??= guessUnicodeEncoding(chunk ?? new Uint8Array());
+    decoder ??= new TextDecoder(encoding, { fatal: true });
+    try {
+      return decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      throw brokenText(name, encoding);
+    }
+  };
+  let unfinished = '';
+  for await (const chunk of chunks) {
+    const [first = '', ...others] = decode(chunk).split('\n');
+    unfinished += first;
+    for (const line of others) {
+      yield unfinished.replace(/\r$/, '');
+      unfinished = line;
+    }
+  }
+  yield unfinished + decode();
 }
 
 /** Turns edited text back into bytes, saved the way that the original was. */
@@ -44,17 +74,45 @@ export function encodeLike(original: Omit<DecodedText, 'text'>, text: string): U
   return Buffer.from(raw, 'utf8');
 }
 
-function decodeBytes(bytes: Uint8Array): { raw: string; encoding: Encoding } {
+function decodeBytes(bytes: Uint8Array, name: string): { raw: string; encoding: Encoding } {
   const encoding = guessUnicodeEncoding(bytes);
+  if (encoding === 'utf-8' && !isUtf8(bytes)) return decodeByLine(Buffer.from(bytes));
   try {
     const raw = new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
     return { raw, encoding };
   } catch {
-    const raw = Buffer.from(bytes)
-      .toString('latin1')
-      .replace(/[\u0080-\u009f]/g, (byte) => WINDOWS_1252.charAt(byte.charCodeAt(0) - 0x80));
-    return { raw, encoding: 'windows-1252' };
+    throw brokenText(name, encoding);
   }
+}
+
+/** One line that an old Windows program appended must not garble the UTF-8 before it. */
+function decodeByLine(bytes: Buffer): { raw: string; encoding: Encoding } {
+  let encoding: Encoding = 'windows-1252';
+  const raw = bytes.toString('latin1').replace(/^\xef\xbb\xbf|[^\n]+/g, (narrow) => {
+    const line = Buffer.from(narrow, 'latin1');
+    if (isAscii(line)) return narrow;
+    if (!isUtf8(line)) {
+      return narrow.replace(/[\x80-\x9f]/g, (byte) =>
+        WINDOWS_1252.charAt(byte.charCodeAt(0) - 0x80),
+      );
+    }
+    encoding = 'utf-8';
+    return line.toString();
+  });
+  return { raw, encoding };
+}
+
+function notText(name: string, start: string) {
+  const isOfficeFile = /^(PK|ÐÏ)/.test(start);
+  const problem = isOfficeFile
+    ? 'is a workbook or an archive, not text. Save the sheet as CSV.'
+    : 'is a binary file, not text. Save it as UTF-8 text.';
+  return invalid('NOT_TEXT', `${name} ${problem}`);
+}
+
+function brokenText(name: string, encoding: Encoding) {
+  const problem = `is not whole ${encoding.toUpperCase()} text, and may have been cut short`;
+  return invalid('NOT_TEXT', `${name} ${problem}. Save it again as UTF-8.`);
 }
 
 function guessUnicodeEncoding([first, second, third, fourth]: Uint8Array): Encoding {

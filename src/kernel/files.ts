@@ -6,6 +6,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  readSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -52,7 +53,26 @@ export function readTextFile(path: string, limit: number = LIMITS.requestBytes):
     const sizes = `${formatBytes(stats.size)}, over the limit of ${formatBytes(limit)}`;
     throw invalid('TOO_LARGE', `${path} is ${sizes}. Split it.`, { path, limit });
   }
-  return decodeText(readFileSync(path), path);
+  return decodeText(stats.isFile() ? readFileSync(path) : readUnsized(path, limit), path);
+}
+
+/** A pipe or a device does not say how much it holds, and may never end. */
+function readUnsized(path: string, limit: number): Buffer {
+  const descriptor = openSync(path, 'r');
+  try {
+    const buffer = Buffer.alloc(64 * 1024);
+    const chunks: Buffer[] = [];
+    for (let size = 0; size <= limit; ) {
+      const length = readSync(descriptor, buffer);
+      if (length === 0) return Buffer.concat(chunks);
+      chunks.push(Buffer.from(buffer.subarray(0, length)));
+      size += length;
+    }
+    const message = `${path} holds more than the limit of ${formatBytes(limit)}. Split it.`;
+    throw invalid('TOO_LARGE', message, { path, limit });
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 export function readTextIfPresent(path: string, limit?: number): DecodedText | undefined {

@@ -1,6 +1,7 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeText } from '../kernel/decode.ts';
+import { invalid } from '../kernel/errors.ts';
 import { readTextIfPresent } from '../kernel/files.ts';
 import {
   defaultSettings,
@@ -68,8 +69,10 @@ export class SettingsSource {
       const name = `${SETTINGS_FILE} (as committed on ${defaultBranch.name})`;
       return { ...common, source: 'committed', settings: await parseSettings(committed, name) };
     }
-    if (working === undefined)
+    if (working === undefined) {
+      assertNotMisnamed(workingCopy);
       return { ...common, source: 'defaults', settings: defaultSettings() };
+    }
     const settings = await parseSettings(working, workingCopy);
     return { ...common, source: 'working copy', settings };
   }
@@ -91,6 +94,13 @@ export class SettingsSource {
     }
     return files.map((file) => join(this.#repository.commonDir, file));
   }
+}
+
+/** Passing over `baton.yml` would silently turn checking off. */
+function assertNotMisnamed(expected: string): void {
+  const misnamed = expected.replace(/yaml$/, 'yml');
+  if (!existsSync(misnamed)) return;
+  throw invalid('INVALID_SETTINGS', `${misnamed} is not read. Rename it to ${SETTINGS_FILE}.`);
 }
 
 function stampOf(paths: string[]): string {

@@ -35,7 +35,11 @@ export async function reserveTaskIds(tx: Tx, count: number): Promise<string[]> {
 }
 
 /** Creates any number of tasks, in order, and returns their ids. */
-export async function createTasks(tx: Tx, drafts: readonly TaskDraft[]): Promise<string[]> {
+export async function createTasks(
+  tx: Tx,
+  drafts: readonly TaskDraft[],
+  afterBatch?: () => Promise<void>,
+): Promise<string[]> {
   const unnamed = drafts.filter((draft) => draft.task_id === undefined).length;
   const reserved = (await reserveTaskIds(tx, unnamed)).reverse();
   const firstSeq = await takeNumbers(tx, 'task order', drafts.length);
@@ -54,6 +58,7 @@ export async function createTasks(tx: Tx, drafts: readonly TaskDraft[]): Promise
     );
     if (drafts.length > batch.length) {
       tx.ctx.progress({ message: 'Adding tasks', done: ids.length, total: drafts.length });
+      await afterBatch?.();
     }
   }
 

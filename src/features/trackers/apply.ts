@@ -1,8 +1,14 @@
-import type { Tx } from '../../engine/context.ts';
+import { setImmediate } from 'node:timers/promises';
+import type { Context, Tx } from '../../engine/context.ts';
 import { batches, groupBy, unique } from '../../kernel/collections.ts';
+import { refused } from '../../kernel/errors.ts';
 import { toJson } from '../../store/json.ts';
 import type { LinkRow, TaskRow } from '../../store/schema/queue.ts';
-import type { ImportedState, ImportedTaskRow } from '../../store/schema/trackers.ts';
+import type {
+  ImportedState,
+  ImportedTaskRow,
+  ImportSourceRow,
+} from '../../store/schema/trackers.ts';
 import { insertPlan } from '../plans/records.ts';
 import { createTasks, reserveTaskIds, type TaskDraft } from '../queue/create.ts';
 import { changeTask } from '../queue/edit.ts';
@@ -23,8 +29,8 @@ declare module '../../engine/events.ts' {
 
 type IdOf = (key: string) => string;
 
-/** Makes the changes for one source, and returns the id of its plan. */
-export async function applyImport(tx: Tx, reconciled: Reconciled): Promise<string | null> {
+/** Makes the changes for one source, and returns that source as it is now recorded. */
+export async function applyImport(tx: Tx, reconciled: Reconciled): Promise<ImportSourceRow> {
   const { source, entries, links, updates } = reconciled;
   const newcomers = entries.filter((entry) => !entry.known);
   const reserved = await reserveTaskIds(tx, newcomers.length);
@@ -35,7 +41,7 @@ export async function applyImport(tx: Tx, reconciled: Reconciled): Promise<strin
   // Old links go first and new ones last, so that no state in between has a ring.
   await removeLinks(tx, links.removed);
   const drafts = newcomers.map((entry) => draftOf(entry, idOf, plans.get(entry.arrival.plan)));
-  if (drafts.length > 0) await createTasks(tx, drafts);
+  if (drafts.length > 0) await createTasks(tx, drafts, () => assertNotInterrupted(tx.ctx));
   const added = links.added.filter((link) => !ids.has(link.task));
   await insertLinks(
     tx,
@@ -46,6 +52,7 @@ export async function applyImport(tx: Tx, reconciled: Reconciled): Promise<strin
   for (const [done, { entry, changes, takesStatus }] of updates.entries()) {
     if (done > 0 && done % 200 === 0) {
       tx.ctx.progress({ message: 'Updating tasks', done, total: updates.length });
+      await assertNotInterrupted(tx.ctx);
     }
     const task = await changeTask(tx, await lockTask(tx, entry.key), changes);
     const fields = unique((relinked.get(entry.key) ?? []).map(fieldChangedBy));
@@ -57,7 +64,14 @@ export async function applyImport(tx: Tx, reconciled: Reconciled): Promise<strin
   await tx.db.deleteFrom('import_sources').where('id', '=', row.id).execute();
   await tx.db.insertInto('import_sources').values(row).execute();
   await rememberStates(tx, reconciled, idOf);
-  return row.plan_id;
+  return row;
+}
+
+/** Throws, and so rolls the import back, once its caller has given up on it. */
+export async function assertNotInterrupted(ctx: Context): Promise<void> {
+  // SQLite answers without the event loop, so a signal that has arrived is not yet known.
+  await setImmediate();
+  if (ctx.signal.aborted) throw refused('INTERRUPTED', 'Interrupted. Nothing was imported.');
 }
 
 /** The plan for each title that new tasks name. Undefined stands for the source's own. */

@@ -131,7 +131,7 @@ function wordingOf(task: SourceTask, findings: Findings) {
 
 function standingOf(
   { status: given = '', reason, where }: SourceTask,
-  statuses: ReadonlyMap<string, Meaning>,
+  statuses: ReadonlyMap<string, Meaning | 'started'>,
   findings: Findings,
 ): Pick<Arrival, 'status' | 'problem'> {
   const meaning = given.trim() ? (statuses.get(fold(given)) ?? statusNamed(given)) : 'queued';
@@ -172,6 +172,11 @@ function detailsOf(
     const problem = `"${unknown}" is not a check in baton.yaml, so all checks apply.`;
     findings.add('BROKEN_FIELD', where, problem + didYouMean(unknown, checks));
   }
+  const hasRoom = Buffer.byteLength(JSON.stringify(details.context ?? {})) <= LIMITS.textBytes;
+  if (!hasRoom) {
+    const limit = formatBytes(LIMITS.textBytes);
+    findings.add('BROKEN_FIELD', where, `its context is over the limit of ${limit}.`);
+  }
   const name = (text: string | undefined) => asName(text ?? '') || undefined;
   return {
     ...details,
@@ -179,6 +184,7 @@ function detailsOf(
     phase: name(details.phase),
     worker_category: name(details.worker_category),
     gate_dependency: name(details.gate_dependency),
+    context: hasRoom ? details.context : undefined,
     checks: unknown === undefined ? details.checks : undefined,
   };
 }

@@ -1,4 +1,4 @@
 import { defineFeature } from '../../engine/feature.ts';
-import { importPlan } from './operations.ts';
+import { exportPlan, importPlan } from './operations.ts';
 
-export const trackers = defineFeature({ operations: [importPlan] });
+export const trackers = defineFeature({ operations: [importPlan, exportPlan] });

@@ -48,28 +48,28 @@ export async function matchEarlier(reader: Reader, delivery: Delivery) {
 }
 
 /**
- * A source is known by its name, or else by its path. One that was renamed, moved or piped in is
+ * A source is known by its name and its path. One that was renamed, moved or piped in is
  * known by its tasks, as two unrelated lists may well both count their ids from 1.
  */
 async function findSource(reader: Reader, delivery: Delivery) {
   const { format, name, path, isNameFinal } = delivery;
   const query = reader.db.selectFrom('import_sources').selectAll().where('format', '=', format);
   const sources = await query.orderBy('id').execute();
-  const same = sources.find((source) =>
-    name === undefined ? source.path === path : source.name === name,
-  );
-  if (same || isNameFinal) return same;
+  const namesakes = sources.filter((source) => source.name === (name ?? null));
+  const same = namesakes.find((source) => source.path === path);
+  if (same) return same;
 
-  const candidates = sources.filter((source) =>
-    name === undefined ? source.name === null : source.path === path,
-  );
+  const renamed = isNameFinal ? [] : sources.filter((source) => source.path === path);
+  const candidates = [...namesakes, ...renamed];
   const titles = new Map(delivery.arrivals.map(({ id, title }) => [id, title]));
   for (const candidate of candidates) {
     const tasks = await tasksFrom(reader, candidate).select(['task.title']).execute();
     const alike = tasks.filter(({ record_id, title }) => titles.get(record_id) === title).length;
     if (isMost(alike, Math.min(tasks.length, titles.size))) return candidate;
   }
-  return undefined;
+  // With no path to tell them apart, a name is enough.
+  const isDecidedByName = name !== undefined && namesakes.length === 1;
+  return namesakes.find((source) => isDecidedByName && !(path && source.path));
 }
 
 function isMost(count: number, total: number): boolean {
@@ -109,7 +109,8 @@ async function recogniseExported(reader: Reader, delivery: Delivery, known: Map<
     for (const { plan, ...task } of rows) {
       const arrival = arrivals.get(task.id) ?? arrivals.get(task.external_id ?? '');
       if (!arrival || taken.has(task.id)) continue;
-      if (plan === null || plan === (arrival.plan ?? delivery.name)) pairs.push({ arrival, task });
+      if (plan === null || plan === (arrival.plan ?? delivery.planTitle))
+        pairs.push({ arrival, task });
     }
   }
   const alike = pairs.filter(({ arrival, task }) => arrival.title === task.title);

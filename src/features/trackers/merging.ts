@@ -1,5 +1,6 @@
 import { unique } from '../../kernel/collections.ts';
 import { sha256 } from '../../kernel/ids.ts';
+import { oneLine } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import type { ImportedState } from '../../store/schema/trackers.ts';
@@ -78,7 +79,9 @@ export function mergeFields(arrival: Arrival, { task, state }: Known, findings: 
   const changes: TaskChanges = {};
   for (const [name, value] of Object.entries(offered)) {
     const base = state ? state.fields[name] : ours[name];
-    const isUnstated = !state && (theirs[name] === undefined || isDefault(name, arrival));
+    const isUnstated =
+      !state &&
+      (theirs[name] === undefined || isDefault(name, arrival) || isRespaced(name, arrival, task));
     if (theirs[name] === base || theirs[name] === ours[name] || isUnstated) continue;
     if (ours[name] === base) Object.assign(changes, { [name]: value });
     else
@@ -96,6 +99,11 @@ function isDefault(field: string, arrival: Arrival): boolean {
   if (field === 'description') return arrival.description === arrival.title;
   if (field === 'priority') return arrival.priority === 'medium';
   return field === 'type' && arrival.details.type === undefined;
+}
+
+/** An export to Markdown does not keep the spacing of a description. */
+function isRespaced(field: string, arrival: Arrival, task: TaskRow): boolean {
+  return field === 'description' && oneLine(arrival.description) === oneLine(task.description);
 }
 
 /** What the source added to a set and took from it, as far as that is still to be done. */

@@ -1,5 +1,5 @@
 import { defineOperation } from '../../engine/operation.ts';
-import { importReport, importRequest } from './schemas.ts';
+import { exportRequest, exportResult, importReport, importRequest } from './schemas.ts';
 
 export const importPlan = defineOperation({
   name: 'import_plan',
@@ -10,5 +10,17 @@ export const importPlan = defineOperation({
   async handler(ctx, request) {
     const { runImport } = await import('./importing.ts');
     return runImport(ctx, request);
+  },
+});
+
+export const exportPlan = defineOperation({
+  name: 'export_plan',
+  description: 'Write the tasks as a plan file, a Markdown checklist or CSV.',
+  role: 'viewer',
+  input: exportRequest,
+  output: exportResult,
+  async handler(ctx, request) {
+    const { runExport } = await import('./exporting.ts');
+    return runExport(ctx, request);
   },
 });

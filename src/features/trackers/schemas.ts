@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { TASK_STATUSES } from '../../store/schema/queue.ts';
 import { name } from '../queue/fields.ts';
 import { OUTCOMES } from './findings.ts';
 import { FORMATS, MEANINGS } from './source.ts';
@@ -34,6 +35,7 @@ export const importReport = z.object({
   plans: z.array(
     z.object({ plan_id: z.string().nullable(), title: z.string(), tasks: z.number() }),
   ),
+  memories: z.number().describe('New memories, from a source that has any.'),
   lost: z.number(),
   guessed: z.number(),
   skipped: z.number(),
@@ -47,3 +49,18 @@ export const importReport = z.object({
   ),
 });
 export type ImportReport = z.output<typeof importReport>;
+
+export const EXPORT_FORMATS = ['yaml', 'json', 'markdown', 'csv'] as const;
+
+export const exportRequest = z.object({
+  format: z.enum(EXPORT_FORMATS).default('yaml').describe('yaml and json are plan files.'),
+  plan_id: name.optional().describe('Only this plan, by id or title.'),
+  status: z.array(z.enum(TASK_STATUSES)).optional().describe('Only tasks with these statuses.'),
+});
+export type ExportRequest = z.output<typeof exportRequest>;
+
+export const exportResult = z.object({
+  format: z.enum(EXPORT_FORMATS),
+  tasks: z.number(),
+  content: z.string(),
+});

@@ -58,12 +58,16 @@ export interface SourceTask {
 export interface Source {
   /** The name that it gives itself, if any. */
   name: string | undefined;
+  /** What to call its plan if it has no name. Unlike a name, this does not identify it. */
+  title?: string | undefined;
+  /** What its user should know that is about no one record. */
+  warning?: string | undefined;
   description?: string | undefined;
   tasks: SourceTask[];
   /** The ids of records that were left out as not being work. A link to one is no loss. */
   notWork?: ReadonlySet<string>;
   /** What the source's own configuration says that its statuses mean. */
-  statuses?: ReadonlyMap<string, Meaning>;
+  statuses?: ReadonlyMap<string, Meaning | 'started'>;
   memories?: Memory[];
 }
 

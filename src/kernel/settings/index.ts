@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isRecord } from '../collections.ts';
 import { parseYaml } from '../documents.ts';
 import { invalid } from '../errors.ts';
 import { didYouMean } from '../text.ts';
@@ -27,7 +28,12 @@ export function defaultSettings(): Settings {
 
 /** A mistyped setting is refused, because ignoring `cheks:` would silently turn checking off. */
 export async function parseSettings(text: string, name: string): Promise<Settings> {
-  const result = validate(settingsSchema, (await parseYaml(text, name)) ?? {});
+  const document = (await parseYaml(text, name, { keepsDigits: true })) ?? {};
+  if (!isRecord(document)) {
+    const advice = 'Write each as "name: value", with a space after the colon.';
+    throw invalid('INVALID_SETTINGS', `${name} does not hold settings. ${advice}`);
+  }
+  const result = validate(settingsSchema, document);
   const [stray] = result.strays;
   if (stray) {
     const field = fieldName([...stray.path, stray.key]);

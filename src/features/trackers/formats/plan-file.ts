@@ -3,7 +3,7 @@ import { isRecord } from '../../../kernel/collections.ts';
 import { taskFields } from '../../queue/fields.ts';
 import type { Findings } from '../findings.ts';
 import type { Source, SourceTask } from '../source.ts';
-import { describe, passage, readRecord, records, word, words } from './records.ts';
+import { describe, passage, readRecord, records, word, wordList } from './records.ts';
 
 const planFile = z.object({ title: word, description: passage, tasks: records, $schema: word });
 
@@ -14,14 +14,15 @@ const plannedTask = z.object({
   acceptance_criteria: passage,
   status: word,
   reason: word,
+  evidence: word,
   priority: word,
-  after: words,
-  dependencies: words,
-  depends_on: words,
+  after: wordList,
+  dependencies: wordList,
+  depends_on: wordList,
   parent: word,
   subtasks: records,
   plan: word,
-  labels: words,
+  labels: wordList,
   phase: taskFields.phase,
   type: taskFields.type,
   worker_category: taskFields.worker_category,
@@ -60,7 +61,9 @@ export function readPlannedTask(entry: unknown, position: string, findings: Find
   const record = readRecord(plannedTask, data, { where, findings, isClosed: true });
   if (!record) return undefined;
   const { id, title, description, acceptance_criteria, status, reason, priority, ...rest } = record;
-  const { after, dependencies, depends_on, parent, subtasks, plan, labels, ...details } = rest;
+  // An export states evidence for its readers. No file can vouch for work, so it is passed over.
+  const { after, dependencies, depends_on, parent, subtasks, plan, labels, evidence, ...details } =
+    rest;
   const task: SourceTask = {
     id,
     where,

@@ -7,6 +7,19 @@ import { fold } from '../vocabulary.ts';
 
 export const word = z.string().trim().optional();
 export const words = z.array(z.string().trim()).optional();
+/** A list, which people also type as `a, b`. */
+export const wordList = z
+  .union(
+    [
+      z.array(z.string().trim()),
+      z.string().transform(splitList),
+      z.number().transform((id) => [String(id)]),
+    ],
+    {
+      error: 'must be a list, such as [a, b].',
+    },
+  )
+  .optional();
 /** Prose, which some tools also write as a list of points. */
 export const passage = z.union([z.string(), z.array(z.string())]).optional();
 export const records = z.array(z.unknown()).optional();
@@ -48,6 +61,17 @@ export function readRecord<Schema extends z.ZodType>(
 export function fieldOf(data: unknown, name: string): unknown {
   if (!isRecord(data)) return undefined;
   return data[name] ?? Object.entries(data).find(([key]) => fold(key) === fold(name))?.[1];
+}
+
+/** The items of `a, b; c`. A comma in braces belongs to a glob. */
+export function splitList(text: string): string[] {
+  const items = text.match(/(?:\{[^{}]*\}|[^,;|\n])+/g) ?? [];
+  return items.map((item) => item.trim()).filter(Boolean);
+}
+
+/** What a tool knows of a task that Baton has no field for, without whatever is empty. */
+export function contextOf(facts: Record<string, string | string[] | undefined>) {
+  return { context: Object.fromEntries(Object.entries(facts).filter(([, fact]) => fact?.length)) };
 }
 
 type Passage = z.output<typeof passage>;

@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { FINDING_KINDS, type Outcome } from '../../../features/trackers/findings.ts';
 import { importPlan } from '../../../features/trackers/operations.ts';
 import type { ImportReport } from '../../../features/trackers/schemas.ts';
@@ -11,7 +8,7 @@ import { toPath } from '../../../kernel/files.ts';
 import { LIMITS } from '../../../kernel/limits.ts';
 import { listSome, oneLine, plural } from '../../../kernel/text.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
-import type { Shell } from '../shell.ts';
+import { STANDARD_INPUT, spoolInput } from '../spool.ts';
 import { facts, indent, lines, paragraphs, type Style, style } from '../terminal.ts';
 
 const FORMAT_NAMES: Record<Format, string> = {
@@ -78,6 +75,7 @@ function renderReport(report: ImportReport, { verbose = false }: ImportFlags): s
     ['Tasks', tally({ new: created, updated, unchanged })],
     ['Status there', tally(report.statuses)],
     ['Links', links],
+    ['Memories', report.memories > 0 && `${report.memories} new`],
     ['Differences', tally({ lost, guessed, skipped }) || 'none'],
   ]);
   return paragraphs(...renderFindings(report, verbose), lines(headline(report), indent(summary)));
@@ -90,15 +88,6 @@ function readStatuses(pairs: string): Record<string, string> {
     throw invalidArgument('--status', `"${pair}" must be WORD=MEANING, as in "Shelved=deferred".`);
   });
   return Object.fromEntries(entries);
-}
-
-/** Standard input may be far larger than a request, so it reaches the operation as a file. */
-async function spoolInput(shell: Shell): Promise<string> {
-  const text = await shell.readInput(LIMITS.importBytes);
-  const folder = mkdtempSync(join(tmpdir(), 'baton-import-'));
-  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
-  writeFileSync(join(folder, 'input'), text);
-  return join(folder, 'input');
 }
 
 export const importCommand: CommandSpec = operationCommand<typeof importPlan, ImportFlags>({
@@ -124,10 +113,10 @@ export const importCommand: CommandSpec = operationCommand<typeof importPlan, Im
       'deferred, complete or cancelled.',
     '--verbose': 'List everything that was skipped, guessed or lost.',
   },
-  async prepare({ path = '-', ...input }, { status }, shell) {
+  async prepare({ path = '-', ...input }, { status }) {
     const statuses = status === undefined ? undefined : readStatuses(status);
     if (path !== '-') return { ...input, statuses, path: toPath(String(path)) };
-    return { ...input, statuses, path: await spoolInput(shell), name: 'standard input' };
+    return { ...input, statuses, path: await spoolInput(LIMITS.importBytes), name: STANDARD_INPUT };
   },
   render: renderReport,
   isNo: (report) => report.lost > 0,
