@@ -4,7 +4,7 @@ import { BatonError } from '../../kernel/errors.ts';
 import { fromJson } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import { findTask, requireTask } from '../queue/tasks.ts';
-import { resumeIfAnswered } from './resuming.ts';
+import { resumeIfAnswered } from './waiting.ts';
 
 /** The task on whose behalf this one was added. Every task passes here, so most leave unparsed. */
 function requesterOf(task: TaskRow | undefined): string | undefined {

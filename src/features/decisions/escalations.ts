@@ -8,10 +8,6 @@ import type { DecisionRow } from '../../store/schema/decisions.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
 import { claimArguments, name } from '../queue/fields.ts';
-import { findCallersClaim, secureClaim } from '../queue/ownership.ts';
-import { isFinished, isHeld } from '../queue/rules.ts';
-import { lockTask, requireTask } from '../queue/tasks.ts';
-import { blockTask, cannotBecome, saveHeldWork, type WorkByClaim } from '../queue/transitions.ts';
 import { readChoice } from './choices.ts';
 import { checkEscalation, type Escalation, escalationFields } from './escalation-format.ts';
 import {
@@ -23,7 +19,7 @@ import {
   resolveDecision,
   withdrawDecision,
 } from './records.ts';
-import { resumeIfAnswered } from './resuming.ts';
+import { prepareToAsk, resumeIfAnswered, waitForAnswer } from './waiting.ts';
 import { decisionView, viewDecision } from './views.ts';
 
 /** The topic of escalations that agents raise, as opposed to Baton. */
@@ -57,21 +53,15 @@ export const createEscalation = defineOperation({
   }),
   async handler(ctx, { escalation: nested, worker_id, claim_id, ...flat }) {
     const escalation = checkEscalation({ ...flat, ...nested }, await ctx.store.now());
-    const { task_id } = escalation;
-    const task = task_id === undefined ? undefined : await requireTask(ctx.store, task_id);
-    const isTaken = task !== undefined && isHeld(task);
-    const claim = isTaken ? await findCallersClaim(ctx, task, { worker_id, claim_id }) : undefined;
-    // A worker that has lost the task must not take it from its successor by asking about it.
-    if (isTaken && claim) await secureClaim(ctx, task, claim);
-    const saved = await saveHeldWork(ctx, task ? [task] : []);
+    const asker = await prepareToAsk(ctx, escalation.task_id, { worker_id, claim_id });
     const riseAfter = (await ctx.settings()).escalations.rise_after_minutes * MINUTE;
-    ctx.actor = escalation.from_agent ?? claim?.worker_id ?? ctx.actor;
+    ctx.actor = escalation.from_agent ?? ctx.actor;
 
     return ctx.write(async (tx) => {
-      const earlier = await findRepeat(tx, escalation, task);
+      const earlier = await findRepeat(tx, escalation, asker?.task);
       if (earlier) return { ...stateOf(earlier), created: false };
-      const decision = await raiseQuestion(tx, escalation, task, riseAfter);
-      if (task) await holdBack(tx, await lockTask(tx, task.id), decision, saved);
+      const decision = await raiseQuestion(tx, escalation, asker?.task, riseAfter);
+      if (asker) await waitForAnswer(tx, asker, decision);
       return { ...stateOf(decision), created: true };
     });
   },
@@ -128,13 +118,6 @@ async function usableId(tx: Tx, given: string | undefined): Promise<string | und
   if (/^ESC-[A-Z\d-]{1,40}$/.test(id) && !(await findDecision(tx, id))) return id;
   tx.ctx.warn(`The id ${given} is taken, or is not like ESC-042. Use the escalation_id instead.`);
   return undefined;
-}
-
-async function holdBack(tx: Tx, task: TaskRow, decision: DecisionRow, saved: WorkByClaim) {
-  if (isFinished(task)) throw cannotBecome(task, 'blocked', 'Ask without task_id.');
-  if (task.status === 'blocked' || task.status === 'escalated') return;
-  const message = `waits for an answer to ${decision.id}: ${decision.summary}`;
-  await blockTask(tx, task, { code: 'ESCALATED', message, decision_id: decision.id }, saved);
 }
 
 export const resolveEscalation = defineOperation({

@@ -35,12 +35,18 @@ export const requestGate = defineOperation({
   input: z.object({
     gate,
     summary: z.string().trim().optional().describe('What the approver should know.'),
+    handoff: z.unknown().optional().meta({ type: 'object', additionalProperties: {}, description: 'A handoff to validate and record with the request.' }),
     worktree,
   }),
   output: gateReport,
   async handler(ctx, input) {
     const subject = await requireGate(ctx, input.gate);
-    await requestApproval(ctx, subject, input.summary);
+    const request = () => requestApproval(ctx, subject, input.summary);
+    if (input.handoff === undefined) await request();
+    else {
+      const { withHandoff } = await import('../handoffs/accepting.ts');
+      await withHandoff(ctx, input.handoff, {}, request);
+    }
     return reportOn(ctx, subject);
   },
 });
