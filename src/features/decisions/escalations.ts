@@ -19,8 +19,8 @@ import {
   resolveDecision,
   withdrawDecision,
 } from './records.ts';
-import { prepareToAsk, resumeIfAnswered, waitForAnswer } from './waiting.ts';
 import { decisionView, viewDecision } from './views.ts';
+import { prepareToAsk, resumeIfAnswered, waitForAnswer } from './waiting.ts';
 
 /** The topic of escalations that agents raise, as opposed to Baton. */
 const QUESTION = 'question';

@@ -4,7 +4,13 @@ import type { TaskRow } from '../../store/schema/queue.ts';
 import { type ClaimHints, findCallersClaim, secureClaim } from '../queue/ownership.ts';
 import { isFinished, isHeld, UNFINISHED_STATUSES } from '../queue/rules.ts';
 import { lockTask, requireTask } from '../queue/tasks.ts';
-import { blockTask, cannotBecome, requeueTask, saveHeldWork, type WorkByClaim } from '../queue/transitions.ts';
+import {
+  blockTask,
+  cannotBecome,
+  requeueTask,
+  saveHeldWork,
+  type WorkByClaim,
+} from '../queue/transitions.ts';
 import { openDecisions } from './records.ts';
 
 /** A task that is about to wait for an answer. */
@@ -14,7 +20,11 @@ export interface Asker {
 }
 
 /** Saves the task's work, which needs git and so comes before the transaction that blocks it. */
-export async function prepareToAsk(ctx: Context, taskId: string | undefined, hints: ClaimHints): Promise<Asker | undefined> {
+export async function prepareToAsk(
+  ctx: Context,
+  taskId: string | undefined,
+  hints: ClaimHints,
+): Promise<Asker | undefined> {
   if (taskId === undefined) return undefined;
   const task = await requireTask(ctx.store, taskId);
   const claim = isHeld(task) ? await findCallersClaim(ctx, task, hints) : undefined;
@@ -32,7 +42,12 @@ export async function waitForAnswer(tx: Tx, asker: Asker, decision: DecisionRow)
   if (isFinished(task)) throw cannotBecome(task, 'blocked', 'Ask without task_id.');
   if (task.status === 'blocked' || task.status === 'escalated') return;
   const message = `waits for an answer to ${decision.id}: ${decision.summary}`;
-  await blockTask(tx, task, { code: 'AWAITING_DECISION', message, decision_id: decision.id }, asker.saved);
+  await blockTask(
+    tx,
+    task,
+    { code: 'AWAITING_DECISION', message, decision_id: decision.id },
+    asker.saved,
+  );
 }
 
 /** Queues a blocked task again, unless it has asked something else that is still unanswered. */

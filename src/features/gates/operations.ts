@@ -35,7 +35,11 @@ export const requestGate = defineOperation({
   input: z.object({
     gate,
     summary: z.string().trim().optional().describe('What the approver should know.'),
-    handoff: z.unknown().optional().meta({ type: 'object', additionalProperties: {}, description: 'A handoff to validate and record with the request.' }),
+    handoff: z.unknown().optional().meta({
+      type: 'object',
+      additionalProperties: {},
+      description: 'A handoff to validate and record with the request.',
+    }),
     worktree,
   }),
   output: gateReport,

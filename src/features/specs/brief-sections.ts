@@ -14,12 +14,21 @@ const MOST_QUOTED = 8;
 export async function specSections(ctx: Context, { task }: BriefSubject): Promise<BriefSection[]> {
   if (!task) return [];
   const about = fromJson(task.context).spec_section;
-  const references = [...new Set([...fromJson(task.spec_refs), ...(typeof about === 'string' ? [about] : [])])];
+  const references = [
+    ...new Set([...fromJson(task.spec_refs), ...(typeof about === 'string' ? [about] : [])]),
+  ];
   const quoted = references.slice(0, MOST_QUOTED);
   const sections: BriefSection[] = [];
-  for (const reference of quoted) sections.push(await quote(ctx, reference, Math.floor(ROOM / quoted.length)));
+  for (const reference of quoted)
+    sections.push(await quote(ctx, reference, Math.floor(ROOM / quoted.length)));
   const others = references.slice(MOST_QUOTED).map(inlineCode).join(', ');
-  if (others) sections.push({ topic: 'specs', title: 'More specs', body: others, source: `get_task ${task.id}` });
+  if (others)
+    sections.push({
+      topic: 'specs',
+      title: 'More specs',
+      body: others,
+      source: `get_task ${task.id}`,
+    });
   return sections;
 }
 

@@ -46,14 +46,19 @@ export function warnOfDrift(ctx: Context, spec: SpecRow): void {
 export async function guardLockedSpecs(ctx: Context, { task, worktree, files }: FinishedWork) {
   if (files.length === 0) return;
   for (const spec of await allSpecs(ctx.store)) {
-    const touched = Object.keys(fromJson(spec.hashes)).filter((path) => spec.locked && files.includes(path));
+    const touched = Object.keys(fromJson(spec.hashes)).filter(
+      (path) => spec.locked && files.includes(path),
+    );
     if (touched.length === 0) continue;
     const drifted = worktree === null ? touched : driftedFiles(worktree, spec);
     const changed = touched.filter((path) => drifted.includes(path));
     if (changed.length === 0) continue;
 
-    const proposal = (await versionsOf(ctx.store, spec.name)).find(({ status }) => status === 'proposed');
-    const isProposed = proposal && worktree !== null && driftedFiles(worktree, proposal).length === 0;
+    const proposal = (await versionsOf(ctx.store, spec.name)).find(
+      ({ status }) => status === 'proposed',
+    );
+    const isProposed =
+      proposal && worktree !== null && driftedFiles(worktree, proposal).length === 0;
     const ask = isProposed
       ? `wait for a person to approve ${proposal.decision_id}`
       : 'propose it with register_spec (or `baton spec register`), passing task_id to wait for the answer';

@@ -3,7 +3,15 @@ import type { DomainEvent } from '../../engine/events.ts';
 import { defineFeature } from '../../engine/feature.ts';
 import { specSections } from './brief-sections.ts';
 import { guardLockedSpecs } from './drift.ts';
-import { diffSpec, listSpecs, listSpecVersions, lockSpec, removeSpec, restoreSpec, unlockSpec } from './operations/manage.ts';
+import {
+  diffSpec,
+  listSpecs,
+  listSpecVersions,
+  lockSpec,
+  removeSpec,
+  restoreSpec,
+  unlockSpec,
+} from './operations/manage.ts';
 import { getSpec } from './operations/read.ts';
 import { ARCHITECTURE_GATE, registerSpec } from './operations/register.ts';
 import { checkSpecs, validateAgainstSpec } from './operations/validate.ts';

@@ -31,7 +31,9 @@ async function open(ctx: Context, spec: SpecRow, version: number | undefined): P
   const key = spec.type + spec.hashes;
   const kept = version === undefined && recentlyOpened.get(key);
   if (kept) return kept;
-  const source = sourceOf(await requireVersion(ctx.store, { ...spec, version: version ?? spec.version }));
+  const source = sourceOf(
+    await requireVersion(ctx.store, { ...spec, version: version ?? spec.version }),
+  );
   const opened = { source, document: await openSpec(source) };
   if (recentlyOpened.size >= MOST_KEPT) recentlyOpened.clear();
   if (version === undefined) recentlyOpened.set(key, opened);
@@ -42,7 +44,13 @@ async function open(ctx: Context, spec: SpecRow, version: number | undefined): P
 export async function findPart(ctx: Context, address: SpecAddress): Promise<FoundPart> {
   const readings = readingsOf(await allSpecs(ctx.store), address);
   const [first, second] = readings;
-  if (second && first?.path === '' && address.name === undefined && address.spec_type === undefined && !address.path) {
+  if (
+    second &&
+    first?.path === '' &&
+    address.name === undefined &&
+    address.spec_type === undefined &&
+    !address.path
+  ) {
     const names = readings.map(({ spec }) => spec.name).join(', ');
     throw invalidArgument('name', `is needed to choose among ${names}.`);
   }
@@ -53,7 +61,11 @@ export async function findPart(ctx: Context, address: SpecAddress): Promise<Foun
   }
   if (!first) throw noSuchSpec(await allSpecs(ctx.store), address.name ?? address.spec_type);
   const opened = await open(ctx, first.spec, address.version);
-  return { ...opened, spec: first.spec, part: requirePart(opened.document, first.path, first.spec.name) };
+  return {
+    ...opened,
+    spec: first.spec,
+    part: requirePart(opened.document, first.path, first.spec.name),
+  };
 }
 
 /** Each way to read the address, the likeliest first. */
@@ -66,7 +78,9 @@ function readingsOf(specs: SpecRow[], { name, spec_type, path = '' }: SpecAddres
   const [file = '', ...fragment] = path.split('#');
   return [
     ...specsCalled(candidates, head).map((spec) => ({ spec, path: rest.join('.') })),
-    ...candidates.filter((spec) => spec.path === file).map((spec) => ({ spec, path: fragment.join('#') })),
+    ...candidates
+      .filter((spec) => spec.path === file)
+      .map((spec) => ({ spec, path: fragment.join('#') })),
     ...candidates.map((spec) => ({ spec, path })),
   ];
 }

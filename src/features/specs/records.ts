@@ -16,7 +16,9 @@ declare module '../../engine/events.ts' {
   }
 }
 
-const selectAll = compiled((db, _none: object) => db.selectFrom('specs').selectAll().orderBy('name'));
+const selectAll = compiled((db, _none: object) =>
+  db.selectFrom('specs').selectAll().orderBy('name'),
+);
 
 export function allSpecs(reader: Reader): Promise<SpecRow[]> {
   return selectAll(reader, {});
@@ -43,10 +45,16 @@ export function noSuchSpec(specs: readonly SpecRow[], word: string | SpecType | 
     names.length > 0
       ? `There are: ${names.join(', ')}.${didYouMean(word ?? '', names)}`
       : 'Register one with register_spec or `baton spec register FILE`.';
-  return missing('SPEC_NOT_FOUND', `No ${word ? `spec "${word}"` : 'spec'} is registered. ${advice}`);
+  return missing(
+    'SPEC_NOT_FOUND',
+    `No ${word ? `spec "${word}"` : 'spec'} is registered. ${advice}`,
+  );
 }
 
-export async function requireVersion(reader: Reader, { name, version }: Pick<SpecRow, 'name' | 'version'>) {
+export async function requireVersion(
+  reader: Reader,
+  { name, version }: Pick<SpecRow, 'name' | 'version'>,
+) {
   const row = await reader.db
     .selectFrom('spec_versions')
     .selectAll()
@@ -54,7 +62,10 @@ export async function requireVersion(reader: Reader, { name, version }: Pick<Spe
     .where('version', '=', version)
     .executeTakeFirst();
   if (row) return row;
-  throw missing('SPEC_NOT_FOUND', `${name} has no version ${version}. See \`baton spec history ${name}\`.`);
+  throw missing(
+    'SPEC_NOT_FOUND',
+    `${name} has no version ${version}. See \`baton spec history ${name}\`.`,
+  );
 }
 
 export type VersionSummary = Omit<SpecVersionRow, 'files'>;

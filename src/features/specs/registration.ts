@@ -15,7 +15,11 @@ export interface Draft extends SpecSource {
   hashes: SpecRow['hashes'];
 }
 
-export async function readDraft(ctx: Context, given: string, knownType: (path: string) => SpecType | undefined) {
+export async function readDraft(
+  ctx: Context,
+  given: string,
+  knownType: (path: string) => SpecType | undefined,
+) {
   const worktree = ctx.requireWorktree();
   const path = confine(worktree, given).relative;
   // Opening the spec is what finds its other files, so they are gathered as it asks for them.
@@ -31,7 +35,11 @@ export async function readDraft(ctx: Context, given: string, knownType: (path: s
   if (warnings.length > 10) ctx.warn(`${path} has ${warnings.length - 10} more warnings.`);
 
   const hashes = [...texts].map(([file, text]) => [file, sha256(text)] as const);
-  const draft: Draft = { ...source, files: Object.fromEntries(texts), hashes: toJson(Object.fromEntries(hashes)) };
+  const draft: Draft = {
+    ...source,
+    files: Object.fromEntries(texts),
+    hashes: toJson(Object.fromEntries(hashes)),
+  };
   return draft;
 }
 

@@ -19,7 +19,15 @@ export async function diffFiles(before: Record<string, string>, after: Record<st
   const patches = unique([...Object.keys(before), ...Object.keys(after)])
     .filter((path) => before[path] !== after[path])
     .map((path) => {
-      const patch = createTwoFilesPatch(`a/${path}`, `b/${path}`, before[path] ?? '', after[path] ?? '', undefined, undefined, options);
+      const patch = createTwoFilesPatch(
+        `a/${path}`,
+        `b/${path}`,
+        before[path] ?? '',
+        after[path] ?? '',
+        undefined,
+        undefined,
+        options,
+      );
       return patch ?? `${path} was rewritten, and has too many changes to list.\n`;
     });
   return patches.join('');
@@ -33,13 +41,19 @@ export interface Proposal {
 }
 
 /** Asks a person to approve a new version. It replaces any other that is waiting. */
-export async function proposeRevision(tx: Tx, spec: SpecRow, { draft, diff, reason, asker }: Proposal) {
+export async function proposeRevision(
+  tx: Tx,
+  spec: SpecRow,
+  { draft, diff, reason, asker }: Proposal,
+) {
   const waiting = (await versionsOf(tx, spec.name)).find(({ status }) => status === 'proposed');
   const earlier = waiting?.decision_id ? await requireDecision(tx, waiting.decision_id) : undefined;
-  const isRepeat = waiting?.hashes === draft.hashes && (!asker || asker.task.id === earlier?.task_id);
+  const isRepeat =
+    waiting?.hashes === draft.hashes && (!asker || asker.task.id === earlier?.task_id);
   if (waiting && isRepeat) return waiting;
 
-  const rest = diff.length > LONGEST_DIFF && `\`baton spec diff ${spec.name}\` shows the whole change.`;
+  const rest =
+    diff.length > LONGEST_DIFF && `\`baton spec diff ${spec.name}\` shows the whole change.`;
   const decision = await raiseDecision(tx, {
     kind: 'spec_change',
     topic: TOPIC,
@@ -55,7 +69,12 @@ export async function proposeRevision(tx: Tx, spec: SpecRow, { draft, diff, reas
   });
   if (asker) await waitForAnswer(tx, asker, decision);
   if (earlier) await withdrawDecision(tx, earlier, `${decision.id} replaces it.`);
-  return storeVersion(tx, draft, { name: spec.name, status: 'proposed', reason, decision_id: decision.id });
+  return storeVersion(tx, draft, {
+    name: spec.name,
+    status: 'proposed',
+    reason,
+    decision_id: decision.id,
+  });
 }
 
 /** For when the spec moves on by other means, after which the proposal's diff would mislead. */

@@ -22,7 +22,9 @@ export const specView = z.object({
 export type SpecView = z.output<typeof specView>;
 
 export async function viewSpec(ctx: Context, spec: SpecRow): Promise<SpecView> {
-  const proposal = (await versionsOf(ctx.store, spec.name)).find(({ status }) => status === 'proposed');
+  const proposal = (await versionsOf(ctx.store, spec.name)).find(
+    ({ status }) => status === 'proposed',
+  );
   return {
     name: spec.name,
     spec_type: spec.type,

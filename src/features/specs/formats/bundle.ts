@@ -33,9 +33,12 @@ export async function bundle(entry: string, read: ReadFile): Promise<Bundle> {
   const links: Link[] = [];
   const remote: Bundle['remote'] = [];
   const homeOf = (file: string) => (file === entry ? [] : [OTHER_FILES, file]);
+  const finders = new Map<string, ReturnType<typeof lineFinder>>();
   const locate = (keys: readonly string[]): Location => {
     const [file = entry, ...inner] = keys[0] === OTHER_FILES ? keys.slice(1) : [entry, ...keys];
-    return { file, line: lineFinder(read(file))(inner) };
+    const finder = finders.get(file) ?? lineFinder(read(file));
+    finders.set(file, finder);
+    return { file, line: finder(inner) };
   };
 
   const rewrite = (reference: string, from: string, keys: string[]): string => {
@@ -53,10 +56,12 @@ export async function bundle(entry: string, read: ReadFile): Promise<Bundle> {
 
   const copy = (value: unknown, file: string, keys: string[], isData = false): unknown => {
     if (keys.length > DEEPEST) throw brokenSpec({ file }, `it is nested over ${DEEPEST} deep`);
-    if (Array.isArray(value)) return value.map((item, index) => copy(item, file, [...keys, String(index)], isData));
+    if (Array.isArray(value))
+      return value.map((item, index) => copy(item, file, [...keys, String(index)], isData));
     if (!isRecord(value)) return value;
     const entries = Object.entries(value).map(([key, item]) => {
-      if (key === '$ref' && typeof item === 'string' && !isData) return [key, rewrite(item, file, [...keys, key])];
+      if (key === '$ref' && typeof item === 'string' && !isData)
+        return [key, rewrite(item, file, [...keys, key])];
       const opensData = DATA_KEYS.includes(key) && keys.at(-1) !== 'properties';
       return [key, copy(item, file, [...keys, key], isData || opensData)];
     });
@@ -80,7 +85,8 @@ export async function bundle(entry: string, read: ReadFile): Promise<Bundle> {
 
   const root = others.size === 0 ? main : { ...main, [OTHER_FILES]: Object.fromEntries(others) };
   const dangling = links.find(({ target }) => valueAt(root, target) === undefined);
-  if (dangling) throw brokenSpec(locate(dangling.keys), `$ref "${dangling.reference}" points at nothing`);
+  if (dangling)
+    throw brokenSpec(locate(dangling.keys), `$ref "${dangling.reference}" points at nothing`);
   return { root, remote, locate };
 }
 

@@ -13,7 +13,8 @@ export interface SpecSource {
 /** Each parser is slow to load, so none is until a spec of its type is opened. */
 export const OPENERS = {
   openapi: async ({ path, read }) => (await import('./openapi.ts')).openOpenApi(path, read),
-  json_schema: async ({ path, read }) => (await import('./json-schema.ts')).openJsonSchema(path, read),
+  json_schema: async ({ path, read }) =>
+    (await import('./json-schema.ts')).openJsonSchema(path, read),
   prisma: async ({ path, read }) => (await import('./prisma.ts')).openPrisma(path, read),
   zod: async ({ path, read }) => (await import('./zod.ts')).openZod(path, read),
   markdown: async ({ path, read }) => (await import('./markdown.ts')).openMarkdown(path, read),
@@ -36,14 +37,20 @@ export function guessType(path: string, text: string): SpecType {
   if (/\.[cm]?[jt]sx?$/i.test(path)) return 'zod';
   if (/(^|[{,]\s*)["']?(openapi|swagger)["']?\s*:\s*["']?\d/m.test(text)) return 'openapi';
   if (/["']?(\$schema|\$defs|properties|type)["']?\s*:/.test(text)) return 'json_schema';
-  throw invalidArgument('spec_type', `cannot be told from ${path}. Give one of ${SPEC_TYPES.join(', ')}.`);
+  throw invalidArgument(
+    'spec_type',
+    `cannot be told from ${path}. Give one of ${SPEC_TYPES.join(', ')}.`,
+  );
 }
 
 export function requirePart(document: SpecDocument, path: string, specName: string): SpecPart {
   const part = document.find(path);
   if (part) return part;
   const suggestions = nearestPaths(document, path);
-  const advice = suggestions.length > 0 ? `Did you mean ${suggestions.map((near) => `"${near}"`).join(' or ')}? ` : '';
+  const advice =
+    suggestions.length > 0
+      ? `Did you mean ${suggestions.map((near) => `"${near}"`).join(' or ')}? `
+      : '';
   const message = `${specName} has nothing at "${path}". ${advice}With no path, get_spec gives its outline.`;
   throw missing('SPEC_PATH_NOT_FOUND', message, { suggestions });
 }
@@ -52,11 +59,16 @@ export function requirePart(document: SpecDocument, path: string, specName: stri
 function nearestPaths(document: SpecDocument, path: string): string[] {
   const steps = path.slice(0, 500).split('.');
   const ancestors = steps.map((_step, index) => steps.slice(0, -index - 1).join('.'));
-  const parent = ancestors.filter(Boolean).map((ancestor) => document.find(ancestor)).find(Boolean);
+  const parent = ancestors
+    .filter(Boolean)
+    .map((ancestor) => document.find(ancestor))
+    .find(Boolean);
   const wanted = steps.join('.').toLowerCase();
   return [...new Set([...document.outline, ...(parent?.children ?? [])])]
     .map((candidate) => ({ candidate, gap: distance(wanted, candidate.toLowerCase()) }))
-    .filter(({ candidate, gap }) => gap <= wanted.length / 2 || candidate.toLowerCase().includes(wanted))
+    .filter(
+      ({ candidate, gap }) => gap <= wanted.length / 2 || candidate.toLowerCase().includes(wanted),
+    )
     .sort((a, b) => a.gap - b.gap)
     .slice(0, 3)
     .map(({ candidate }) => candidate);

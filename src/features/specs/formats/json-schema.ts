@@ -16,7 +16,9 @@ export async function openJsonSchema(entry: string, read: ReadFile): Promise<Jso
   const bundled = await bundle(entry, read);
   const { root } = bundled;
   const resolve = (path: string) =>
-    [path, ...CONTAINERS.map((container) => `${container}.${path}`)].map((candidate) => keysOf(root, candidate)).find(Boolean);
+    [path, ...CONTAINERS.map((container) => `${container}.${path}`)]
+      .map((candidate) => keysOf(root, candidate))
+      .find(Boolean);
   return {
     outline: CONTAINERS.flatMap((container) => pathsUnder(root, [container])),
     find(path) {
@@ -42,7 +44,10 @@ async function compile({ root, locate }: Bundle, keys: string[]): Promise<Valida
   try {
     return ajv.addSchema(schema, 'spec').compile({ $ref: `spec${toReference(keys)}` });
   } catch (error) {
-    throw brokenSpec({ file: locate([]).file }, `${messageOf(error)}. Baton fetches no remote $ref`);
+    throw brokenSpec(
+      { file: locate([]).file },
+      `${messageOf(error)}. Baton fetches no remote $ref`,
+    );
   }
 }
 
@@ -52,7 +57,8 @@ async function validatorFor(dialect: string, schema: object) {
   const isOld = /draft-0[67]/.test(dialect) || (dialect === '' && 'definitions' in schema);
   let ajv: import('ajv').Ajv;
   if (isOld) ajv = new (await import('ajv')).Ajv(options);
-  else if (dialect.includes('2019-09')) ajv = new (await import('ajv/dist/2019.js')).Ajv2019(options);
+  else if (dialect.includes('2019-09'))
+    ajv = new (await import('ajv/dist/2019.js')).Ajv2019(options);
   else if (/draft-0[0-5]/.test(dialect)) return undefined;
   else ajv = new (await import('ajv/dist/2020.js')).Ajv2020(options);
   const { default: formats } = await import('ajv-formats');

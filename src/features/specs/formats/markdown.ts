@@ -19,7 +19,10 @@ export async function openMarkdown(entry: string, read: ReadFile): Promise<SpecD
   const text = read(entry);
   if (text.trim() === '') throw brokenSpec({ file: entry, line: 1 }, 'it is empty');
   const sections = findSections(text);
-  const matching = (path: string) => sections.filter(({ trail }) => trail.some((_heading, from) => fold(trail.slice(from).join(' ')) === fold(path)));
+  const matching = (path: string) =>
+    sections.filter(({ trail }) =>
+      trail.some((_heading, from) => fold(trail.slice(from).join(' ')) === fold(path)),
+    );
   /** As few headings as tell the section from all others. */
   const pathOf = ({ trail }: Section) => {
     const paths = trail.map((_heading, index) => trail.slice(-index - 1).join(' > '));
@@ -48,7 +51,10 @@ function countEndings(sections: Section[]): Map<string, number> {
 }
 
 function findSections(text: string): Section[] {
-  const tree = fromMarkdown(text, { extensions: [frontmatter()], mdastExtensions: [frontmatterFromMarkdown()] });
+  const tree = fromMarkdown(text, {
+    extensions: [frontmatter()],
+    mdastExtensions: [frontmatterFromMarkdown()],
+  });
   const sections: Section[] = [];
   let open: Section[] = [];
   for (const node of tree.children) {

@@ -1,7 +1,13 @@
 import { isRecord, unique } from '../../../kernel/collections.ts';
 import { type Bundle, bundle } from './bundle.ts';
 import { pointerKeys } from './data-files.ts';
-import { brokenSpec, formatLocation, type ReadFile, type SpecDocument } from './document.ts';
+import {
+  brokenSpec,
+  formatLocation,
+  type Location,
+  type ReadFile,
+  type SpecDocument,
+} from './document.ts';
 import { dereference, keysOf, pathsUnder, treePart, valueAt } from './tree.ts';
 
 const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace'];
@@ -20,6 +26,7 @@ export interface ApiOperation {
 
 export interface OpenApiDocument extends SpecDocument {
   operations: ApiOperation[];
+  locate(operation: ApiOperation): Location;
 }
 
 export async function openOpenApi(entry: string, read: ReadFile): Promise<OpenApiDocument> {
@@ -31,14 +38,18 @@ export async function openOpenApi(entry: string, read: ReadFile): Promise<OpenAp
     throw brokenSpec(bundled.locate([key]), `Baton reads OpenAPI 3.0 and 3.1, and ${found}`);
   }
   const operations = listOperations(root);
-  const components = pathsUnder(root, ['components']).flatMap((path) => pathsUnder(root, path.split('.')));
+  const components = pathsUnder(root, ['components']).flatMap((path) =>
+    pathsUnder(root, path.split('.')),
+  );
   return {
     operations,
+    locate: ({ template, method }) => bundled.locate(['paths', template, method.toLowerCase()]),
     outline: [...operations.map(({ path }) => path), ...components],
     find(path) {
       const keys = keysOf(root, path) ?? keysOfNickname(root, operations, path);
       if (!keys) return undefined;
-      const isOperation = keys.length === 3 && keys[0] === 'paths' && METHODS.includes(keys[2] ?? '');
+      const isOperation =
+        keys.length === 3 && keys[0] === 'paths' && METHODS.includes(keys[2] ?? '');
       return treePart(root, keys, isOperation ? withSharedParameters(root, keys) : undefined);
     },
     verify: () => verify(bundled),
@@ -73,7 +84,9 @@ function listOperations(root: Record<string, unknown>): ApiOperation[] {
 function basePathsOf(servers: unknown): string[] {
   const paths = (Array.isArray(servers) ? servers : []).map((server) =>
     String(valueAt(server, ['url']) ?? '')
-      .replace(/\{([^}]*)\}/g, (whole, name) => String(valueAt(server, ['variables', name, 'default']) ?? whole))
+      .replace(/\{([^}]*)\}/g, (whole, name) =>
+        String(valueAt(server, ['variables', name, 'default']) ?? whole),
+      )
       .replace(/^([^/]*\/\/)?[^/]*/, '')
       .replace(/\/+$/, ''),
   );
@@ -83,7 +96,8 @@ function basePathsOf(servers: unknown): string[] {
 /** An operation by its id or as `POST /users`, a route by itself, or a schema by its bare name. */
 function keysOfNickname(root: unknown, operations: ApiOperation[], given: string) {
   const named = operations.find(
-    ({ operationId, method, template }) => operationId === given || `${method} ${template}`.toLowerCase() === given.toLowerCase(),
+    ({ operationId, method, template }) =>
+      operationId === given || `${method} ${template}`.toLowerCase() === given.toLowerCase(),
   );
   if (named) return ['paths', named.template, named.method.toLowerCase()];
   return keysOf(root, `paths.${given}`) ?? keysOf(root, `components.schemas.${given}`);
@@ -122,7 +136,10 @@ async function verify({ root, remote, locate }: Bundle): Promise<string[]> {
     throw brokenSpec(locate(keysInMessage(root, message)), message);
   }
   return [
-    ...remote.map(({ reference, keys }) => `${formatLocation(locate(keys))}: ${reference} is remote, and is not fetched.`),
+    ...remote.map(
+      ({ reference, keys }) =>
+        `${formatLocation(locate(keys))}: ${reference} is remote, and is not fetched.`,
+    ),
     ...result.warnings.map(({ message }) => message),
   ];
 }
@@ -130,6 +147,10 @@ async function verify({ root, remote, locate }: Bundle): Promise<string[]> {
 /** The validator names places as JSON Pointers, or as `/paths/users/{id}/get` with no escapes. */
 function keysInMessage(root: Record<string, unknown>, message: string): string[] {
   const place = /(?:^|[\s`#(])(\/[^\s`),]+)/.exec(message)?.[1] ?? '';
-  const operation = listOperations(root).find(({ template, method }) => place.startsWith(`/paths${template}/${method.toLowerCase()}`));
-  return operation ? ['paths', operation.template, operation.method.toLowerCase()] : pointerKeys(place);
+  const operation = listOperations(root).find(({ template, method }) =>
+    place.startsWith(`/paths${template}/${method.toLowerCase()}`),
+  );
+  return operation
+    ? ['paths', operation.template, operation.method.toLowerCase()]
+    : pointerKeys(place);
 }

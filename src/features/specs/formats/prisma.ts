@@ -1,10 +1,26 @@
-import { type Block, getSchema, PrismaParser, printSchema, VisitorClassFactory } from '@mrleebo/prisma-ast';
+import {
+  type Block,
+  getSchema,
+  PrismaParser,
+  printSchema,
+  VisitorClassFactory,
+} from '@mrleebo/prisma-ast';
 import { messageOf } from '../../../kernel/errors.ts';
 import { didYouMean } from '../../../kernel/text.ts';
 import { brokenSpec, type ReadFile, type SpecDocument, textPart } from './document.ts';
 import { valueAt } from './tree.ts';
 
-const SCALARS = ['String', 'Boolean', 'Int', 'BigInt', 'Float', 'Decimal', 'DateTime', 'Json', 'Bytes'];
+const SCALARS = [
+  'String',
+  'Boolean',
+  'Int',
+  'BigInt',
+  'Float',
+  'Decimal',
+  'DateTime',
+  'Json',
+  'Bytes',
+];
 
 export interface PrismaModel {
   name: string;
@@ -22,17 +38,27 @@ type Named = Extract<Block, { type: 'model' | 'view' | 'type' | 'enum' }>;
 
 export async function openPrisma(entry: string, read: ReadFile): Promise<PrismaDocument> {
   const text = read(entry);
-  const blocks = parse(text, entry).filter((block): block is Named => ['model', 'view', 'type', 'enum'].includes(block.type));
+  const blocks = parse(text, entry).filter((block): block is Named =>
+    ['model', 'view', 'type', 'enum'].includes(block.type),
+  );
   if (blocks.length === 0) throw brokenSpec({ file: entry, line: 1 }, 'it has no model or enum');
-  const models = new Map(blocks.flatMap((block) => (block.type === 'enum' ? [] : [[block.name, toModel(block)] as const])));
+  const models = new Map(
+    blocks.flatMap((block) =>
+      block.type === 'enum' ? [] : [[block.name, toModel(block)] as const],
+    ),
+  );
   const named = (name = '') =>
-    blocks.find((block) => block.name === name) ?? blocks.find((block) => block.name.toLowerCase() === name.toLowerCase());
+    blocks.find((block) => block.name === name) ??
+    blocks.find((block) => block.name.toLowerCase() === name.toLowerCase());
   return {
     models,
     outline: blocks.map(({ name }) => name),
     find(path) {
       if (path === '') return textPart('', text);
-      const [name, field, ...rest] = path.replace(/^(model|enum|view|type)s?[. ]/, '').replace('.fields.', '.').split('.');
+      const [name, field, ...rest] = path
+        .replace(/^(model|enum|view|type)s?[. ]/, '')
+        .replace('.fields.', '.')
+        .split('.');
       const block = named(name);
       if (!block || rest.length > 0) return undefined;
       if (field === undefined) {
@@ -42,14 +68,16 @@ export async function openPrisma(entry: string, read: ReadFile): Promise<PrismaD
       }
       if (block.type === 'enum') return undefined;
       const properties = fieldsOf(block).filter((property) => property.name === field);
-      return properties.length > 0 ? textPart(`${block.name}.${field}`, print([{ ...block, properties }])) : undefined;
+      return properties.length > 0
+        ? textPart(`${block.name}.${field}`, print([{ ...block, properties }]))
+        : undefined;
     },
     verify: async () => unknownTypes(blocks, entry),
   };
 }
 
 function parse(text: string, file: string): Block[] {
-  const parser = new PrismaParser({ nodeLocationTracking: 'onlyStart' });
+  const parser = new PrismaParser({ nodeLocationTracking: 'full' });
   const Visitor = VisitorClassFactory(parser);
   try {
     return getSchema(text, { parser, visitor: new Visitor() }).list;
@@ -57,7 +85,10 @@ function parse(text: string, file: string): Block[] {
     const token = parser.errors[0]?.token;
     const line = token?.startLine || text.trimEnd().split('\n').length;
     const found = token?.image.trim() ? `"${token.image}"` : 'the end of the line or file';
-    throw brokenSpec({ file, line }, token ? `Prisma's syntax does not allow ${found} here` : messageOf(error));
+    throw brokenSpec(
+      { file, line },
+      token ? `Prisma's syntax does not allow ${found} here` : messageOf(error),
+    );
   }
 }
 
@@ -73,12 +104,21 @@ function toModel(block: Exclude<Named, { type: 'enum' }>): PrismaModel {
   const compoundKeys = block.properties.flatMap((property) => {
     if (property.type !== 'attribute' || !['id', 'unique'].includes(property.name)) return [];
     const values = property.args.map(({ value }) => value);
-    const keyed = (key: string) => valueAt(values.find((value) => valueAt(value, ['key']) === key), ['value']);
+    const keyed = (key: string) =>
+      valueAt(
+        values.find((value) => valueAt(value, ['key']) === key),
+        ['value'],
+      );
     const fields = valueAt(keyed('fields') ?? values[0], ['args']);
-    const joined = (Array.isArray(fields) ? fields : []).map((field) => valueAt(field, ['name']) ?? field).join('_');
+    const joined = (Array.isArray(fields) ? fields : [])
+      .map((field) => valueAt(field, ['name']) ?? field)
+      .join('_');
     return String(keyed('name') ?? joined).replaceAll('"', '');
   });
-  const types = fieldsOf(block).map(({ name, fieldType }) => [name, typeof fieldType === 'string' ? fieldType : fieldType.name] as const);
+  const types = fieldsOf(block).map(
+    ({ name, fieldType }) =>
+      [name, typeof fieldType === 'string' ? fieldType : fieldType.name] as const,
+  );
   return { name: block.name, fields: new Map(types), compoundKeys };
 }
 

@@ -33,7 +33,10 @@ export function dereference(root: unknown, start: unknown): unknown {
 
 /** The value at some keys, through any references on the way. */
 export function valueAt(root: unknown, keys: readonly string[]): unknown {
-  return keys.reduce((value, key) => childOf(value, key) ?? childOf(dereference(root, value), key), root);
+  return keys.reduce(
+    (value, key) => childOf(value, key) ?? childOf(dereference(root, value), key),
+    root,
+  );
 }
 
 /**
@@ -46,13 +49,24 @@ export function keysOf(root: unknown, path: string): string[] | undefined {
     return valueAt(root, keys) === undefined ? undefined : keys;
   }
   const dotted = path.replace(/\[(?:'([^']*)'|"([^"]*)"|(\d+))\]/g, '.$1$2$3');
-  return matchKeys(root, root, dotted, String) ?? matchKeys(root, root, dotted, (key) => key.toLowerCase());
+  return (
+    matchKeys(root, root, dotted, String) ??
+    matchKeys(root, root, dotted, (key) => key.toLowerCase())
+  );
 }
 
-function matchKeys(root: unknown, value: unknown, path: string, fold: (key: string) => string): string[] | undefined {
+function matchKeys(
+  root: unknown,
+  value: unknown,
+  path: string,
+  fold: (key: string) => string,
+): string[] | undefined {
   if (path === '') return [];
   const wanted = fold(`${path}.`);
-  const matches = [...entriesOf(value), ...(referenceIn(value) ? entriesOf(dereference(root, value)) : [])]
+  const matches = [
+    ...entriesOf(value),
+    ...(referenceIn(value) ? entriesOf(dereference(root, value)) : []),
+  ]
     .filter(([key]) => wanted.startsWith(fold(`${key}.`)))
     .sort(([a], [b]) => b.length - a.length);
   for (const [key, child] of matches) {
@@ -67,11 +81,16 @@ export function pathsUnder(root: unknown, keys: readonly string[]): string[] {
   return entriesOf(dereference(root, valueAt(root, keys))).map(([key]) => [...keys, key].join('.'));
 }
 
-export function treePart(root: unknown, keys: readonly string[], value = valueAt(root, keys)): SpecPart {
+export function treePart(
+  root: unknown,
+  keys: readonly string[],
+  value = valueAt(root, keys),
+): SpecPart {
   return {
     path: keys.join('.'),
     // The whole spec has all its targets in it already.
-    content: (room) => (keys.length === 0 ? value : expandWithin(root, value, Math.min(room, LARGEST_EXPANSION))),
+    content: (room) =>
+      keys.length === 0 ? value : expandWithin(root, value, Math.min(room, LARGEST_EXPANSION)),
     children: pathsUnder(root, keys),
   };
 }
@@ -89,20 +108,37 @@ function expandWithin(root: unknown, value: unknown, room: number): unknown {
 }
 
 /** `budget` counts values. Each takes a character or more, so one that runs out cannot fit. */
-function expand(root: unknown, value: unknown, depth: number, open: string[], budget: { left: number }): unknown {
+function expand(
+  root: unknown,
+  value: unknown,
+  depth: number,
+  open: string[],
+  budget: { left: number },
+): unknown {
   budget.left -= 1;
   if (budget.left < 0) return null;
   if (Array.isArray(value)) return value.map((item) => expand(root, item, depth, open, budget));
   if (!isRecord(value)) return value;
-  const own = Object.entries(value).map(([key, item]) => [key, expand(root, item, depth, open, budget)] as const);
+  const own = Object.entries(value).map(
+    ([key, item]) => [key, expand(root, item, depth, open, budget)] as const,
+  );
   const reference = referenceIn(value);
-  if (reference === undefined || depth === 0 || open.includes(reference)) return Object.fromEntries(own);
-  const target = expand(root, valueAt(root, referenceKeys(reference)), depth - 1, [...open, reference], budget);
+  if (reference === undefined || depth === 0 || open.includes(reference))
+    return Object.fromEntries(own);
+  const target = expand(
+    root,
+    valueAt(root, referenceKeys(reference)),
+    depth - 1,
+    [...open, reference],
+    budget,
+  );
   if (!isRecord(target)) return target;
   return { ...target, ...Object.fromEntries(own.filter(([key]) => key !== '$ref')) };
 }
 
 /** The references that are left in a value. */
 export function referencesIn(value: unknown): string[] {
-  return entriesOf(value).flatMap(([key, item]) => (key === '$ref' && typeof item === 'string' ? item : referencesIn(item)));
+  return entriesOf(value).flatMap(([key, item]) =>
+    key === '$ref' && typeof item === 'string' ? item : referencesIn(item),
+  );
 }

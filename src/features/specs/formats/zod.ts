@@ -7,7 +7,8 @@ import { brokenSpec, type ReadFile, type SpecDocument, textPart } from './docume
 export async function openZod(entry: string, read: ReadFile): Promise<SpecDocument> {
   const text = read(entry);
   const file = parseSource(entry, text);
-  if (file?.language !== 'javascript') throw brokenSpec({ file: entry }, 'a Zod spec must be a JavaScript or TypeScript module');
+  if (file?.language !== 'javascript')
+    throw brokenSpec({ file: entry }, 'a Zod spec must be a JavaScript or TypeScript module');
   const line = firstSyntaxError(file);
   if (line !== undefined) throw brokenSpec({ file: entry, line }, 'this is not valid TypeScript');
 
@@ -20,13 +21,16 @@ export async function openZod(entry: string, read: ReadFile): Promise<SpecDocume
     }
   }
   const exported = new Map([...exportedNames(file)].filter(([, local]) => declarations.has(local)));
-  if (exported.size === 0) throw brokenSpec({ file: entry, line: 1 }, 'it exports no schema by name');
+  if (exported.size === 0)
+    throw brokenSpec({ file: entry, line: 1 }, 'it exports no schema by name');
   return {
     outline: [...exported.keys()],
     find(path) {
       if (path === '') return textPart('', text);
       const local = exported.get(path);
-      return local === undefined ? undefined : textPart(path, withDependencies(local, declarations));
+      return local === undefined
+        ? undefined
+        : textPart(path, withDependencies(local, declarations));
     },
   };
 }
@@ -35,7 +39,9 @@ function withDependencies(name: string, declarations: Map<string, SgNode>): stri
   const needed = new Set([declarations.get(name)]);
   // A set's iterator also visits what is added on the way.
   for (const statement of needed) {
-    const used = statement ? descendants(statement, 'identifier', 'shorthand_property_identifier') : [];
+    const used = statement
+      ? descendants(statement, 'identifier', 'shorthand_property_identifier')
+      : [];
     for (const identifier of used) needed.add(declarations.get(identifier.text()));
   }
   const inOrder = new Set([...declarations.values()].filter((statement) => needed.has(statement)));

@@ -33,7 +33,8 @@ async function changeLock(ctx: Context, name: string, isLocked: boolean) {
 
 export const lockSpec = defineOperation({
   name: 'lock_spec',
-  description: "Lock a spec's registered version. From then on, only a person can approve a change.",
+  description:
+    "Lock a spec's registered version. From then on, only a person can approve a change.",
   role: 'agent',
   input: oneSpec,
   output: specView,
@@ -87,7 +88,8 @@ export const listSpecVersions = defineOperation({
   async handler({ store }, { name }) {
     const spec = await requireSpec(store, name);
     const versions = (await versionsOf(store, spec.name)).map((row) => {
-      const standing = row.version === spec.version ? ('current' as const) : ('superseded' as const);
+      const standing =
+        row.version === spec.version ? ('current' as const) : ('superseded' as const);
       const { version, author, reason, decision_id } = row;
       const status = row.status === 'accepted' ? standing : row.status;
       return { version, status, author, created_at: isoTime(row.created_at), reason, decision_id };
@@ -107,13 +109,17 @@ export const diffSpec = defineOperation({
   output: z.object({ from: z.number(), to: z.number().nullable(), diff: z.string() }),
   async handler(ctx, input) {
     const { name, version: current } = await requireSpec(ctx.store, input.name);
-    const filesOf = async (version: number) => fromJson((await requireVersion(ctx.store, { name, version })).files);
-    const proposal = (await versionsOf(ctx.store, name)).find(({ status }) => status === 'proposed');
+    const filesOf = async (version: number) =>
+      fromJson((await requireVersion(ctx.store, { name, version })).files);
+    const proposal = (await versionsOf(ctx.store, name)).find(
+      ({ status }) => status === 'proposed',
+    );
     const from = input.from ?? current;
     const to = input.to ?? proposal?.version ?? null;
     const before = await filesOf(from);
     const onDisk = (path: string) => [path, readSpecFile(ctx.requireWorktree(), path)];
-    const after = to === null ? Object.fromEntries(Object.keys(before).map(onDisk)) : await filesOf(to);
+    const after =
+      to === null ? Object.fromEntries(Object.keys(before).map(onDisk)) : await filesOf(to);
     return { from, to, diff: await diffFiles(before, after) };
   },
 });

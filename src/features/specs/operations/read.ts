@@ -29,7 +29,12 @@ export const getSpec = defineOperation({
       hint: 'paths./users.post, model, export or heading',
     }),
     name: specName.optional().describe('Which spec, where there are several of a type.'),
-    version: z.int().min(1).max(1_000_000).optional().meta({ description: 'Default: the one in force.', unlisted: true }),
+    version: z
+      .int()
+      .min(1)
+      .max(1_000_000)
+      .optional()
+      .meta({ description: 'Default: the one in force.', unlisted: true }),
     offset: z.int().min(0).default(0).describe('The next_offset of the previous reply.'),
   }),
   output: specContent.extend({
@@ -56,10 +61,15 @@ export const getSpec = defineOperation({
   },
 });
 
-async function fitContent(ctx: Context, { document, part }: FoundPart, offset: number): Promise<z.output<typeof specContent>> {
+async function fitContent(
+  ctx: Context,
+  { document, part }: FoundPart,
+  offset: number,
+): Promise<z.output<typeof specContent>> {
   const isWhole = part.path === '';
   const outline = isWhole ? document.outline : part.children;
-  const room = ctx.caller.replyLimit - BESIDE_CONTENT - (isWhole ? JSON.stringify(outline).length : 0);
+  const room =
+    ctx.caller.replyLimit - BESIDE_CONTENT - (isWhole ? JSON.stringify(outline).length : 0);
   const content = part.content(room);
   if (offset === 0 && JSON.stringify(content).length <= room) {
     if (isWhole) return { content, outline, next_offset: null };
@@ -72,6 +82,15 @@ async function fitContent(ctx: Context, { document, part }: FoundPart, offset: n
     return { content: text, next_offset };
   }
   ctx.warn('This is too large for one reply. Ask for a path from the outline.');
-  const { items, next_cursor } = takePage(ctx, outline.slice(offset), 150, (_path, index) => offset + index + 1);
-  return { content: null, outline: items, next_offset: next_cursor === null ? null : Number(next_cursor) };
+  const { items, next_cursor } = takePage(
+    ctx,
+    outline.slice(offset),
+    150,
+    (_path, index) => offset + index + 1,
+  );
+  return {
+    content: null,
+    outline: items,
+    next_offset: next_cursor === null ? null : Number(next_cursor),
+  };
 }

@@ -42,12 +42,19 @@ export const registerSpec = defineOperation({
   output: specView.extend({ status: z.enum(['registered', 'revised', 'unchanged', 'proposed']) }),
   async handler(ctx, { spec_path, spec_type, name, lock, reason = null, task_id, worker_id }) {
     const specs = await allSpecs(ctx.store);
-    const draft = await readDraft(ctx, spec_path, (path) => spec_type ?? findSpec(specs, path, name)?.type);
+    const draft = await readDraft(
+      ctx,
+      spec_path,
+      (path) => spec_type ?? findSpec(specs, path, name)?.type,
+    );
     const known = findSpec(specs, draft.path, name);
     const needsApproval = known?.locked === 1 && !isSame(known, draft);
-    const diff = needsApproval && (await diffFiles(fromJson((await requireVersion(ctx.store, known)).files), draft.files));
+    const diff =
+      needsApproval &&
+      (await diffFiles(fromJson((await requireVersion(ctx.store, known)).files), draft.files));
     const asker = needsApproval ? await prepareToAsk(ctx, task_id, { worker_id }) : undefined;
-    if (known?.locked && lock === false) ctx.warn(`${known.name} stays locked. Only a person can unlock it.`);
+    if (known?.locked && lock === false)
+      ctx.warn(`${known.name} stays locked. Only a person can unlock it.`);
 
     const outcome = await ctx.write(async (tx) => {
       const current = await allSpecs(tx);
@@ -72,7 +79,10 @@ export const registerSpec = defineOperation({
 function findSpec(specs: readonly SpecRow[], path: string, name: string | undefined) {
   const owner = specs.find((spec) => spec.path === path);
   if (owner && name !== undefined && owner.name !== name) {
-    throw invalidArgument('name', `${path} is registered as ${owner.name} already. Leave name out.`);
+    throw invalidArgument(
+      'name',
+      `${path} is registered as ${owner.name} already. Leave name out.`,
+    );
   }
   return owner ?? specs.find((spec) => spec.name === name);
 }
@@ -81,13 +91,25 @@ function isSame(spec: SpecRow, draft: Draft): boolean {
   return spec.hashes === draft.hashes && spec.type === draft.type;
 }
 
-async function accept(tx: Tx, name: string, spec: SpecRow | undefined, draft: Draft, reason: string | null) {
+async function accept(
+  tx: Tx,
+  name: string,
+  spec: SpecRow | undefined,
+  draft: Draft,
+  reason: string | null,
+) {
   if (spec && isSame(spec, draft)) return 'unchanged' as const;
   await withdrawProposal(tx, name, 'A newer version was registered.');
-  await putInForce(tx, await storeVersion(tx, draft, { name, status: 'accepted', reason, decision_id: null }));
+  await putInForce(
+    tx,
+    await storeVersion(tx, draft, { name, status: 'accepted', reason, decision_id: null }),
+  );
   return spec ? ('revised' as const) : ('registered' as const);
 }
 
 function changedMeanwhile({ name }: SpecRow) {
-  return refused('SPEC_CHANGED', `${name} was locked or revised just now. Read it, and register again.`);
+  return refused(
+    'SPEC_CHANGED',
+    `${name} was locked or revised just now. Read it, and register again.`,
+  );
 }
