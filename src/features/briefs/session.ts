@@ -5,10 +5,14 @@ import { heldClaimsOf, patchSession } from '../sessions/records.ts';
 import { composeBrief } from './compose.ts';
 
 /** The brief of the task that the session took last and still holds, else of its plan or the queue. */
-export async function briefSession(ctx: Context, session: SessionRow): Promise<string> {
+export async function briefSession(
+  ctx: Context,
+  session: SessionRow,
+  budget?: number,
+): Promise<string> {
   const claim = (await heldClaimsOf(ctx.store, session.id)).at(-1);
   const task = claim && (await findTask(ctx.store, claim.task_id));
   if (!session.briefed) await ctx.write((tx) => patchSession(tx, session.id, { briefed: 1 }));
   const planId = task ? task.plan_id : session.plan_id;
-  return composeBrief(ctx, { task, claim, planId, sessionId: session.id });
+  return composeBrief(ctx, { task, claim, planId, sessionId: session.id }, budget);
 }

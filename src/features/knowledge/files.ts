@@ -1,12 +1,15 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../engine/context.ts';
 import { isInside, realPath } from '../../kernel/files.ts';
 
 const DEEPEST = 8;
 
+/** Within this many milliseconds, a second change can leave a file's times as they were. */
+const CLOCK_GRAIN = 100;
+
 export interface MarkdownFile {
-  /** From the top of the worktree. */
+  /** From the top of the worktree; absolute for a file of another checkout. */
   path: string;
   /** Changes when the file does. */
   stamp: string;
@@ -32,8 +35,18 @@ export function markdownFilesIn(root: string, folder: string, depth = 0): Markdo
     const stats = /\.md$/i.test(entry.name) ? statOf(join(root, path)) : undefined;
     if (!stats?.isFile()) return [];
     if (entry.isSymbolicLink() && !isInside(root, realPath(join(root, path)))) return [];
-    return [{ path, stamp: `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` }];
+    return [{ path, stamp: stampFrom(stats) }];
   });
+}
+
+export function stampOf(path: string): string {
+  const stats = statOf(path);
+  return stats ? stampFrom(stats) : '';
+}
+
+function stampFrom({ size, mtimeMs, ctimeMs }: Stats): string {
+  const isUnsettled = Math.abs(Date.now() - ctimeMs) < CLOCK_GRAIN;
+  return `${size}:${mtimeMs}:${ctimeMs}${isUnsettled ? `:${performance.now()}` : ''}`;
 }
 
 function statOf(path: string) {

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Context } from '../../engine/context.ts';
+import { unique } from '../../kernel/collections.ts';
 import { encodeLike } from '../../kernel/decode.ts';
 import { invalidArgument, missing, refused } from '../../kernel/errors.ts';
 import { readTextFile, readTextIfPresent, writeFileAtomically } from '../../kernel/files.ts';
@@ -14,6 +15,7 @@ import { formatMemory, headingOf, type Memory, parseMemory } from './memory-file
 
 /** Read in place and never written. Where both folders have a slug, Baton's own is the memory. */
 const SERENA_MEMORIES = '.serena/memories/';
+const FOLDERS = [SERENA_MEMORIES, OWN_PATHS.memories];
 
 const SLUG = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]*$/u;
 const LONGEST_SLUG_BYTES = 200;
@@ -22,24 +24,43 @@ export interface MemoryFile extends MarkdownFile {
   slug: string;
 }
 
-export function memoryFilesIn(root: string): MemoryFile[] {
-  const files = [SERENA_MEMORIES, OWN_PATHS.memories].flatMap((folder) =>
+function memoryFilesIn(root: string): MemoryFile[] {
+  return FOLDERS.flatMap((folder) =>
     markdownFilesIn(root, folder).map((file) => ({
       ...file,
       slug: file.path.slice(folder.length, -'.md'.length),
     })),
   );
-  const bySlug = new Map(files.map((file) => [file.slug, file]));
+}
+
+function mainCheckout(ctx: Context): string {
+  const { commonDir } = ctx.repository;
+  return basename(commonDir) === '.git' ? dirname(commonDir) : knowledgeRoot(ctx);
+}
+
+export function hasMemoryFolder(ctx: Context): boolean {
+  const roots = unique([knowledgeRoot(ctx), mainCheckout(ctx)]);
+  return roots.some((root) => FOLDERS.some((folder) => existsSync(`${root}/${folder}`)));
+}
+
+/** A linked worktree also has the main checkout's, so that a memory helps before it is merged. */
+export function memoryFiles(ctx: Context): MemoryFile[] {
+  const [root, main] = [knowledgeRoot(ctx), mainCheckout(ctx)];
+  const inherited = (main === root ? [] : memoryFilesIn(main)).map((file) => ({
+    ...file,
+    path: join(main, file.path),
+  }));
+  const bySlug = new Map([...inherited, ...memoryFilesIn(root)].map((file) => [file.slug, file]));
   return [...bySlug.values()].sort((a, b) => (a.slug < b.slug ? -1 : 1));
 }
 
-export async function readMemory(root: string, { slug, path }: MemoryFile): Promise<Memory> {
-  return parseMemory(readTextFile(join(root, path)).text, slug, path);
+export async function readMemory(ctx: Context, { slug, path }: MemoryFile): Promise<Memory> {
+  return parseMemory(readTextFile(resolve(knowledgeRoot(ctx), path)).text, slug, path);
 }
 
 /** A slug is only ever compared with those on disk, so it cannot lead anywhere else. */
-export function requireMemoryFile(root: string, slug: string): MemoryFile {
-  const files = memoryFilesIn(root);
+export function requireMemoryFile(ctx: Context, slug: string): MemoryFile {
+  const files = memoryFiles(ctx);
   const file = files.find((one) => one.slug === slug || `${one.slug}.md` === slug);
   if (file) return file;
   const slugs = files.map((one) => one.slug);
@@ -67,7 +88,7 @@ export async function storeMemory(ctx: Context, draft: MemoryDraft) {
   const given = draft.title === undefined ? undefined : oneLine(masked(ctx, draft.title));
   const title = given ?? headingOf(content) ?? clip(oneLine(content.split('\n', 1)[0] ?? ''), 80);
   const slug =
-    draft.slug === undefined ? await unusedSlug(root, title, content) : checked(draft.slug);
+    draft.slug === undefined ? await unusedSlug(ctx, title, content) : checked(draft.slug);
   const path = `${OWN_PATHS.memories}${slug}.md`;
   const { absolute } = confine(root, path);
   const existing = readTextIfPresent(absolute);
@@ -104,23 +125,22 @@ function checked(given: string): string {
 }
 
 /** Only a slug that the caller gave may replace a memory. */
-async function unusedSlug(root: string, title: string, content: string): Promise<string> {
+async function unusedSlug(ctx: Context, title: string, content: string): Promise<string> {
   const slug = slugify(title, 60) || 'memory';
-  const namesake = memoryFilesIn(root).find((file) => file.slug === slug);
-  if (!namesake || (await readMemory(root, namesake)).content === content) return slug;
+  const namesake = memoryFiles(ctx).find((file) => file.slug === slug);
+  if (!namesake || (await readMemory(ctx, namesake)).content === content) return slug;
   return `${slug}-${sha256(content).slice(0, 6)}`;
 }
 
 export function deleteMemory(ctx: Context, given: string) {
-  const root = knowledgeRoot(ctx);
-  const { slug, path } = requireMemoryFile(root, given);
-  if (path.startsWith(SERENA_MEMORIES)) {
-    const message = `${path} is Serena's, and Baton only reads it. Delete the file itself.`;
+  const { slug, path } = requireMemoryFile(ctx, given);
+  if (!path.startsWith(OWN_PATHS.memories)) {
+    const owner = path.startsWith(SERENA_MEMORIES) ? "Serena's" : "the main checkout's";
+    const message = `${path} is ${owner}, and is only read from here. Delete the file itself.`;
     throw refused('MEMORY_READ_ONLY', message, { path });
   }
-  rmSync(join(root, path));
-  if (existsSync(join(root, `${SERENA_MEMORIES}${slug}.md`))) {
-    ctx.warn(`Serena has a memory called ${slug} too, which shows again now.`);
-  }
+  rmSync(join(knowledgeRoot(ctx), path));
+  const namesake = memoryFiles(ctx).find((file) => file.slug === slug);
+  if (namesake) ctx.warn(`${namesake.path} has the same slug, and takes its place.`);
   return { slug, path };
 }

@@ -10,7 +10,7 @@ import { isOrphaned, ownSessions, resumeSession } from './lifecycle.ts';
 import { addCounts, countCall, nameOf, noteFailedCall } from './records.ts';
 
 /** An agent cannot count these in a report that it writes between them. */
-const PROTOCOL_CALLS = ['memory_agent init', 'memory_agent handoff'];
+const PROTOCOL_CALLS = ['memory_agent init', 'memory_agent handoff', 'submit_handoff'];
 const OPENING_CALLS = ['memory_agent init', 'start_session'];
 
 interface CallInProgress extends Attribution {
@@ -95,8 +95,14 @@ async function recordFailure(ctx: Context, call: Call, error: unknown): Promise<
  * belong to several, or names one that is unknown. The call then acts under the session's name.
  */
 export function callersSession(ctx: Context): SessionRow | undefined {
-  const { session, problem } = inProgress.get(ctx) ?? {};
+  const problem = inProgress.get(ctx)?.problem;
   if (problem) throw problem;
+  return actAsSession(ctx);
+}
+
+/** Puts the call's events under its session's name, if it has a session and no name of its own. */
+export function actAsSession(ctx: Context): SessionRow | undefined {
+  const session = inProgress.get(ctx)?.session;
   if (session && ctx.actor === ctx.caller.actor) ctx.actor = nameOf(session);
   return session;
 }

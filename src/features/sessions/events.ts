@@ -5,7 +5,6 @@ declare module '../../engine/events.ts' {
   interface EventData {
     'session.started': { agent_type: string; origin: SessionOrigin };
     'session.resumed': { after: EndCause | null };
-    'session.handed_off': { to_agent: string; reason: string };
     'session.incident_reported': { trigger_reason: string };
     'session.ended': { state: Exclude<SessionState, 'open'>; cause: EndCause };
   }

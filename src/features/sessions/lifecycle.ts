@@ -2,7 +2,7 @@ import { perCaller } from '../../engine/caller.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import { MINUTE } from '../../kernel/clock.ts';
 import { randomId } from '../../kernel/ids.ts';
-import { isProcessAlive } from '../../repo/commands.ts';
+import { isProcessAlive } from '../../repo/processes.ts';
 import { takeNumbers } from '../../store/counters.ts';
 import { toJson } from '../../store/json.ts';
 import type { Baseline, TaskRow, WorkerRow } from '../../store/schema/queue.ts';

@@ -10,11 +10,13 @@ import { recordBlocker } from './lessons.ts';
 import { joinPlan } from './lifecycle.ts';
 import { profilePlan } from './profiles.ts';
 import { addCounts, findSession, requireSession } from './records.ts';
+import { noteHandoff } from './self-reports.ts';
 
 /** Steps are counted from the queue's own events, so every road to a status counts alike. */
 export const sessionReactions: EventHandlers<Tx> = {
   'task.claimed': onClaimed,
   'task.completed': onCompleted,
+  'handoff.accepted': noteHandoff,
 
   async 'task.refused'(tx, { task, sessionId, data }) {
     const isFirstTry = data.attempt === 1 && task?.retry_count === 0;

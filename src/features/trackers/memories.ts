@@ -2,8 +2,7 @@ import type { Context } from '../../engine/context.ts';
 import { sha256 } from '../../kernel/ids.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import { slugify } from '../../kernel/text.ts';
-import { knowledgeRoot } from '../knowledge/files.ts';
-import { type MemoryDraft, memoryFilesIn, readMemory } from '../knowledge/memories.ts';
+import { type MemoryDraft, memoryFiles, readMemory } from '../knowledge/memories.ts';
 import { asName, storable } from './arrivals.ts';
 import type { Findings } from './findings.ts';
 import type { Source } from './source.ts';
@@ -12,15 +11,14 @@ import type { Source } from './source.ts';
 export async function newMemories(ctx: Context, sources: Source[], findings: Findings) {
   const memories = sources.flatMap((source) => source.memories ?? []);
   if (memories.length === 0) return [];
-  const root = knowledgeRoot(ctx);
-  const files = new Map(memoryFilesIn(root).map((file) => [file.slug, file]));
+  const files = new Map(memoryFiles(ctx).map((file) => [file.slug, file]));
   const drafts: MemoryDraft[] = [];
   for (const [key, text] of new Map(memories.map((memory) => [memory.key, memory.text]))) {
     const slug = slugFor(key);
     const content = storable(text).trim();
     const file = files.get(slug);
     if (!file) drafts.push({ slug, title: asName(key), content });
-    else if ((await readMemory(root, file)).content !== maskSecrets(content)) {
+    else if ((await readMemory(ctx, file)).content !== maskSecrets(content)) {
       findings.add('KEPT', `memory ${key}`, `differs from ${file.path}, which stands.`);
     }
   }

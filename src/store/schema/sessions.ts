@@ -166,7 +166,7 @@ export const sessionsMigration: Migration = {
     )`,
     // No counted call changes an indexed column, so counting rewrites one row and no index.
     `create index sessions_open on sessions (seq) where ${OPEN_SESSION}`,
-    'create index sessions_by_plan on sessions (plan_id) where plan_id is not null',
+    'create index sessions_by_plan on sessions (plan_id, seq) where plan_id is not null',
     'create index sessions_by_client on sessions (client_key) where client_key is not null',
     `create table session_accounts (
       session_id ${key} primary key,

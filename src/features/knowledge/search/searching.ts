@@ -1,0 +1,39 @@
+import type { Context } from '../../../engine/context.ts';
+import { invalidArgument } from '../../../kernel/errors.ts';
+import { FILE_KINDS, RECORD_KINDS, type SearchKind } from '../../../store/schema/knowledge.ts';
+import { excerptOf } from './excerpts.ts';
+import { indexFiles } from './file-index.ts';
+import { rank, withText } from './ranking.ts';
+import { indexRecords } from './record-index.ts';
+import { patternFor, wordsToFind } from './words.ts';
+
+const MOST_WORDS = 24;
+const EXCERPT_LENGTH = 240;
+
+/** Brings the index up to date, and returns one stretch of the ranking. */
+export async function searchFor(
+  ctx: Context,
+  query: string,
+  kinds: SearchKind[] | undefined,
+  [start, end]: [number, number],
+) {
+  const given = wordsToFind(query);
+  if (given.length === 0) throw invalidArgument('query', 'has no letters or digits to look for.');
+  if (given.length > MOST_WORDS) ctx.warn(`Only the first ${MOST_WORDS} words were looked for.`);
+  const words = given.slice(0, MOST_WORDS);
+
+  const isWanted = (kind: SearchKind) => kinds?.includes(kind) ?? true;
+  await ctx.attempt('Updating the search index', async () => {
+    await indexRecords(ctx, RECORD_KINDS.filter(isWanted));
+    await indexFiles(ctx, FILE_KINDS.filter(isWanted));
+  });
+
+  const { hits, isPartial } = await rank(ctx, words, kinds);
+  const patterns = words.map(patternFor);
+  const results = (await withText(ctx.store, hits.slice(start, end))).map((passage) => {
+    const { kind, ref, title, path } = passage;
+    const { excerpt, line } = excerptOf(passage, patterns, EXCERPT_LENGTH);
+    return { kind, id: ref, title, excerpt, path, line: path === null ? null : line };
+  });
+  return { total: hits.length, isPartial, results };
+}
