@@ -65,7 +65,9 @@ export async function takeHealthReport(tx: Tx, report: HealthReport): Promise<He
   const asserted = report.asserted.map((trigger) => findingOf(trigger, report.details));
   const findings = [...asserted, sustainedErrors(streak), slow].filter((found) => !!found);
   if (findings.length === 0) {
-    const note = `Errors have been over ${ERROR_LIMIT_PERCENT}% for ${formatDuration(spanOf(streak))}; ${formatDuration(SUSTAINED)} trigger a rollback.`;
+    const span = spanOf(streak);
+    const soFar = span === 0 ? 'in this one report' : `for ${formatDuration(span)}`;
+    const note = `Errors are over ${ERROR_LIMIT_PERCENT}% ${soFar}; ${formatDuration(SUSTAINED)} of that triggers a rollback.`;
     return { healthy, findings, note };
   }
 
