@@ -3,6 +3,7 @@ import { markdownTable } from '../src/kernel/markdown.ts';
 import type { Benchmark, Figure } from './benchmark.ts';
 import { growth } from './growth.ts';
 import { hook } from './hook.ts';
+import { importGrowth } from './import-growth.ts';
 import { peers } from './peers/index.ts';
 import { runner } from './runner.ts';
 import { footprint, start } from './start.ts';
@@ -15,6 +16,7 @@ const BENCHMARKS: Benchmark[] = [
   footprint,
   sqliteRate,
   fairness,
+  importGrowth,
   runner,
   peers,
 ];
