@@ -109,6 +109,10 @@ export class Workforce {
     const idle = workersOf([...this.#idle]);
     const busy = workersOf(seats.filter((seat) => !this.#idle.has(seat)));
     const worker = chooseWorker({ task, failedVendors, idle, busy, now });
+    if (!worker && idle.some((one) => workerSuits(one, task.route))) {
+      const message = `${task.id} waits a while for a busy worker, which is a better bet after its failure.`;
+      this.#scope.board.noticeOnce(message, `patience ${task.claim_id}`);
+    }
     return seats.find((seat) => seat.worker === worker);
   }
 

@@ -25,7 +25,7 @@ export class RunView {
   readonly #stream: NodeJS.WriteStream;
   readonly #timer: NodeJS.Timeout | undefined;
   #isLive: boolean;
-  #rowsDrawn = 0;
+  #isDrawn = false;
 
   constructor(stream: NodeJS.WriteStream) {
     this.#stream = stream;
@@ -43,16 +43,19 @@ export class RunView {
     this.#redraw('');
   }
 
-  /** One write, so that the terminal never shows the panel half drawn. */
+  /**
+   * One write, so that the terminal never shows the panel half drawn. The cursor rests above the
+   * panel: from below, the way back is unknown once a resized window has wrapped its rows.
+   */
   #redraw(above: string): void {
-    const erase = this.#rowsDrawn > 0 ? `\r\x1b[${this.#rowsDrawn}A\x1b[J` : '';
+    const erase = this.#isDrawn ? '\r\x1b[J' : '';
     const isShown = this.#isLive && this.board.seats.length > 0;
     // The cursor cannot go back up to rows that have scrolled away.
     const room = (this.#stream.rows || 24) - 1;
     const rows = isShown ? ['', ...panel(this.board).split('\n')].slice(0, room) : [];
-    const below = rows.length > 0 ? `${WRAP_OFF}${rows.join('\n')}\n${WRAP_ON}` : '';
-    this.#stream.write(erase + above + below);
-    this.#rowsDrawn = rows.length;
+    this.#isDrawn = rows.length > 0;
+    const below = `${WRAP_OFF}${rows.join('\n')}\n${WRAP_ON}\x1b[${rows.length}A`;
+    this.#stream.write(erase + above + (this.#isDrawn ? below : ''));
   }
 }
 
