@@ -42,7 +42,8 @@ export class Connection {
       const reply = await this.caller.track(this.#run(ctx, operation, given ?? {}));
       const own = Array.isArray(reply.warnings) ? reply.warnings : [];
       const warned = { ...reply, warnings: [...own, ...ctx.warnings] };
-      return fitReply(ctx.warnings.length > 0 ? warned : reply, this.caller.replyLimit);
+      const whole = ctx.warnings.length > 0 ? warned : reply;
+      return options?.isUncut ? whole : fitReply(whole, this.caller.replyLimit);
     } catch (cause) {
       const error = toBatonError(cause);
       if (ctx.warnings.length > 0) error.details.warnings ??= ctx.warnings;

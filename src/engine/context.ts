@@ -22,6 +22,8 @@ export interface Progress {
 }
 
 export interface CallOptions {
+  /** The reply is no tool's result, and is not cut to the caller's limit for those. */
+  isUncut?: boolean | undefined;
   /** Ends a wait early. A change that is under way is still made. */
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;

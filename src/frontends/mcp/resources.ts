@@ -1,50 +1,78 @@
+import { unescape as decode } from 'node:querystring';
 import {
   ProtocolError,
   ProtocolErrorCode,
   ResourceNotFoundError,
   type Server,
 } from '@modelcontextprotocol/server';
+import type { Connection } from '../../engine/connection.ts';
 import type { Reply } from '../../engine/feature.ts';
 import type { Operation } from '../../engine/operation.ts';
+import { getDashboard } from '../../features/journal/operations/tiers.ts';
 import { getStatus } from '../../features/overview/status.ts';
+import { listSpecs } from '../../features/specs/operations/manage.ts';
+import { getSpec } from '../../features/specs/operations/read.ts';
 import { toBatonError } from '../../kernel/errors.ts';
 
-type Dispatch = (operation: Operation, input: object) => Promise<Reply>;
-
-interface Resource {
-  uri: string;
-  name: string;
-  description: string;
+interface Reading {
+  operation: Operation;
+  input?: object;
   mimeType: string;
-  read(dispatch: Dispatch): Promise<string>;
+  /** Default: the whole reply, as JSON. */
+  textOf?: (reply: Reply) => string;
 }
 
 const JSON_TYPE = 'application/json';
 
-const RESOURCES: Resource[] = [
-  {
-    uri: 'baton://status',
-    name: 'status',
-    description: getStatus.description,
-    mimeType: JSON_TYPE,
-    read: async (dispatch) => JSON.stringify(await dispatch(getStatus, {})),
+const RESOURCES: Record<string, Reading> = {
+  status: { operation: getStatus, mimeType: JSON_TYPE },
+  dashboard: {
+    operation: getDashboard,
+    mimeType: 'text/markdown',
+    textOf: ({ text }) => `${text}`,
   },
-];
+  specs: { operation: listSpecs, mimeType: JSON_TYPE },
+};
+
+const SPEC = {
+  name: 'spec',
+  uriTemplate: 'baton://specs/{name}{?path,offset}',
+  description: 'A registered spec, or the part of it at a path. A large one gives its outline.',
+  mimeType: JSON_TYPE,
+};
+
+function readingOf(uri: string): Reading | undefined {
+  const fixed = Object.entries(RESOURCES).find(([name]) => uri === `baton://${name}`);
+  if (fixed) return fixed[1];
+  const [, name, query] = /^baton:\/\/specs\/([^/?]+)(?:\?(.*))?$/.exec(uri) ?? [];
+  if (name === undefined) return undefined;
+  const { path, offset } = Object.fromEntries(new URLSearchParams(query));
+  return { operation: getSpec, input: { name: decode(name), path, offset }, mimeType: JSON_TYPE };
+}
 
 /** Listing needs no workspace, as clients do it at every start, wherever they are. */
-export function serveResources(server: Server, dispatch: Dispatch): void {
-  // To look at a resource is not to call a tool, and is counted for no session.
-  const look: Dispatch = ({ tool: _tool, ...operation }, input) => dispatch(operation, input);
-
+export function serveResources(
+  server: Server,
+  connection: () => Promise<Pick<Connection, 'dispatch'>>,
+): void {
   server.setRequestHandler('resources/list', () => ({
-    resources: RESOURCES.map(({ read: _read, ...listed }) => listed),
+    resources: Object.entries(RESOURCES).map(([name, { operation, mimeType }]) => ({
+      uri: `baton://${name}`,
+      name,
+      description: operation.description,
+      mimeType,
+    })),
   }));
-  server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: [] }));
+  server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: [SPEC] }));
   server.setRequestHandler('resources/read', async ({ params: { uri } }) => {
-    const resource = RESOURCES.find((candidate) => candidate.uri === uri);
-    if (!resource) throw new ResourceNotFoundError(uri);
+    const reading = readingOf(uri);
+    if (!reading) throw new ResourceNotFoundError(uri);
+    const { input, mimeType, textOf = JSON.stringify } = reading;
+    // To look at a resource is not to call a tool, and is counted for no session.
+    const { tool: _tool, ...operation } = reading.operation;
     try {
-      return { contents: [{ uri, mimeType: resource.mimeType, text: await resource.read(look) }] };
+      const reply = await (await connection()).dispatch(operation, input, { isUncut: true });
+      return { contents: [{ uri, mimeType, text: textOf(reply) }] };
     } catch (cause) {
       const { kind, message } = toBatonError(cause);
       if (kind === 'missing') throw new ResourceNotFoundError(uri, message);

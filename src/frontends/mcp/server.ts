@@ -38,9 +38,7 @@ export function createMcpServer(options: McpOptions): Server {
     { capabilities: { tools: {}, prompts: {}, resources: {} }, instructions: instructions(remote) },
   );
   servePrompts(server, tools, remote);
-  serveResources(server, async (operation, input) =>
-    (await connection()).dispatch(operation, input),
-  );
+  serveResources(server, connection);
   server.setRequestHandler('tools/list', () => ({ tools: operations.map(describeTool) }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const sessionId = mcpReq._meta?.sessionId;
