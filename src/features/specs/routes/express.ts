@@ -1,4 +1,5 @@
 import type { Call } from '../code/observer.ts';
+import { languageOf } from '../code/syntax.ts';
 import { fieldOf, GAP, itemsOf, pathOf, textOf, unknown, type Value } from '../code/values.ts';
 import { addFastifyRoute, registerPlugin } from './fastify.ts';
 import type { Framework, Workbench } from './framework.ts';
@@ -33,6 +34,7 @@ export const expressAndKin: Framework = (workbench) => {
   return {
     onCall(call) {
       const { callee, args, at } = call;
+      if (languageOf(at.file) !== 'javascript') return undefined;
       const maker = MAKERS.find(({ path }) => callee.isFromPackage && path.test(callee.path));
       if (maker) {
         const prefix = fieldOf(args[0], 'prefix');
@@ -54,7 +56,7 @@ function templateOf(value: Value | undefined): string {
 
 /** A router that comes from somewhere unknown is told by its type, or by its name and its use. */
 function adopt(table: RouteTable, { callee: { owner, name }, args, at }: Call): Router | undefined {
-  if (owner?.kind !== 'opaque' || !/\.[cm]?[jt]sx?$/.test(at.file)) return undefined;
+  if (owner?.kind !== 'opaque') return undefined;
   const typed = MAKERS.find(({ path }) => path.test(owner.path));
   if (owner.isFromPackage) {
     const isRouting =
