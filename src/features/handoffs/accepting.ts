@@ -156,7 +156,11 @@ async function stopWork(tx: Tx, handoff: HandoffRow, task?: TaskRow, saved?: Wor
     summary: message,
     details: details.filter(Boolean).join('\n'),
     options: [
-      { option: 'resume', description: 'The work can go on. Say how in your answer.' },
+      {
+        option: 'resume',
+        description: 'The work can go on. Say how in your answer.',
+        recommendation: true,
+      },
       { option: 'cancel', description: 'Drop the work.' },
     ],
     deadline: tx.now + DAY,

@@ -64,7 +64,11 @@ function escalate(tx: Tx, failure: CheckResult, tried: string[]) {
       failureOutput([failure], 2000),
     ].join('\n\n'),
     options: [
-      { option: 'retry', description: 'Let its next failure queue a fix task again.' },
+      {
+        option: 'retry',
+        description: 'Let its next failure queue a fix task again.',
+        recommendation: true,
+      },
       { option: 'dismiss', description: 'Queue no more fix tasks until it has passed.' },
     ],
   });
