@@ -7,14 +7,14 @@ name: validate-handoff-readonly
 on:
   pull_request:
   push:
-    branches: [{ { branch } }]
+    branches: [{{branch}}]
 
 permissions:
   contents: read
 
 env:
   BATON_PACKAGE: ${{ vars.BATON_PACKAGE }}
-  DEFAULT_BRANCH: { { branch } }
+  DEFAULT_BRANCH: {{branch}}
 
 jobs:
   guard:

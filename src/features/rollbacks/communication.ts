@@ -13,6 +13,7 @@ import { mainCheckout } from '../../repo/repository.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ChecklistItem, RollbackRow } from '../../store/schema/rollbacks.ts';
 import { notify } from '../notifications/outbox.ts';
+import { statusCheckout } from '../status-file/place.ts';
 import { requireRollback, routeOf, tick } from './records.ts';
 
 const COMPLETED = 'rollback.completed';
@@ -53,8 +54,9 @@ export async function communicateEnding(ctx: Context, { data }: DomainEvent<'rol
 }
 
 async function showInStatus(ctx: Context, rollback: RollbackRow): Promise<boolean> {
-  const file = join(await mainCheckout(ctx.repository), OWN_PATHS.status);
-  return readTextIfPresent(file)?.text.includes(rollback.id) ?? false;
+  const checkout = await statusCheckout(ctx.workspace);
+  if (checkout === undefined) return false;
+  return readTextIfPresent(join(checkout, OWN_PATHS.status))?.text.includes(rollback.id) ?? false;
 }
 
 export async function documentFindings(ctx: Context, { data }: DomainEvent<'rollback.updated'>) {

@@ -18,7 +18,7 @@ export const journalSettings = {
       compress_on_phase_change: z
         .boolean()
         .default(false)
-        .describe('Also compress docs/STATUS.md when a handoff starts a new phase.'),
+        .describe('Also compress docs/STATUS.md when a handoff or a plan enters a new phase.'),
     })
     .prefault({})
     .describe('What Baton keeps in git: session logs, branch handoffs and generated pages.'),

@@ -13,6 +13,7 @@ import {
   writeDashboard,
 } from '../../../features/journal/operations/tiers.ts';
 import type { Publication } from '../../../features/journal/views.ts';
+import { compressStatusFile } from '../../../features/status-file/operations.ts';
 import { toPath } from '../../../kernel/files.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
@@ -130,6 +131,19 @@ const migrate: CommandSpec = {
   },
 };
 
+const compress = operationCommand({
+  name: 'compress',
+  examples: ['baton compress', 'baton compress notes/STATUS.md --if-needed'],
+  operation: compressStatusFile,
+  arguments: { '[file]': 'path' },
+  flags: { '--if-needed': 'if_needed' },
+  prepare: fromHere,
+  render: ({ path, lines: length, compression }) =>
+    compression
+      ? prose(compression.notice)
+      : `Nothing in ${oneLine(path)} (${plural(length, 'line')}) is due for the archive.`,
+});
+
 const prune = operationCommand({
   name: 'prune',
   examples: ['baton prune', 'baton prune --dry-run'],
@@ -175,6 +189,7 @@ export const journalCommands: CommandSpec[] = [
   budget,
   guard,
   migrate,
+  compress,
   workflow,
   mergeDriver,
 ];

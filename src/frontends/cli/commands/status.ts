@@ -1,19 +1,33 @@
 import type { ResultOf } from '../../../engine/operation.ts';
 import { getStatus } from '../../../features/overview/status.ts';
+import { writeStatusFile } from '../../../features/status-file/operations.ts';
 import { formatDuration } from '../../../kernel/clock.ts';
 import { listSome, oneLine, plural } from '../../../kernel/text.ts';
-import { operationCommand } from '../command.ts';
-import { lines, paragraphs, progressBar, section, style, table } from '../terminal.ts';
+import type { CommandSpec } from '../command.ts';
+import { lines, paragraphs, progressBar, prose, section, style, table } from '../terminal.ts';
 
 type Status = ResultOf<typeof getStatus>;
 
-export const status = operationCommand({
+export const status: CommandSpec = {
   name: 'status',
   summary: 'Show the state of the work, and what waits for you.',
-  examples: ['baton status'],
-  operation: getStatus,
-  render: renderStatus,
-});
+  examples: ['baton status', 'baton status --write'],
+  configure: (command) => command.option('--write', writeStatusFile.description),
+  async run(shell, command) {
+    if (!command.opts().write) {
+      const state = await shell.call(getStatus, {});
+      return shell.show(state, () => renderStatus(state));
+    }
+    const outcome = await shell.call(writeStatusFile, {});
+    const { path, changed, compression } = outcome;
+    shell.show(outcome, () =>
+      paragraphs(
+        compression && prose(compression.notice),
+        changed ? `Wrote ${path} (${plural(outcome.lines, 'line')}).` : `${path} is up to date.`,
+      ),
+    );
+  },
+};
 
 export function renderStatus(state: Status): string {
   const { workers } = state;
