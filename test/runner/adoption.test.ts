@@ -71,6 +71,21 @@ test('a question blocks the task, the run says so and exits, and --wait takes th
   expect(project.landedFiles()).toContain('blue.txt');
 });
 
+test('a command may complete its task itself, and its notes reach the log that lands', async () => {
+  const script = 'touch a.txt; baton done "$BATON_TASK_ID" --notes "Mind the gap."';
+  const project = await scriptedRun({
+    settings: { checks: { test: 'true' } },
+    tasks: { a: script },
+  });
+
+  await finishes(project.run());
+
+  const [log] = project.landedFiles();
+  expect(log).toMatch(/^\.agents\/sessions\/.*do-a/);
+  expect(project.landed(log)).toMatch(/Protocol Compliance: PASS[\s\S]*Mind the gap\./);
+  expect((await project.task('a')).claims).toHaveLength(1);
+});
+
 test('cancelling a task ends its agent', async () => {
   const project = await scriptedRun({ tasks: { a: 'signal pid $$; exec sleep 600' } });
   const run = project.start();

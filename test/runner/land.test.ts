@@ -117,6 +117,31 @@ test('mixed work from a shared checkout, and committed credentials, land only by
   expect((await refusal(hub.call('land_work', { task_ids: ['b'] }))).code).toBe('NOT_COMPLETE');
 });
 
+test('a check that a task left out is forgiven only if it fails without the task too', async () => {
+  const checks = { own: 'true', future: 'test -e future', tidy: 'test ! -e mess' };
+  const project = newProject({ settings: { checks } });
+  await completeByHand(project, 'a', { a: '' }, { checks: ['own'] });
+  await completeByHand(project, 'b', { mess: '' }, { checks: ['own'] });
+
+  const landed = await (await project.hub()).call('land_work', {});
+
+  expect(outcomes(landed)).toEqual(['a landed', 'b failed']);
+});
+
+test("a branch that was merged starts again from the user's latest commit", async () => {
+  const project = newProject();
+  const hub = await project.hub();
+  await completeByHand(project, 'a', { a: '' });
+  await hub.call('land_work', {});
+  project.git('merge', BRANCH);
+  const latest = project.commit({ mine: '' });
+  await completeByHand(project, 'b', { b: '' });
+
+  await hub.call('land_work', {});
+
+  expect(project.git('rev-parse', `${BRANCH}^1`)).toBe(latest);
+});
+
 test('a run starts a task from its complete but unmerged prerequisite, and never redoes that', async () => {
   const project = await scriptedRun({
     tasks: { a: 'exit 1', b: { script: 'cp a.txt b.txt', dependencies: ['a'] } },

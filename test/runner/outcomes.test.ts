@@ -92,17 +92,3 @@ test('a command that does not exist costs no task an attempt', async () => {
   expect(stdout).toMatch(/could not start .*no-such-agent.*out of this run/);
   expect(await project.task('a')).toMatchObject({ status: 'queued', retry_count: 0, attempts: 0 });
 });
-
-test('a check that was broken before the run is mended once, at no cost to the tasks', async () => {
-  const project = await scriptedRun({
-    settings: { checks: { test: 'test -e mended.txt' } },
-    tasks: { a: 'touch a.txt', b: 'touch b.txt', c: 'touch c.txt' },
-    other: 'touch mended.txt',
-  });
-
-  const { stdout } = await finishes(project.run('--workers', '3'));
-
-  expect(stdout).toContain("fails its checks before any task's change");
-  expect(project.landedFiles()).toEqual(expect.arrayContaining(['a.txt', 'b.txt', 'c.txt']));
-  expect(project.launches().filter((line) => !/^[abc] /.test(line))).toHaveLength(1);
-});

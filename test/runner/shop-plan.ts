@@ -124,6 +124,9 @@ export async function expectShopFinished(shop, repository: string) {
   for (const name of ['tax', 'shipping', 'receipt', 'stock', 'coupon', 'sku', 'empty', 'label']) {
     expect(clone.exists(`test/${name}.check.js`), name).toBe(true);
   }
+  // One for each task, and one for each of the three runs that failed.
+  const logs = clone.git('ls-files', '.agents/sessions').split('\n');
+  expect(logs).toHaveLength(17);
   const line = clone.git('rev-list', '--first-parent', 'HEAD').split('\n');
   expect(line).toHaveLength(13);
   for (const commit of line) {

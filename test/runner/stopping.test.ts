@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { DAY } from '../../src/kernel/clock.ts';
 import { isRunning } from '../support/processes.ts';
 import { onEachDatabase } from '../support/project.ts';
 import { checkout } from '../support/repository.ts';
@@ -59,6 +60,24 @@ onEachDatabase('after kill -9', (database) => {
     expect(project.landedFiles()).toEqual(expect.arrayContaining(['a.txt', ...ALL_THE_WORK]));
     expect(project.landed('README.md')).toBe('edited');
   });
+});
+
+test('what an agent left when all died survives a clean-up a week later', async () => {
+  const project = await scriptedRun({ tasks: { a: HALFWAY } });
+  const run = project.start();
+  const worktree = checkout(await project.signalled('worktree'));
+  run.child.kill('SIGKILL');
+  await run.finished;
+
+  const later = await project.hub({ now: () => Date.now() + 7 * DAY });
+  const { worktrees } = await later.call('clean_worktrees', {});
+
+  expect(worktrees).toMatchObject([{ removed: false, reason: 'has uncommitted files' }]);
+  expect(worktree.git('log', '-1', '--format=%s')).toBe('Begin');
+  expect([worktree.read('README.md'), worktree.exists('untracked.txt')]).toEqual([
+    'edited\n',
+    true,
+  ]);
 });
 
 test('a runner that is killed while it lands has not moved the branch, and the next one lands', async () => {

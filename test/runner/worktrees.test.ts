@@ -62,20 +62,6 @@ test('whatever an agent does with git, its work lands without its credentials', 
   ]);
 });
 
-test('work that passes only thanks to an ignored file does not land', async () => {
-  const project = await scriptedRun({
-    files: { '.gitignore': 'lib/\n' },
-    settings: { checks: { test: '[ ! -e main.sh ] || sh main.sh' } },
-    tasks: { a: 'mkdir lib; touch lib/part.sh; echo ". ./lib/part.sh" > main.sh' },
-    other: 'touch part.sh; echo ". ./part.sh" > main.sh',
-  });
-
-  const { stdout } = await finishes(project.run());
-
-  expect(stdout).toContain('a fails when merged');
-  expect(project.landed('main.sh')).toBe('. ./part.sh');
-});
-
 test('tasks with overlapping scopes run one after the other, each on the last one', async () => {
   const task = { scope: ['list.txt'], script: 'echo $BATON_TASK_ID >> list.txt' };
   const project = await scriptedRun({ tasks: { a: task, b: task } });

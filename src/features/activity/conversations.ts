@@ -19,6 +19,8 @@ async function claimsOfConversation(ctx: Context, key: string) {
 export async function reminderFor(ctx: Context, key: string): Promise<string | undefined> {
   const reminders: string[] = [];
   for (const claim of await claimsOfConversation(ctx, key)) {
+    // An agent that a runner started was told to stop, and the runner completes its task.
+    if (claim.holder === 'runner') continue;
     if (await ctx.write((tx) => isFirstTime(tx, `reminder ${claim.id}`, 30 * DAY))) {
       reminders.push(remind(await requireTask(ctx.store, claim.task_id)));
     }

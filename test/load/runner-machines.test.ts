@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
+import { expectShopFinished, shopPlan } from '../runner/shop-plan.ts';
 import { POSTGRES } from '../support/project.ts';
 import { checkout, scratchFolder } from '../support/repository.ts';
-import { BRANCH, finishes, scriptedRun } from './scripted-run.ts';
-import { expectShopFinished, shopPlan } from './shop-plan.ts';
 
 /** Gives the project a bare remote, and makes a second clone of it. */
 function shareThroughRemote(project) {
