@@ -25,6 +25,7 @@ import { copySqliteFile, withScratchFile, withStoreAt } from './scratch.ts';
 export async function backUp(ctx: Context, request: { path?: string | undefined; force: boolean }) {
   const path = destinationFor(ctx, request.path);
   assertReplaceable(ctx, path, request.force);
+  await ctx.workspace.assertOwnDatabase();
   const workspace = await workspaceName(ctx);
   const census = /\.(db|sqlite3?)$/i.test(path)
     ? await writeWhole(path, (draft) => saveAsSqlite(ctx, draft))

@@ -13,6 +13,8 @@ export const createBackup = defineOperation({
   description: 'Copy the whole database as it is at one moment. Agents can go on working.',
   role: 'admin',
   localOnly: true,
+  // No chore runs first: a backup changes nothing, and a row that trips one must not prevent it.
+  offline: true,
   input: z.object({
     path: z
       .string()

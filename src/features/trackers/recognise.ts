@@ -65,16 +65,21 @@ function recogniseText(text: string, name: string): Format | undefined {
   const firstItem = findFirstItem(text);
   const lead = text.slice(0, firstItem);
   const isChecklist = firstItem !== undefined;
-  if (!(isChecklist && /\.(md|markdown)$/i.test(name))) {
+  const hasMarkdownName = /\.(md|markdown)$/i.test(name);
+  if (!(isChecklist && hasMarkdownName)) {
+    const isMarkdown = hasMarkdownName || /^\s*#+ /.test(lead);
     const header = findHeader(lead);
-    const isTable = header && (!isChecklist || (header.known > 1 && header.delimiter !== '|'));
+    // One known word, as in the heading "# Notes", makes no table of a page of prose.
+    const isProse = header?.known === 1 && header.delimiter !== '|' && isMarkdown;
+    const isTable =
+      header && !isProse && (!isChecklist || (header.known > 1 && header.delimiter !== '|'));
     if (isTable && header.known > 1 && header.line === 0) return 'csv';
     if (YAML_TASKS.test(lead.trimEnd())) return undefined;
     if (isTable) return 'csv';
   }
   if (isChecklist) return isSpecKit(text) ? 'speckit' : 'checklist';
   if (/\.[ct]sv$/i.test(name)) return 'csv';
-  if (/\.ya?ml$/i.test(name) || (!/\.md$/i.test(name) && YAML_START.test(text))) return undefined;
+  if (/\.ya?ml$/i.test(name) || (!hasMarkdownName && YAML_START.test(text))) return undefined;
   throw unknownFormat(name);
 }
 

@@ -127,7 +127,7 @@ function itemOf({
   const mark = MARKS[status ?? ''];
   const facts = { id, status: mark ? undefined : status, evidence, priority, after, labels };
   const notes = Object.entries(facts).flatMap(([name, fact]) => {
-    const values = [fact ?? []].flat().map((value) => inlineText(value).replace(/[(),;]/g, '\\$&'));
+    const values = [fact ?? []].flat().map(noteText);
     return values.length > 0 ? `${name}: ${values.join(', ')}` : [];
   });
   const body = description ? quoted(description).split('\n') : [];
@@ -135,4 +135,9 @@ function itemOf({
     `- [${mark ?? ' '}] ${inlineText(title)} (${notes.join('; ')})`,
     ...body.map((line) => `  ${line}`),
   ];
+}
+
+/** Escapes what would end a note or a value in it. The semicolon of an entity ends neither. */
+function noteText(value: string): string {
+  return inlineText(value).replace(/[(),]|(?<!&lt|&amp);/g, '\\$&');
 }

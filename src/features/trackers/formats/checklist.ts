@@ -16,6 +16,8 @@ const MARKS: Record<string, string> = {
 
 /** `(after: a, b; priority: high)` at the end of a line. */
 const NOTE = /(?<!\\)\(((?:\\.|[^()\\])+)\)\.?$/;
+const UP_TO_SEMICOLON = /(?:\\.|&(?:lt|amp);|[^\\;])+/g;
+const UP_TO_COMMA = /(?:\\.|[^\\,])+/g;
 const NOTE_PART =
   /^\s*(?:(id|after|priority|labels|status|evidence) *:|(depends on|blocked by)\b:?)(.+)$/i;
 
@@ -77,12 +79,12 @@ function planOf({ sections: [outermost] }: Item): string | undefined {
 function splitNotes(text: string): { title: string; notes: Map<string, string[]> } {
   const match = NOTE.exec(text);
   const notes = new Map<string, string[]>();
-  for (const part of match?.[1]?.split(/(?<!\\);/) ?? []) {
+  for (const part of match?.[1]?.match(UP_TO_SEMICOLON) ?? []) {
     const [, key = 'after', , values] = NOTE_PART.exec(part) ?? [];
     if (values === undefined) return { title: text, notes: new Map() };
     notes.set(
       key.toLowerCase(),
-      values.split(/(?<!\\),/).map((value) => unescaped(value.trim())),
+      (values.match(UP_TO_COMMA) ?? []).map((value) => unescaped(value.trim())),
     );
   }
   return { title: text.slice(0, match?.index).trim(), notes };
