@@ -19,8 +19,9 @@ export function formatDuration(span: number): string {
   if (span < SECOND) return `${Math.max(0, Math.round(span))}ms`;
   if (span < MINUTE) return `${Math.floor(span / SECOND)}s`;
   if (span < HOUR) return `${Math.floor(span / MINUTE)}m`;
-  if (span < DAY) return `${Math.floor(span / HOUR)}h ${Math.floor((span % HOUR) / MINUTE)}m`;
-  return `${Math.floor(span / DAY)}d`;
+  if (span >= DAY) return `${Math.floor(span / DAY)}d`;
+  const minutes = Math.floor((span % HOUR) / MINUTE);
+  return `${Math.floor(span / HOUR)}h${minutes > 0 ? ` ${minutes}m` : ''}`;
 }
 
 /** Resolves after the delay, or at once when the signal aborts. Never rejects. */
