@@ -46,38 +46,41 @@ export async function deliverNotices(ctx: Context, call: Call): Promise<void> {
   const { known } = remembered;
   remembered.known = new Set(notices.map(({ id }) => id));
   for (const notice of notices) {
-    const wasAwaited = await markRead(ctx, call, notice);
-    const isNews = ctx.caller.role === 'agent' && known !== undefined && !known.has(notice.id);
-    if (wasAwaited || isNews) ctx.warn(notice.message);
+    const answers = await markRead(ctx, call, notice);
+    const wasConnected = ctx.caller.role === 'agent' && known !== undefined;
+    const isNews = (wasConnected || answers.includes('perhaps')) && !known?.has(notice.id);
+    if (isNews || answers.includes('yes')) ctx.warn(notice.message);
   }
 }
 
-/** Whether the caller holds a claim that had not read the notice. Ended claims are dropped too. */
-async function markRead(ctx: Context, call: Call, notice: RollbackNoticeRow): Promise<boolean> {
+/** For each claim that had not read the notice, whether it is the caller's. Ended ones are dropped. */
+async function markRead(ctx: Context, call: Call, notice: RollbackNoticeRow) {
   const unread = fromJson(notice.unread_by);
-  if (unread.length === 0 || ctx.caller.role === 'viewer') return false;
+  if (unread.length === 0 || ctx.caller.role === 'viewer') return [];
   const held = (await heldClaims(ctx.store)).filter(({ id }) => unread.includes(id));
-  const others: string[] = [];
-  for (const claim of held) {
-    if (!(await isCallers(ctx, call, claim))) others.push(claim.id);
-  }
-  if (others.length === unread.length) return false;
+  const answers = await Promise.all(held.map((claim) => isCallers(ctx, call, claim)));
+  const others = held.filter((_claim, index) => answers[index] !== 'yes').map(({ id }) => id);
+  if (others.length === unread.length) return answers;
   await ctx.write(async (tx) => {
     const current = (await currentNotices(tx, {})).find(({ id }) => id === notice.id);
     const left = (current ? fromJson(current.unread_by) : []).filter((id) => others.includes(id));
     const update = tx.db.updateTable('rollback_notices').set({ unread_by: toJson<string[]>(left) });
     await update.where('id', '=', notice.id).execute();
   });
-  return others.length < held.length;
+  return answers;
 }
 
-async function isCallers(ctx: Context, call: Call, claim: ClaimRow): Promise<boolean> {
-  if (textArgument(call.arguments, 'claim_id') === claim.id) return true;
+async function isCallers(ctx: Context, call: Call, claim: ClaimRow) {
+  const given = (name: string) => textArgument(call.arguments, name);
+  if (given('claim_id') === claim.id) return 'yes';
   // The runner's own calls reach no model; the agent that it launched makes its own.
-  if (ctx.caller.holder === 'runner') return false;
+  if (ctx.caller.holder === 'runner' || given('claim_id')) return 'no';
   const task = await findTask(ctx.store, claim.task_id);
-  const worker_id = textArgument(call.arguments, 'worker_id');
-  return task !== undefined && (await findCallersClaim(ctx, task, { worker_id }))?.id === claim.id;
+  const worker_id = given('worker_id') ?? ctx.caller.workerId;
+  if (!task || (await findCallersClaim(ctx, task, { worker_id }))?.id !== claim.id) return 'no';
+  // A shell is known only by its place, where a person's `baton inbox` must not use up the notice.
+  const isAnonymous = claim.holder === 'shell' && !worker_id && ctx.caller.tokenId === null;
+  return isAnonymous && given('task_id') !== task.id ? 'perhaps' : 'yes';
 }
 
 /** For whoever starts work after the notice was posted. */
