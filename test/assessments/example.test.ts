@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { newProject, PASSED } from '../support/project.ts';
+import { DOCUMENTS } from './assessing.ts';
 
 const EXAMPLE = fileURLToPath(new URL('../../examples/assessment', import.meta.url));
 const ROLES = ['Architect', 'Security', 'QA', 'DevOps', 'Frontend', 'Backend'];
-const DOCUMENTS = ['ASSESSMENT.md', 'GAP_ANALYSIS.md', 'TECH_DEBT.md', 'ENHANCEMENT_PLAN.md'];
 
 function filesIn(folder: string) {
   const paths = readdirSync(folder, { recursive: true });
@@ -49,8 +49,8 @@ test('six assessors in six processes yield the four documents in examples/', asy
     recommendation: 'REFACTOR',
     completed: 6,
   });
-  const committed = filesIn(join(EXAMPLE, 'docs'));
-  for (const name of DOCUMENTS) {
-    expect(timeless(project.read(`docs/${name}`)), name).toBe(timeless(committed[name]));
+  for (const path of DOCUMENTS) {
+    const committed = readFileSync(join(EXAMPLE, path), 'utf8');
+    expect(timeless(project.read(path)), path).toBe(timeless(committed));
   }
 });
