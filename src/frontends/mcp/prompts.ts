@@ -22,13 +22,18 @@ export function servePrompts(server: Server, tools: ToolSet, isRemote: boolean):
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
     }
     const given = params.arguments?.[role.argument.name]?.trim();
-    const request = given
-      ? `The user names this ${role.argument.name}: ${given}`
-      : role.argument.otherwise;
+    const request = given ? quoteRequest(role.argument.name, given) : role.argument.otherwise;
     const text = `${role.text({ tools, isRemote })}\n\n${request}`;
     return {
       description: role.description,
       messages: [{ role: 'user', content: { type: 'text', text } }],
     };
   });
+}
+
+/** Claude Code passes on only the first word after a command, but shows its model all of them. */
+function quoteRequest(noun: string, given: string): string {
+  const request = `The user names this ${noun}: ${given}`;
+  if (/\s/.test(given)) return request;
+  return `${request}\nIf they typed more words after the command, those belong to the request too.`;
 }
