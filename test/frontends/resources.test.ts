@@ -34,10 +34,9 @@ test("a dashboard is whole, though it is longer than a tool's result may be", as
   const words = 'A part of a long story. '.repeat(10);
   const choice = {
     options: [
-      { id: 'A', description: 'Go on' },
-      { id: 'B', description: 'Stop' },
+      { option: 'A', description: 'Go on', recommendation: true },
+      { option: 'B', description: 'Stop' },
     ],
-    recommendation: 'A',
     deadline: '2100-01-01T00:00:00Z',
     auto_resolution: { enabled: false },
   };
@@ -48,6 +47,9 @@ test("a dashboard is whole, though it is longer than a tool's result may be", as
       await hub.call('create_escalation', { task_id, summary: index + words, ...choice });
     else if (index < 25)
       await hub.call('update_task_status', { task_id, status: 'blocked', reason: words });
+  }
+  for (let index = 1; index <= 8; index += 1) {
+    project.write({ [`docs/adr/ADR-00${index}-${'long-'.repeat(45)}name.md`]: `# ${words}\n` });
   }
   const { text } = await hub.call('get_dashboard', {});
   expect(text.length).toBeGreaterThan(LIMITS.replyCharacters);
