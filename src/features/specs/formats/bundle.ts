@@ -3,7 +3,7 @@ import { isRecord } from '../../../kernel/collections.ts';
 import { messageOf } from '../../../kernel/errors.ts';
 import { decodePercents, lineFinder, parseData, referenceKeys, toReference } from './data-files.ts';
 import { brokenSpec, type Location, type ReadFile } from './document.ts';
-import { valueAt } from './tree.ts';
+import { keysAsWritten, valueAt } from './tree.ts';
 
 /** Where a bundle keeps the files that its main file refers to. */
 export const OTHER_FILES = 'x-files';
@@ -87,7 +87,7 @@ export async function bundle(entry: string, read: ReadFile): Promise<Bundle> {
   const dangling = links.find(({ target }) => valueAt(root, target) === undefined);
   if (dangling)
     throw brokenSpec(locate(dangling.keys), `$ref "${dangling.reference}" points at nothing`);
-  return { root, remote, locate };
+  return { root, remote, locate: (keys) => locate(keysAsWritten(root, keys)) };
 }
 
 /** An `$id` would make a validator read the rewritten pointers as relative to that file again. */

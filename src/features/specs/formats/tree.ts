@@ -39,6 +39,15 @@ export function valueAt(root: unknown, keys: readonly string[]): unknown {
   );
 }
 
+/** Where the value at some keys is written, which is elsewhere if there are references on the way. */
+export function keysAsWritten(root: unknown, keys: readonly string[]): string[] {
+  return keys.reduce<string[]>((written, key) => {
+    const parent = valueAt(root, written);
+    const reference = childOf(parent, key) === undefined ? referenceIn(parent) : undefined;
+    return [...(reference === undefined ? written : referenceKeys(reference)), key];
+  }, []);
+}
+
 /**
  * The keys that a path names. Keys may hold dots themselves, as in `paths./v1.0/{name}.json.get`, so
  * the path is matched against the keys that exist instead of being split.
