@@ -69,7 +69,7 @@ test('what an agent left when all died survives a clean-up a week later', async 
   run.child.kill('SIGKILL');
   await run.finished;
 
-  const later = await project.hub({ now: () => Date.now() + 7 * DAY });
+  const later = await project.hub({ clock: () => Date.now() + 7 * DAY });
   const { worktrees } = await later.call('clean_worktrees', {});
 
   expect(worktrees).toMatchObject([{ removed: false, reason: 'has uncommitted files' }]);
