@@ -29,13 +29,14 @@ export interface Scored {
   score: number;
 }
 
-/** A word in a passage's name counts as this many in its body. */
-const NAME_WEIGHT = 6;
-
 interface Dialect {
   insert(index: WordIndex, rows: readonly IndexedWords[]): RawBuilder<unknown>;
   key: string;
   latest(probe: Probe): RawBuilder<{ id: number }>;
+  /**
+   * BM25 of the name plus BM25 of the whole. A mere weight on the name would do little, as BM25 soon
+   * stops counting repeats, and a word that most texts use may still be rare in their names.
+   */
   score(index: WordIndex, terms: readonly Term[], among?: readonly number[]): RawBuilder<Scored>;
 }
 
@@ -60,53 +61,54 @@ const sqlite: Dialect = {
   },
   score(index, terms, among) {
     const table = sql.table(index);
-    const match = `{name body}: (${terms.map(phrase).join(' OR ')})`;
+    const anyTerm = terms.map(phrase).join(' OR ');
+    const match = `name: (${anyTerm}) OR {name body}: (${anyTerm})`;
     // Without the plus, FTS5 would start the whole query again for each id.
     const filter = sql`where +rowid in (select value from json_each(${JSON.stringify(among)}))`;
-    return sql`select rowid as id, -bm25(${table}, 0, ${sql.lit(NAME_WEIGHT)}, 1) as score
+    return sql`select rowid as id, -bm25(${table}) as score
       from ${table}(${match}) ${among ? filter : sql``}`;
   },
 };
 
-function lexeme({ word, isPrefix }: Term, inName = false): string {
-  const flags = (isPrefix ? '*' : '') + (inName ? 'A' : '');
-  return `'${word}'${flags && `:${flags}`}`;
-}
+const lexeme = ({ word, isPrefix }: Term) => `'${word}'${isPrefix ? ':*' : ''}`;
 
 const postgres: Dialect = {
   key: 'id',
   insert(index, rows) {
     const values = rows.map(
       ({ id, kind, name, body }) => sql`(${id}, ${kind}, ${name.length + body.length},
-        setweight(to_tsvector('english', ${name.join(' ')}), 'A')
-          || to_tsvector('english', ${body.join(' ')}))`,
+        to_tsvector('english', ${name.join(' ')}),
+        to_tsvector('english', ${[...name, ...body].join(' ')}))`,
     );
     return sql`insert into ${sql.table(index)} values ${sql.join(values)}`;
   },
   latest({ terms, inName, kinds, limit }) {
-    const query = terms.map((term) => lexeme(term, inName)).join(' & ');
+    const query = terms.map(lexeme).join(' & ');
     // The subquery and the sum keep the planner from unpacking every row in the order of its id.
     return sql`select id from search_words
-      where words @@ (select to_tsquery('english', ${query}))
+      where ${sql.ref(inName ? 'name' : 'words')} @@ (select to_tsquery('english', ${query}))
         ${kinds ? sql`and kind = any(${kinds})` : sql``}
       order by id + 0 desc limit ${limit}`;
   },
   // PostgreSQL's ranks ignore how rare a word is, so this is BM25 with FTS5's constants. For a
-  // query of one word, ts_rank_cd is the sum of the weights of its occurrences.
+  // query of one word, ts_rank_cd is a tenth of the number of its occurrences.
   score(index, terms, among) {
     const table = sql.table(index);
-    const weights = sql.lit(`{0.1, 0, 0, ${NAME_WEIGHT / 10}}`);
     return sql`with terms as materialized (
-        select query, (select count(*) from ${table} where words @@ query) as matches
-        from unnest(${terms.map((term) => lexeme(term))}::text[]) as term,
+        select query, (select count(*) from ${table} where name @@ query) as in_names,
+          (select count(*) from ${table} where words @@ query) as in_words
+        from unnest(${terms.map(lexeme)}::text[]) as term,
           to_tsquery('english', term) as query
       ), corpus as materialized (
         select count(*)::float as size, avg(length)::float + 1 as usual_length from ${table}
       ), unpacked as materialized (
-        select id, length, words || '' as words from ${table}
+        select id, length, name, words || '' as words from ${table}
         ${among ? sql`where id = any(${among})` : sql``}
       ), found as materialized (
-        select id, length, matches, 10 * ts_rank_cd(${weights}, words, query) as times
+        select id, length, in_names as matches, 10 * ts_rank_cd(name, query) as times
+        from unpacked join terms on name @@ query
+        union all
+        select id, length, in_words, 10 * ts_rank_cd(words, query)
         from unpacked join terms on words @@ query
       )
       select id, sum(

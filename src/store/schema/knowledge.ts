@@ -63,9 +63,10 @@ const WORD_INDEXES = {
       id bigint primary key,
       kind text not null,
       length integer not null,
+      name tsvector not null,
       words tsvector not null
     )`,
-    `create index on ${table} using gin (words) with (gin_pending_list_limit = 128)`,
+    `create index on ${table} using gin (name, words) with (gin_pending_list_limit = 128)`,
   ]),
 };
 
