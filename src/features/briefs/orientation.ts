@@ -111,7 +111,7 @@ async function earlierSessionsSection(ctx: Context, plan?: PlanRow): Promise<Bri
     .execute();
   const lines = rows.map(({ id, agent_type, summary, notes }) => {
     const said = [summary, notes && `Next: ${notes}`].flatMap((text) => text ?? []);
-    return `- ${agent_type} (${id}): ${said.map((text) => clip(oneLine(text), 600)).join(' ')}`;
+    return `- ${agent_type} (${id}): ${said.map((text) => clip(oneLine(text), 600)).join('\n  ')}`;
   });
   const source = '`baton session show ID`';
   return { topic: 'notes', title: 'The latest sessions', body: lines.join('\n'), source };

@@ -11,7 +11,14 @@ import type { FileKind, MarkRow } from '../../../store/schema/knowledge.ts';
 import { knowledgeRoot, type MarkdownFile, markdownFilesIn, stampOf } from '../files.ts';
 import { memoryFiles } from '../memories.ts';
 import { parseMemory } from '../memory-file.ts';
-import { type Document, marksOf, setMark, updatePassages, versionOf } from './passages.ts';
+import {
+  type Document,
+  INDEX_BATCH,
+  marksOf,
+  setMark,
+  updatePassages,
+  versionOf,
+} from './passages.ts';
 
 /** Logs run to thousands and old ones seldom change, so all are looked at only now and then. */
 const WATCHED_LOGS = 100;
@@ -77,13 +84,14 @@ async function indexKind(ctx: Context, kind: FileKind, mark: MarkRow | undefined
     (ref) => stamps.get(ref) !== current.get(ref)?.stamp,
   );
   let done = 0;
-  for (const refs of batches(changed, 200)) {
+  for (const refs of batches(changed, INDEX_BATCH)) {
     const read = await Promise.all(
       refs.flatMap((ref) => current.get(ref) ?? []).map((file) => readFile(ctx, kind, file)),
     );
     await ctx.write((tx) => replaceFiles(tx, place, kind, refs, read));
     done += refs.length;
-    ctx.progress({ message: 'Indexing files', done, total: changed.length });
+    if (changed.length > INDEX_BATCH)
+      ctx.progress({ message: 'Indexing files', done, total: changed.length });
   }
   await ctx.write(async (tx) => {
     await setMark(tx, { place, kind, value }, latest);

@@ -10,6 +10,9 @@ import { wordsToIndex } from './words.ts';
 
 const LONGEST_PASSAGE = 12_000;
 
+/** The documents in one transaction. A single batch is over too soon to report progress on. */
+export const INDEX_BATCH = 200;
+
 /** Something to be found. */
 export interface Document {
   ref: string;

@@ -3,7 +3,7 @@ import { batches, unique } from '../../../kernel/collections.ts';
 import { fromJson } from '../../../store/json.ts';
 import type { RecordKind } from '../../../store/schema/knowledge.ts';
 import type { Db } from '../../../store/sql.ts';
-import { marksOf, setMark, updatePassages } from './passages.ts';
+import { INDEX_BATCH, marksOf, setMark, updatePassages } from './passages.ts';
 import { RECORD_SOURCES, type RecordSource } from './record-sources.ts';
 
 const NO_PLACE = '';
@@ -33,12 +33,13 @@ export async function indexRecords(ctx: Context, kinds: readonly RecordKind[]): 
     const refs =
       seen === undefined ? await everyRef(db, kind) : await changedRefs(db, source, seen);
     let done = 0;
-    for (const batch of batches(refs, 200)) {
+    for (const batch of batches(refs, INDEX_BATCH)) {
       await ctx.write(async (tx) =>
         updatePassages(tx, kind, batch, await source.read(tx.db, batch)),
       );
       done += batch.length;
-      ctx.progress({ message: `Indexing ${kind}s`, done, total: refs.length });
+      if (refs.length > INDEX_BATCH)
+        ctx.progress({ message: `Indexing ${kind}s`, done, total: refs.length });
     }
   }
   await ctx.write(async (tx) => {

@@ -6,6 +6,8 @@ import { operationCommand } from '../command.ts';
 import { ago, checkLines, statusLabel } from '../task-text.ts';
 import { facts, lines, paragraphs, prose, section, style, table } from '../terminal.ts';
 
+export const PAGE_FLAGS = { '--limit <count>': 'limit', '--cursor <cursor>': 'cursor' } as const;
+
 export function taskTable(tasks: TaskSummary[]): string {
   const rows = tasks.map((task) => [
     task.task_id,

@@ -2,9 +2,7 @@ import * as knowledge from '../../../features/knowledge/operations.ts';
 import { oneLine } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import { facts, indent, lines, paragraphs, prose, style, table } from '../terminal.ts';
-import { moreItems } from './browse.ts';
-
-const PAGE_FLAGS = { '--limit <count>': 'limit', '--cursor <cursor>': 'cursor' } as const;
+import { moreItems, PAGE_FLAGS } from './browse.ts';
 
 export const remember = operationCommand({
   name: 'remember',

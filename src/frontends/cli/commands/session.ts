@@ -11,7 +11,7 @@ import { oneLine } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import { incidentText, stateCell } from '../session-text.ts';
 import { facts, lines, paragraphs, prose, section, style, table } from '../terminal.ts';
-import { moreItems } from './browse.ts';
+import { moreItems, PAGE_FLAGS } from './browse.ts';
 
 export const brief = operationCommand({
   name: 'brief',
@@ -121,8 +121,7 @@ const listing = operationCommand({
     '--worker <name>': 'worker',
     '--plan <plan>': 'plan_id',
     '--task <id>': 'task_id',
-    '--limit <count>': 'limit',
-    '--cursor <cursor>': 'cursor',
+    ...PAGE_FLAGS,
   },
   render(page) {
     if (page.total === 0)

@@ -11,9 +11,7 @@ import { plural } from '../../../kernel/text.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
 import { incidentText, labelledLines, stateCell } from '../session-text.ts';
 import { type Cell, type Column, lines, paragraphs, section, style, table } from '../terminal.ts';
-import { moreItems } from './browse.ts';
-
-const PAGE_FLAGS = { '--limit <count>': 'limit', '--cursor <cursor>': 'cursor' } as const;
+import { moreItems, PAGE_FLAGS } from './browse.ts';
 
 const FIGURES: Record<string, (figures: Figures) => Cell> = {
   TIME: ({ duration_seconds }) =>
