@@ -89,6 +89,8 @@ test('a bad result is refused, and leaves its assessor awaited', async () => {
   }
   expect((await refusal(submit('Security', 7))).code).toBe('ASSESSOR_NOT_FOUND');
   expect((await refusal(call('submit_assessment_result', { score: 7 }))).message).toMatch(/^agent/);
+  const wordless = submit('QA', 7, { details: { critical_issues: [{ location: 'app.py:3' }] } });
+  expect((await refusal(wordless)).message).toMatch(/^description.*app\.py:3/);
   const unfinished = submit('QA', 7, { assessment_handoff: { status: 'failed' } });
   expect((await refusal(unfinished)).code).toBe('ASSESSMENT_UNFINISHED');
 

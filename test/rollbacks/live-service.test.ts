@@ -59,6 +59,7 @@ onEachDatabase('a real service', (database) => {
         await call('report_health', { ...(await measure(url)), ...incident });
       }
     };
+    await call('write_status_file', {});
     await monitor(1);
 
     await deploy('v2');
@@ -66,12 +67,13 @@ onEachDatabase('a real service', (database) => {
     expect(await measure(url)).toEqual({ version: 'v2', error_rate_percent: 20 });
     await monitor(1);
     expect(await measure(url)).toEqual({ version: 'v1', error_rate_percent: 0 });
+    expect(project.read('docs/STATUS.md')).toMatch(/ROLLBACK-001.*v2.*v1/);
 
     await monitor(6);
     await call('update_rollback', {
       root_cause: 'Every fifth request fails',
       fix_plan: 'v3, today',
-      checked: ['stakeholders_notified', 'status_updated'],
+      checked: ['stakeholders_notified'],
       impact: { users_affected: 12, data_loss: false },
       post_rollback_checks: { response_time_p95_ms: 180 },
     });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isRecord } from '../../kernel/collections.ts';
 import { invalidArgument } from '../../kernel/errors.ts';
-import { oneLine, slugify } from '../../kernel/text.ts';
+import { clip, oneLine, slugify } from '../../kernel/text.ts';
 import type { AssessmentFinding, AssessorResult } from '../../store/schema/assessments.ts';
 import { freeForm, name } from '../queue/fields.ts';
 import { PRIORITIES } from '../queue/rules.ts';
@@ -111,6 +111,10 @@ function readFinding(given: unknown): AssessmentFinding {
   const known = PRIORITIES.find((level) => level === rating);
   const words = [title, description].map(describeValue).filter(Boolean).join(': ');
   const remarks = describeValue({ ...rest, severity: known ? undefined : (severity ?? priority) });
+  const marks = describeValue({ id, location });
+  if (!words && !remarks && marks) {
+    throw invalidArgument('description', `is required in the finding with ${clip(marks, 100)}.`);
+  }
   return {
     text: words && remarks ? `${words} (${remarks})` : words || remarks,
     severity: known,
