@@ -17,14 +17,17 @@ export type RealClient = keyof typeof PINNED;
 
 export const REAL_CLIENTS = Object.keys(PINNED) as RealClient[];
 
-const CACHE =
-  process.env.BATON_TEST_CLIENT_CACHE ??
-  join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'baton-test-clients');
+export const USER_CACHE = process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache');
+
+const CACHE = process.env.BATON_TEST_CLIENT_CACHE ?? join(USER_CACHE, 'baton-test-clients');
 
 /** The path of the tests' own copy of a client, which is installed on first use. */
 export function installClient(client: RealClient) {
-  const { name, version, program } = PINNED[client];
-  const folder = join(CACHE, `${client}-${version}-${PLATFORM}`);
+  return installProgram(client, PINNED[client]);
+}
+
+export function installProgram(label: string, { name, version, program }) {
+  const folder = join(CACHE, `${label}-${version}-${PLATFORM}`);
   if (!existsSync(folder)) {
     mkdirSync(CACHE, { recursive: true });
     const draft = mkdtempSync(`${folder}.`);
