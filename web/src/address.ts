@@ -1,8 +1,16 @@
 import { useSearchParams } from 'wouter';
 
+/** The kinds of thing that have a page each, at `/kind/id`. */
+export type Kind =
+  'tasks' | 'sessions' | 'decisions' | 'handoffs' | 'memories' | 'assessments' | 'rollbacks';
+
 /** Ids may hold characters that mean something in an address. */
-export function pathTo(section: 'tasks' | 'sessions' | 'decisions', id: string): string {
-  return `/${section}/${encodeURIComponent(id)}`;
+export function pathTo(kind: Kind, id: string): string {
+  return `/${kind}/${encodeURIComponent(id)}`;
+}
+
+export function boardOf(planId: string): string {
+  return `/board?plan=${encodeURIComponent(planId)}`;
 }
 
 /** State that lives in the address, so that every view can be linked to. Empty means unset. */

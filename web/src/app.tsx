@@ -3,15 +3,9 @@ import { Link, Route, Switch, useLocation } from 'wouter';
 import { queryClient, useRead } from './api/queries.ts';
 import { token } from './api/token.ts';
 import { Empty, Loading, Page } from './components/layout.tsx';
-import { DecisionPage } from './pages/decision.tsx';
 import { SignIn } from './pages/sign-in.tsx';
-import { onDemand, SECTIONS } from './sections.ts';
+import { DETAILS, SECTIONS } from './sections.ts';
 import { Shell } from './shell.tsx';
-
-const TaskPage = onDemand(async () => (await import('./pages/task/task.tsx')).TaskPage);
-
-/** The pages of single things, each at `/section/id`. */
-const DETAILS = { tasks: TaskPage, decisions: DecisionPage };
 
 export function App() {
   const secret = token.useValue();

@@ -1,5 +1,7 @@
 import { type ComponentType, lazy } from 'react';
+import type { Kind } from './address.ts';
 import type { IconName } from './components/icon.tsx';
+import { DecisionPage } from './pages/decision.tsx';
 import { Home } from './pages/home/home.tsx';
 
 interface Section {
@@ -14,9 +16,14 @@ interface Section {
 }
 
 /** Loads a page's code when it is first opened; the graph and the charts are most of the bundle. */
-export function onDemand<Props extends object>(load: () => Promise<ComponentType<Props>>) {
+function onDemand<Props extends object>(load: () => Promise<ComponentType<Props>>) {
   return lazy(async () => ({ default: await load() }));
 }
+
+const Assessments = onDemand(
+  async () => (await import('./pages/assessments/assessments.tsx')).Assessments,
+);
+const Rollbacks = onDemand(async () => (await import('./pages/rollbacks/rollbacks.tsx')).Rollbacks);
 
 export const SECTIONS: Section[] = [
   { path: '/', label: 'Needs you', icon: 'inbox', key: 'n', owns: '/decisions', page: Home },
@@ -42,4 +49,45 @@ export const SECTIONS: Section[] = [
     key: 't',
     page: onDemand(async () => (await import('./pages/timeline/timeline.tsx')).Timeline),
   },
+  {
+    path: '/sessions',
+    label: 'Sessions',
+    icon: 'sessions',
+    key: 's',
+    page: onDemand(async () => (await import('./pages/sessions/sessions.tsx')).Sessions),
+  },
+  {
+    path: '/incidents',
+    label: 'Incidents',
+    icon: 'bolt',
+    key: 'i',
+    page: onDemand(async () => (await import('./pages/incidents.tsx')).Incidents),
+  },
+  {
+    path: '/charts',
+    label: 'Charts',
+    icon: 'chart',
+    key: 'c',
+    page: onDemand(async () => (await import('./pages/charts/charts.tsx')).Charts),
+  },
+  { path: '/assessments', label: 'Assessments', icon: 'gauge', key: 'a', page: Assessments },
+  { path: '/rollbacks', label: 'Rollbacks', icon: 'undo', key: 'r', page: Rollbacks },
+  {
+    path: '/search',
+    label: 'Search',
+    icon: 'search',
+    key: 'f',
+    page: onDemand(async () => (await import('./pages/search.tsx')).Search),
+  },
 ];
+
+/** The pages of single things. */
+export const DETAILS: Record<Kind, ComponentType<{ id: string }>> = {
+  tasks: onDemand(async () => (await import('./pages/task/task.tsx')).TaskPage),
+  sessions: onDemand(async () => (await import('./pages/sessions/session.tsx')).SessionPage),
+  decisions: DecisionPage,
+  handoffs: onDemand(async () => (await import('./pages/handoff.tsx')).HandoffPage),
+  memories: onDemand(async () => (await import('./pages/memory.tsx')).MemoryPage),
+  assessments: Assessments,
+  rollbacks: Rollbacks,
+};

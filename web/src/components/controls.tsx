@@ -85,7 +85,14 @@ export function Choices({ label, value, choices, onChange }: ChoicesProps) {
   );
 }
 
-export function SearchBox(props: { label: string; value: string; onChange(value: string): void }) {
+interface SearchBoxProps {
+  label: string;
+  value: string;
+  takesFocus?: boolean;
+  onChange(value: string): void;
+}
+
+export function SearchBox(props: SearchBoxProps) {
   return (
     <span className="search-box">
       <Icon name="search" />
@@ -93,6 +100,8 @@ export function SearchBox(props: { label: string; value: string; onChange(value:
         type="search"
         aria-label={props.label}
         placeholder={props.label}
+        // biome-ignore lint/a11y/noAutofocus: only where searching is all that a page is for.
+        autoFocus={props.takesFocus}
         maxLength={200}
         defaultValue={props.value}
         onChange={(event) => props.onChange(event.target.value.trim())}

@@ -2,11 +2,11 @@ import { type FormEvent, useId, useState } from 'react';
 import { Link } from 'wouter';
 import { pathTo } from '../address.ts';
 import type { Result } from '../api/client.ts';
-import { useChange, useRights } from '../api/queries.ts';
+import { useChange, useRead, useRights } from '../api/queries.ts';
 import { countOf, formatMoney, inWords } from '../format.ts';
 import { Badge, type Look, LookBadge } from './badge.tsx';
 import './decision.css';
-import { Output, Problem } from './layout.tsx';
+import { Loaded, Output, Problem } from './layout.tsx';
 import { TaskLink } from './links.tsx';
 import { Patch } from './patch.tsx';
 import { Prose } from './prose.tsx';
@@ -27,6 +27,14 @@ const KINDS: Record<string, Look> = {
 
 /** Longer details are folded, so that the options stay in sight. */
 const SHORT_DETAILS = 420;
+
+export function DecisionById({ id }: { id: string }) {
+  return (
+    <Loaded query={useRead('get_decision', { decision_id: id })}>
+      {(decision) => <DecisionCard decision={decision} />}
+    </Loaded>
+  );
+}
 
 export function DecisionCard({ decision }: Props) {
   const { decision_id, kind, severity, task_id, holds_up, deadline, impact, outcome } = decision;

@@ -31,7 +31,7 @@ export function Handoffs({ filter }: { filter: Input<'list_handoffs'> }) {
   );
 }
 
-function Handoff({ handoff }: { handoff: Summary }) {
+export function Handoff({ handoff }: { handoff: Summary }) {
   const { handoff_id, agent, next_agent, next_action, status, created_at } = handoff;
   const [isOpen, setOpen] = useState(false);
   const whole = useRead('get_handoff', { handoff_id }, { enabled: isOpen });

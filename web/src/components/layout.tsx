@@ -1,5 +1,5 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import { type ReactNode, useEffect } from 'react';
+import { type ComponentProps, type ReactNode, useEffect } from 'react';
 import { useRead } from '../api/queries.ts';
 import type { Tone } from './badge.tsx';
 import { Icon, type IconName } from './icon.tsx';
@@ -36,6 +36,11 @@ export function Page({ title, above, summary, actions, fills, children }: PagePr
   );
 }
 
+/** In place of the page of something that has not been read yet, or could not be. */
+export function PendingPage({ title, error }: { title: string; error: Error | null }) {
+  return <Page title={title}>{error ? <Problem error={error} /> : <Loading />}</Page>;
+}
+
 export function Panel(props: { title: string; aside?: ReactNode; children: ReactNode }) {
   return (
     <section className="panel">
@@ -57,6 +62,14 @@ export function Empty(props: { icon: IconName; title: string; tone?: Tone; child
       </span>
       <strong>{props.title}</strong>
       {props.children && <p>{props.children}</p>}
+    </div>
+  );
+}
+
+export function EmptyPanel(props: ComponentProps<typeof Empty>) {
+  return (
+    <div className="panel">
+      <Empty {...props} />
     </div>
   );
 }

@@ -1,12 +1,10 @@
-import { Empty } from './layout.tsx';
+import { EmptyPanel } from './layout.tsx';
 
 export function NoTasks() {
   return (
-    <div className="panel">
-      <Empty icon="board" tone="orange" title="No tasks yet">
-        Add one with <code>baton add "Title"</code>, or bring a whole plan with{' '}
-        <code>baton import</code>. Then <code>baton init</code> connects your coding agents.
-      </Empty>
-    </div>
+    <EmptyPanel icon="board" tone="orange" title="No tasks yet">
+      Add one with <code>baton add "Title"</code>, or bring a whole plan with{' '}
+      <code>baton import</code>. Then <code>baton init</code> connects your coding agents.
+    </EmptyPanel>
   );
 }

@@ -4,8 +4,9 @@ import type { Result } from '../../api/client.ts';
 import { useRead, useRights } from '../../api/queries.ts';
 import { Choices } from '../../components/controls.tsx';
 import { DecisionCard } from '../../components/decision.tsx';
-import { Empty, Loaded, Page, Panel } from '../../components/layout.tsx';
+import { EmptyPanel, Loaded, Page, Panel } from '../../components/layout.tsx';
 import { TaskLink } from '../../components/links.tsx';
+import { useMore } from '../../components/more.tsx';
 import { NoTasks } from '../../components/no-tasks.tsx';
 import { AddTaskButton, RetryTask } from '../../components/task-forms.tsx';
 import { countOf } from '../../format.ts';
@@ -62,7 +63,7 @@ function summarise({ decisions_total, workers, counts }: Status): string {
 }
 
 function Inbox({ isOpen, status }: { isOpen: boolean; status: Status }) {
-  const [limit, setLimit] = useState(STEP);
+  const { limit, more } = useMore(STEP);
   const inbox = useRead('list_decisions', { status: isOpen ? 'open' : 'closed', limit });
   if (inbox.data?.total === 0 && status.total === 0) return <NoTasks />;
   return (
@@ -72,21 +73,15 @@ function Inbox({ isOpen, status }: { isOpen: boolean; status: Status }) {
           {decisions.map((decision) => (
             <DecisionCard key={decision.decision_id} decision={decision} />
           ))}
-          {total > decisions.length && (
-            <button type="button" onClick={() => setLimit(limit + STEP)}>
-              Show more of the {total}
-            </button>
-          )}
+          {more(total)}
           {total === 0 && (
-            <div className="panel">
-              <Empty
-                icon="check"
-                tone="green"
-                title={isOpen ? 'No decision waits for you' : 'Nothing has been answered yet'}
-              >
-                An agent's question, a gate or a rollback appears here, to be answered in place.
-              </Empty>
-            </div>
+            <EmptyPanel
+              icon="check"
+              tone="green"
+              title={isOpen ? 'No decision waits for you' : 'Nothing has been answered yet'}
+            >
+              An agent's question, a gate or a rollback appears here, to be answered in place.
+            </EmptyPanel>
           )}
         </>
       )}

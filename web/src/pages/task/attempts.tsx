@@ -1,13 +1,12 @@
-import { formatDuration } from '../../../../src/kernel/clock.ts';
 import type { Result } from '../../api/client.ts';
 import { useRead } from '../../api/queries.ts';
 import { Badge, LookBadge } from '../../components/badge.tsx';
-import { Icon } from '../../components/icon.tsx';
-import { Empty, Loaded, Output } from '../../components/layout.tsx';
+import { CommandRun } from '../../components/command-run.tsx';
+import { Empty, Loaded } from '../../components/layout.tsx';
 import { SessionLink } from '../../components/links.tsx';
 import { CLAIM_LOOKS } from '../../components/standing.tsx';
 import { Duration, Relative } from '../../components/time.tsx';
-import { countOf, inWords } from '../../format.ts';
+import { countOf } from '../../format.ts';
 
 type Claim = Result<'list_attempts'>['claims'][number];
 type CheckRun = Claim['check_runs'][number];
@@ -76,24 +75,8 @@ export function Checks({ run, isLatest }: { run: CheckRun; isLatest: boolean }) 
         {run.reused && ', by an earlier pass on the same files'}
       </p>
       {run.checks.map((check) => (
-        <details key={check.name} className="fold" open={isLatest && !check.passed}>
-          <summary data-tone={check.passed ? 'green' : 'red'}>
-            <Icon name={check.passed ? 'check' : 'failed'} />
-            <strong>{check.name}</strong>
-            <code className="truncated">{check.command}</code>
-            <span className="muted small pushed">
-              {inWords(verdictOf(check))} in {formatDuration(check.duration_ms)}
-            </span>
-          </summary>
-          <Output>{check.output || 'It printed nothing.'}</Output>
-        </details>
+        <CommandRun key={check.name} run={check} isOpen={isLatest && !check.passed} />
       ))}
     </div>
   );
-}
-
-function verdictOf({ passed, timed_out, exit_code }: CheckRun['checks'][number]): string {
-  if (passed) return 'passed';
-  if (timed_out) return 'timed out';
-  return exit_code === null ? 'killed' : `exit ${exit_code}`;
 }

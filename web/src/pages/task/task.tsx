@@ -3,16 +3,16 @@ import { Link } from 'wouter';
 import { pathTo, useParameter } from '../../address.ts';
 import type { Result } from '../../api/client.ts';
 import { useRead } from '../../api/queries.ts';
-import { usePlans } from '../../components/controls.tsx';
 import { DecisionCard } from '../../components/decision.tsx';
 import { EventList } from '../../components/events.tsx';
 import { Handoffs } from '../../components/handoffs.tsx';
-import { Facts, Loaded, Loading, Page, Panel, Problem } from '../../components/layout.tsx';
-import { TaskLink } from '../../components/links.tsx';
+import { Facts, Loaded, Page, Panel, PendingPage } from '../../components/layout.tsx';
+import { PlanLink } from '../../components/links.tsx';
 import { Prose } from '../../components/prose.tsx';
+import { RelatedTask } from '../../components/related-task.tsx';
 import { StandingBadge } from '../../components/standing.tsx';
 import { Relative } from '../../components/time.tsx';
-import { formatMoney, inWords } from '../../format.ts';
+import { countOf, formatMoney, inWords } from '../../format.ts';
 import { TaskActions } from './actions.tsx';
 import { Attempts, Checks } from './attempts.tsx';
 import { Diff } from './diff.tsx';
@@ -22,6 +22,7 @@ type Props = { task: Task };
 
 const TABS: Record<string, (props: Props) => ReactNode> = {
   overview: Overview,
+  brief: Brief,
   attempts: ({ task }) => <Attempts taskId={task.task_id} />,
   diff: ({ task }) => <Diff taskId={task.task_id} />,
   handoffs: ({ task }) => <Handoffs filter={{ task_id: task.task_id }} />,
@@ -34,9 +35,7 @@ export function TaskPage({ id }: { id: string }) {
   const { data: task, error } = useRead('get_task', { task_id: id });
   const asked = useRead('list_decisions', { task_id: id }).data?.decisions ?? [];
   const [chosen] = useParameter('tab');
-  if (!task || !('status' in task)) {
-    return <Page title={id}>{error ? <Problem error={error} /> : <Loading />}</Page>;
-  }
+  if (!task || !('status' in task)) return <PendingPage title={id} error={error} />;
   const tab = Object.keys(TABS).find((name) => name === chosen) ?? 'overview';
   const Tab = TABS[tab] ?? Overview;
   const above = (
@@ -100,6 +99,21 @@ function Overview({ task }: Props) {
   );
 }
 
+function Brief({ task: { task_id } }: Props) {
+  return (
+    <Loaded query={useRead('get_brief', { task_id })}>
+      {({ brief, tokens }) => (
+        <>
+          <p className="muted small">
+            What a worker would be given now: {countOf(tokens, 'token')}.
+          </p>
+          <Prose>{brief}</Prose>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
 function History({ task: { task_id } }: Props) {
   return (
     <Loaded query={useRead('list_events', { task_id, order: 'newest', limit: 200 })}>
@@ -109,10 +123,8 @@ function History({ task: { task_id } }: Props) {
 }
 
 function Details({ task }: Props) {
-  const plan = usePlans().find(({ plan_id }) => plan_id === task.plan_id);
   const cost = useRead('get_cost', { task_id: task.task_id }).data?.spent.cost_usd;
   const commit = (id: string | null) => id && <code>{id.slice(0, 10)}</code>;
-  const board = `/board?plan=${encodeURIComponent(task.plan_id ?? '')}`;
   const related = {
     'Part of': task.parent ? [task.parent] : [],
     After: task.dependencies,
@@ -125,14 +137,7 @@ function Details({ task }: Props) {
           entries={[
             ['Priority', inWords(task.priority)],
             ['Type', inWords(task.type)],
-            [
-              'Plan',
-              plan && (
-                <Link key="plan" href={board}>
-                  {plan.title}
-                </Link>
-              ),
-            ],
+            ['Plan', task.plan_id && <PlanLink key="plan" id={task.plan_id} />],
             ['Phase', task.phase],
             ['Gate', task.gate_dependency],
             [
@@ -169,18 +174,5 @@ function Details({ task }: Props) {
           ),
       )}
     </div>
-  );
-}
-
-function RelatedTask({ id }: { id: string }) {
-  const { data } = useRead('get_task', { task_id: id });
-  const task = data && 'status' in data ? data : undefined;
-  return (
-    <li>
-      <div className="row between unwrapped">
-        <TaskLink id={id} title={task?.title} />
-        {task && <StandingBadge task={task} />}
-      </div>
-    </li>
   );
 }
