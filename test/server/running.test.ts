@@ -7,7 +7,14 @@ import { OPERATIONS } from '../../src/hub.ts';
 import { newProject, PASSED, refusal } from '../support/project.ts';
 import { queueOf } from '../support/queue.ts';
 import { scratchFolder } from '../support/repository.ts';
-import { apiOf, followEvents, send, serve, startServeCommand } from '../support/server.ts';
+import {
+  apiOf,
+  connectOverHttp,
+  followEvents,
+  send,
+  serve,
+  startServeCommand,
+} from '../support/server.ts';
 
 const get = (url, token?) => send(url, { method: 'GET', token });
 
@@ -32,6 +39,16 @@ describe('baton serve', () => {
       { msg: 'call', operation: 'enqueue_task', outcome: 'OK', role: 'admin' },
       { msg: 'stopped' },
     ]);
+  });
+
+  test('when killed, fails the MCP calls that it held instead of leaving them to time out', async () => {
+    const { url, token, child } = await startServeCommand(newProject());
+    const { call } = await connectOverHttp(`${url}/mcp`, token);
+    const waiting = refusal(call('dequeue_task', { worker_id: 'w', wait_seconds: 30 }));
+    const idle = async () => (await apiOf(url, token).call('get_status')).workers.idle_total;
+    await expect.poll(idle).toBe(1);
+    child.kill('SIGKILL');
+    expect((await waiting).message).toMatch(/fetch failed/);
   });
 
   test('with --no-link makes no token', async () => {

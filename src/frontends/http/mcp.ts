@@ -6,7 +6,7 @@ import { TOOL_SETS, type ToolSet } from '../mcp/tools.ts';
 import type { RemoteCaller, RemoteCallers } from './callers.ts';
 
 /** Answers one request of Streamable HTTP. It issues no session id, as any server may get the next. */
-export function serveMcp(
+export async function serveMcp(
   request: Request,
   bearer: RemoteCaller,
   { callers, log }: { callers: RemoteCallers; log: Logger },
@@ -19,7 +19,23 @@ export function serveMcp(
   const handler = createMcpHandler(() => createMcpServer({ tools, connection, remote: true }), {
     onerror: (error) => log.info({ actor: caller.actor }, error.message),
   });
-  return handler.fetch(request);
+  return onceBegun(await handler.fetch(request));
+}
+
+/**
+ * Holds a stream's headers back until it has something to say. If this server dies meanwhile, a
+ * client that has no headers fails at once and can try another; one that has them waits out its
+ * whole time-out.
+ */
+async function onceBegun(response: Response): Promise<Response> {
+  if (!response.body || !response.headers.get('Content-Type')?.includes('event-stream')) {
+    return response;
+  }
+  const [sample, body] = response.body.tee();
+  const reader = sample.getReader();
+  await reader.read();
+  reader.cancel().catch(() => {});
+  return new Response(body, response);
 }
 
 function toolSetOf({ url }: Request): ToolSet {
