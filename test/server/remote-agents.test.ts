@@ -1,5 +1,5 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { newProject, onEachDatabase, PASSED, refusal } from '../support/project.ts';
 import { queueOf } from '../support/queue.ts';
@@ -87,12 +87,35 @@ describe('a remote caller', () => {
     const { as } = await serve(project);
     const path = join(scratchFolder(), 'plan.json');
     writeFileSync(path, JSON.stringify({ title: 'Private', tasks: [{ id: 'a', title: 'A' }] }));
-    const attempts = [['import_plan', { path }]];
+    const attempts = [
+      ['import_plan', { path }],
+      ['memory_filesystem', { action: 'read', path }],
+      ['register_spec', { spec_path: path }],
+    ];
 
     for (const [name, input] of attempts) {
       const error = await refusal(as('admin').call(name, { ...input, worktree: project.root }));
       expect([error.status, error.code], name).toEqual([403, 'LOCAL_ONLY']);
     }
+  });
+
+  test('stores a memory in the workspace, whatever place it names', async () => {
+    const project = newProject();
+    const { as } = await serve(project);
+    const elsewhere = scratchFolder();
+
+    for (const slug of [
+      'note',
+      relative(join(project.root, '.agents/memories'), `${elsewhere}/a`),
+    ]) {
+      const memory = { slug, content: 'A note', worktree: elsewhere };
+      await as('agent')
+        .call('store_memory', memory)
+        .catch((error) => expect(error.status).toBeLessThan(500));
+    }
+
+    expect(readdirSync(elsewhere)).toEqual([]);
+    expect(existsSync(join(project.root, '.agents/memories/note.md'))).toBe(true);
   });
 });
 

@@ -10,18 +10,25 @@ const names = (list: string) => list.trim().split(/\s+/);
  * Whatever is not named is for an admin alone.
  */
 const FOR_VIEWERS = names(`
-  check_gate get_caller get_cost get_decision get_diff get_digest get_graph get_handoff get_lane
-  get_plan get_rollback get_session get_stats get_status get_task get_timeline get_trends
-  list_attempts list_decisions list_difficulty_profiles list_events list_gates list_handoffs
-  list_incident_reports list_notifications list_plans list_rollbacks list_sessions list_tasks
-  validate_handoff
+  check_assessment_completion check_budget check_gate check_specs diff_spec export_plan
+  get_aggregated_assessment get_assessment_status get_brief get_caller get_cost get_dashboard
+  get_decision get_diff get_digest get_graph get_handoff get_lane get_memory get_pending_assessments
+  get_plan get_rollback get_session get_session_log get_spec get_stats get_status get_task
+  get_timeline get_trends guard_dashboard lint_logs list_assessments list_attempts list_decisions
+  list_difficulty_profiles list_events list_gates list_handoffs list_incident_reports list_memories
+  list_notifications list_plans list_rollbacks list_sessions list_spec_versions list_specs
+  list_tasks search validate_against_spec validate_handoff
 `);
 
 const FOR_AGENTS = names(`
-  archive_plan complete_task create_escalation create_plan dequeue_task end_session enqueue_task
-  log_progress mark_done register_worker reopen_plan report_health report_usage request_gate
-  request_rollback resolve_escalation start_session submit_handoff trigger_validation update_plan
-  update_rollback update_task_status
+  archive_plan complete_task create_escalation create_plan delete_memory dequeue_task end_session
+  enqueue_task fast_track_task judge_fast_track lock_spec log_progress mark_assessment_failed
+  mark_assessment_started mark_done memory_agent memory_context memory_filesystem memory_plan
+  memory_steps memory_workspace prune_handoffs register_spec register_worker reopen_plan
+  report_health report_usage request_gate request_rollback resolve_escalation restore_spec
+  run_maintenance run_merge_driver start_parallel_assessment start_session store_memory
+  submit_assessment_result submit_handoff trigger_validation update_plan update_rollback
+  update_task_status write_dashboard
 `);
 
 const ADMITTED = {
