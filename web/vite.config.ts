@@ -13,6 +13,10 @@ export default defineConfig({
     assetsInlineLimit: 0,
     // The first versions with light-dark().
     cssTarget: ['chrome123', 'firefox120', 'safari17.5'],
+    // The graph's library carries a note to React's compiler, which means nothing to a bundle.
+    rolldownOptions: {
+      onLog: (level, log, report) => log.code !== 'MODULE_LEVEL_DIRECTIVE' && report(level, log),
+    },
     license: { fileName: 'LICENSES.md' },
   },
   // `npx vite web` shows the page with hot reloading, on the data of a running `baton serve`.

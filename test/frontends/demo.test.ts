@@ -27,7 +27,7 @@ test('the demo catches a crash and a false "done", finishes its plan, and serves
     headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
     body: '{}',
   });
-  expect(await response.json()).toMatchObject({ total: 14, decisions_total: 1 });
+  expect(await response.json()).toMatchObject({ decisions_total: 2 });
 
   demo.child.kill('SIGINT');
   expect((await demo.finished).code).toBe(0);

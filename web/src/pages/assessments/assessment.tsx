@@ -8,7 +8,7 @@ import { Facts, Loaded, Panel } from '../../components/layout.tsx';
 import { PlanLink, TaskLink } from '../../components/links.tsx';
 import { Points } from '../../components/points.tsx';
 import { countOf, formatNumber, inWords } from '../../format.ts';
-import { ASSESSMENT_LOOKS, toneOfScore } from './looks.ts';
+import { ASSESSMENT_LOOKS, COURSE_TONES, toneOfScore } from './looks.ts';
 
 type Props = { status: Result<'get_assessment_status'> };
 
@@ -45,7 +45,9 @@ function Scores({ status }: Props) {
         <span className="muted">
           {score !== null && 'out of 10, '}from {completed} of {countOf(total, 'assessor')}
         </span>
-        {recommendation && <Badge tone={toneOfScore(score ?? 0)}>{inWords(recommendation)}</Badge>}
+        {recommendation && (
+          <Badge tone={COURSE_TONES[recommendation]}>{inWords(recommendation)}</Badge>
+        )}
       </p>
       {status.rationale && <p className="muted">{status.rationale}</p>}
       <ul className="bars">

@@ -19,8 +19,8 @@ export function Assessments({ id }: { id?: string }) {
           if (shown === undefined) {
             return (
               <EmptyPanel icon="gauge" title="No assessments">
-                <code>baton assess start</code> has several roles score this repository, and
-                recommends whether to maintain, enhance, refactor or rewrite it.
+                <code>baton assess</code> has several roles score this repository, and recommends
+                whether to maintain, enhance, refactor or rewrite it.
               </EmptyPanel>
             );
           }

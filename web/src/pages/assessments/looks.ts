@@ -1,4 +1,3 @@
-import { BANDS } from '../../../../src/features/assessments/scoring.ts';
 import type { Result } from '../../api/client.ts';
 import type { Look, Tone } from '../../components/badge.tsx';
 
@@ -13,12 +12,15 @@ export const ASSESSMENT_LOOKS: Record<Summary['status'], Look> = {
   superseded: { label: 'Superseded', tone: 'neutral', icon: 'cancelled' },
 };
 
-const BAND_TONES = [
-  [BANDS.MAINTAIN, 'green'],
-  [BANDS.ENHANCE, 'blue'],
-  [BANDS.REFACTOR, 'amber'],
-] as const;
+export const COURSE_TONES: Record<NonNullable<Summary['recommendation']>, Tone> = {
+  MAINTAIN: 'green',
+  ENHANCE: 'blue',
+  REFACTOR: 'amber',
+  REWRITE: 'red',
+};
 
+/** The colour of the course that this score alone would call for. */
 export function toneOfScore(score: number): Tone {
-  return BAND_TONES.find(([{ floor }]) => score * 100 >= floor)?.[1] ?? 'red';
+  if (score >= 6) return score >= 8 ? COURSE_TONES.MAINTAIN : COURSE_TONES.ENHANCE;
+  return score >= 4 ? COURSE_TONES.REFACTOR : COURSE_TONES.REWRITE;
 }
