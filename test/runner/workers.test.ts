@@ -43,6 +43,9 @@ test("a client keeps its permission system, and its cost counts towards the run'
   expect(project.note('claude.args')).toContain('--permission-mode acceptEdits');
   expect(project.note('claude.input')).toContain('b: Do b');
   expect(await project.task('a')).toMatchObject({ notes: 'Added the file.' });
+  const ownReport = project.call('report_usage', { task_id: 'a', cost_usd: 0 });
+  await expect(ownReport).rejects.toMatchObject({ code: 'ALREADY_MEASURED' });
+  expect((await project.call('get_cost', {})).spent).toMatchObject({ sources: ['runner'] });
 
   await finishes(project.cli(['run', '--agent', 'claude', '--skip-permissions'], standIns));
   expect(project.note('claude.args')).toContain('--permission-mode bypassPermissions');
