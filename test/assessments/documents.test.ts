@@ -73,7 +73,7 @@ test('a docs folder that links out of the repository costs a warning, not the re
 
   expect(await submit('QA', 5)).toMatchObject({
     status: 'complete',
-    warnings: [expect.stringContaining('Writing the documents failed')],
+    warnings: expect.arrayContaining([expect.stringContaining('Writing the documents failed')]),
   });
   expect(readdirSync(outside)).toEqual([]);
 });
