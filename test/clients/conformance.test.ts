@@ -34,7 +34,8 @@ const SCENARIOS = [
 const INSTALLED_NODE = join(USER_CACHE, 'baton-test-node/bin/node');
 
 const NODE =
-  process.env.BATON_TEST_NODE_22 ?? (existsSync(INSTALLED_NODE) ? INSTALLED_NODE : process.execPath);
+  process.env.BATON_TEST_NODE_22 ??
+  (existsSync(INSTALLED_NODE) ? INSTALLED_NODE : process.execPath);
 const nodeVersion = execFileSync(NODE, ['-p', 'process.versions.node'], { encoding: 'utf8' });
 const hasNode = Number.parseInt(nodeVersion, 10) >= 22;
 
