@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+import { unique } from '../kernel/collections.ts';
 import { isDraft } from '../kernel/files.ts';
 
 /** Where Baton writes in a worktree. These never count as a task's change. */
@@ -21,4 +23,5 @@ export function isOwnFile(path: string): boolean {
   return isDraft(path) || PREFIXES.some((prefix) => path.startsWith(prefix));
 }
 
-export const OWN_PATHSPECS = PREFIXES.map((prefix) => `${prefix}*`);
+/** The folders in which Baton's own files lie beside the project's. */
+export const MIXED_FOLDERS = unique(PREFIXES.map((prefix) => `${posix.dirname(prefix)}/`));

@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import { randomId, sha256 } from '../kernel/ids.ts';
 import { LIMITS } from '../kernel/limits.ts';
 import { containsSecret, isSecretFileName } from '../kernel/secrets.ts';
-import { BATON_IDENTITY, git } from './git.ts';
-import { OWN_PATHSPECS } from './own-files.ts';
+import { BATON_IDENTITY, git, splitEntries } from './git.ts';
+import { isOwnFile, MIXED_FOLDERS } from './own-files.ts';
 import { DELETED, FOLDER, type WorktreeState } from './worktree-state.ts';
+
+const TREE_MODE = '040000';
 
 export interface Snapshot {
   /** The git tree of the worktree as it stands, less any uncommitted credentials. */
@@ -33,11 +35,17 @@ export async function takeSnapshot(worktree: string, state: WorktreeState): Prom
     else paths.push(path);
     if (print === FOLDER) unseen.push(randomId('changed submodule'));
   }
-  return withIndex(worktree, state.commit, paths, async (run) => {
-    const tree = await run(['write-tree']);
-    await run(['rm', '--cached', '-rfq', '--sparse', '--ignore-unmatch', '--', ...OWN_PATHSPECS]);
-    const project = await run(['write-tree']);
-    return { tree, content: sha256([project, ...unseen].join('\0')) };
+  const tree = await writeTree(worktree, state.commit, paths);
+  const project = await projectEntries(worktree, tree);
+  return { tree, content: sha256([...project, ...unseen].join('\0')) };
+}
+
+/** A tree's entries less Baton's own. Only the folders that hold both kinds are opened. */
+async function projectEntries(worktree: string, tree: string): Promise<string[]> {
+  const listing = ['ls-tree', '--full-tree', '-z', tree, '--', '.', ...MIXED_FOLDERS];
+  return splitEntries(await git(worktree, listing)).filter((entry) => {
+    const path = entry.slice(entry.indexOf('\t') + 1);
+    return !isOwnFile(entry.startsWith(TREE_MODE) ? `${path}/` : path);
   });
 }
 
@@ -52,7 +60,7 @@ export interface CommitRequest {
 
 /** Commits the paths as they are on disk, and moves no branch. */
 export async function commitPaths(worktree: string, request: CommitRequest): Promise<string> {
-  const tree = await withIndex(worktree, request.base, request.paths, (run) => run(['write-tree']));
+  const tree = await writeTree(worktree, request.base, request.paths);
   const parent = request.base === null ? [] : ['-p', request.base];
   const date = `@${Math.floor(request.time / 1000)} +0000`;
   return git(worktree, ['commit-tree', '--no-gpg-sign', tree, ...parent], {
@@ -62,12 +70,8 @@ export async function commitPaths(worktree: string, request: CommitRequest): Pro
 }
 
 /** Stages the paths over a commit in an index of our own, so that the user's is never touched. */
-async function withIndex<T>(
-  worktree: string,
-  base: string | null,
-  paths: string[],
-  work: (run: (args: string[]) => Promise<string>) => Promise<T>,
-): Promise<T> {
+async function writeTree(worktree: string, base: string | null, paths: string[]): Promise<string> {
+  if (base !== null && paths.length === 0) return git(worktree, ['rev-parse', `${base}^{tree}`]);
   const folder = mkdtempSync(join(tmpdir(), 'baton-index-'));
   const env = { GIT_INDEX_FILE: join(folder, 'index') };
   try {
@@ -76,7 +80,7 @@ async function withIndex<T>(
       const update = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
       await git(worktree, update, { env, input: paths.join('\0') });
     }
-    return await work((args) => git(worktree, args, { env }));
+    return await git(worktree, ['write-tree'], { env });
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

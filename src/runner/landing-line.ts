@@ -18,6 +18,7 @@ export class LandingLine {
   readonly #lander: Lander;
   #isBranchSuspect = false;
   #current: Promise<void> | undefined;
+  #cleaning: Promise<unknown> = Promise.resolve();
 
   constructor(ctx: Context, scope: RunScope) {
     this.#ctx = ctx;
@@ -53,6 +54,7 @@ export class LandingLine {
 
   async close(): Promise<void> {
     await this.#current;
+    await this.#cleaning;
     await this.#lander.close();
   }
 
@@ -62,7 +64,7 @@ export class LandingLine {
     board.landing = task_id;
     try {
       const landing = await this.#lander.land(task_id);
-      if (landing) await this.#conclude(landing, now);
+      if (landing) this.#conclude(landing, now);
     } catch (error) {
       if (ctx.signal.aborted) return;
       const message = `could not be landed: ${messageOf(error)}`;
@@ -73,7 +75,7 @@ export class LandingLine {
     }
   }
 
-  async #conclude(landing: Landing, now: number): Promise<void> {
+  #conclude(landing: Landing, now: number): void {
     const { task_id, outcome, reason, commit, repair_id } = landing;
     const { board, branch } = this.#scope;
     if (hasLanded(landing)) {
@@ -81,8 +83,11 @@ export class LandingLine {
       const message =
         outcome === 'landed' ? `landed as ${commit?.slice(0, 7)}` : `is now in ${branch.name}`;
       board.report({ tone: 'good', task_id, message });
+      // Deleting an installed worktree takes seconds, which the next landing need not wait for.
       const cleaning = () => cleanWorktrees(this.#ctx, { taskIds: [task_id] });
-      await this.#ctx.attempt(`Removing the worktree of ${task_id}`, cleaning);
+      this.#cleaning = this.#cleaning.then(() =>
+        this.#ctx.attempt(`Removing the worktree of ${task_id}`, cleaning),
+      );
     } else if (outcome === 'failed') {
       board.report({ tone: 'bad', task_id, message: `${reason}; ${repair_id} will repair that` });
     } else if (outcome === 'refused' && reason) {

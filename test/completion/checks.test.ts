@@ -54,6 +54,20 @@ onEachDatabase('checked completion', (database) => {
     expect(runs()).toBe(4);
   });
 
+  test("in a folder that Baton shares, only the project's files decide on reuse", async () => {
+    const { queue, project, runs } = await checkedProject(database);
+    const changes = ['ok', 'docs/archive/STATUS_ARCHIVE_1.md', 'docs/archive/a.md', '.agents/a/b'];
+    const counts = [];
+    for (const [index, path] of changes.entries()) {
+      await queue.add(`T${index}`);
+      await queue.take();
+      project.commit({ [path]: 'text' });
+      await queue.finish(`T${index}`);
+      counts.push(runs());
+    }
+    expect(counts).toEqual([1, 1, 2, 3]);
+  });
+
   test('tasks that meet an already broken check come to wait on one fix', async () => {
     const { queue, project } = await checkedProject(database);
     expect((await queue.call('trigger_validation', {})).status).toBe('failed');
