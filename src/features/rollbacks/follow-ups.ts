@@ -7,7 +7,7 @@ import type { TaskRow } from '../../store/schema/queue.ts';
 import type { RollbackRow } from '../../store/schema/rollbacks.ts';
 import type { Reader } from '../../store/sql.ts';
 import { createTasks, type TaskDraft } from '../queue/create.ts';
-import { requireRollback, routeOf, tick } from './records.ts';
+import { causeOf, requireRollback, routeOf, tick } from './records.ts';
 
 interface Duty {
   role: string;
@@ -110,7 +110,7 @@ export async function queueFollowUps(tx: Tx, rollback: RollbackRow): Promise<voi
   const drafts = DUTIES.filter((duty) => !queued.includes(duty.role) && duty.applies(rollback)).map(
     ({ role, title, instructions, type, priority }) => ({
       title: `${title} after ${rollback.id}`,
-      description: `${rollback.id} (${routeOf(rollback)}). ${rollback.reason}.\n\n${instructions}`,
+      description: `${rollback.id} (${routeOf(rollback)}). ${causeOf(rollback)}\n\n${instructions}`,
       type,
       priority,
       labels: ['rollback', role],

@@ -12,7 +12,7 @@ import { compiled, type Db } from '../../store/sql.ts';
 import { heldClaims } from '../queue/claims.ts';
 import { findCallersClaim } from '../queue/ownership.ts';
 import { findTask } from '../queue/tasks.ts';
-import { routeOf } from './records.ts';
+import { causeOf, routeOf } from './records.ts';
 
 /** The table is empty but for the day after a rollback, so every call can afford to look. */
 const currentNotices = compiled((db) =>
@@ -25,7 +25,7 @@ const memory = perCaller((): { known?: Set<string> } => ({}));
 /** Leaves word for the agents at work. Baton cannot interrupt them, so it waits for their calls. */
 export async function postNotice(tx: Tx, rollback: RollbackRow, state: string): Promise<void> {
   const message =
-    `Rollback ${rollback.id} (${routeOf(rollback)}) ${state}. Cause: ${clip(rollback.reason, 200)}. ` +
+    `Rollback ${rollback.id} (${routeOf(rollback)}) ${state}. Cause: ${clip(causeOf(rollback), 200)} ` +
     `Do not deploy ${rollback.from_version}, and check whether your task depends on it.`;
   const unread_by = toJson<string[]>((await heldClaims(tx)).map(({ id }) => id));
   await tx.db.deleteFrom('rollback_notices').where('rollback_id', '=', rollback.id).execute();

@@ -32,6 +32,11 @@ export function routeOf({ from_version, to_version }: RollbackRow): string {
   return `${from_version} → ${to_version ?? 'no known version'}`;
 }
 
+/** The reason as a sentence, whether or not its author ended it. */
+export function causeOf({ reason }: RollbackRow): string {
+  return /[.!?]$/.test(reason) ? reason : `${reason}.`;
+}
+
 /** All rollbacks, the latest first, for the caller to narrow. */
 export function rollbacksIn(reader: Reader) {
   return reader.db.selectFrom('rollbacks').selectAll().orderBy('seq', 'desc');
