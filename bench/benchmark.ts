@@ -38,3 +38,13 @@ export async function race<Name extends string>(
   const medians = names.map((name) => [name, median(samples.get(name) ?? [])]);
   return Object.fromEntries(medians) as Record<Name, number>;
 }
+
+/** The time that a new process takes, in units of Node's own start. */
+export function againstNode(measure: string, time: number, bare: number, most?: number): Figure {
+  const figure = {
+    measure: `${measure}, against \`node -e 0\``,
+    result: `${(time / bare).toFixed(1)}× (${time.toFixed(0)} ms, ${bare.toFixed(0)} ms)`,
+  };
+  if (most === undefined) return { ...figure, goal: '' };
+  return { ...figure, goal: `≤ ${most}×`, isMet: time / bare <= most };
+}

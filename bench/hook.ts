@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { type Benchmark, type Figure, race } from './benchmark.ts';
-import { BATON, scratchRepository } from './scratch.ts';
+import { againstNode, type Benchmark, race } from './benchmark.ts';
+import { BATON, PLAIN_ENV, scratchRepository } from './scratch.ts';
 
 const ROUNDS = 41;
 const MOST_FOR_A_TOOL = 2;
@@ -11,8 +11,7 @@ export const hook: Benchmark = {
   name: 'hook',
   async run() {
     const cwd = scratchRepository();
-    // Extra certificates would slow every start of Node alike, and flatter the ratio.
-    const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, CLAUDE_PROJECT_DIR: cwd };
+    const env = { ...PLAIN_ENV, CLAUDE_PROJECT_DIR: cwd };
     const node = (args: string[], input = '') => {
       const { status, stdout, stderr } = spawnSync(process.execPath, args, {
         cwd,
@@ -45,16 +44,10 @@ export const hook: Benchmark = {
     const counted = sessions[0]?.handoff_stats.files_modified;
     if (counted !== ROUNDS) throw new Error(`${ROUNDS} edits were sent, and ${counted} counted.`);
     return [
-      figure("Hook after an agent's tool", tools.after, tools.bare, MOST_FOR_A_TOOL),
-      figure("Hook before one of Baton's tools", tools.before, tools.bare, MOST_FOR_A_TOOL),
-      figure('Hook at the start of a conversation', rare.start, rare.bare),
-      figure('Hook at the end of a turn', rare.stop, rare.bare),
+      againstNode("Hook after an agent's tool", tools.after, tools.bare, MOST_FOR_A_TOOL),
+      againstNode("Hook before one of Baton's tools", tools.before, tools.bare, MOST_FOR_A_TOOL),
+      againstNode('Hook at the start of a conversation', rare.start, rare.bare),
+      againstNode('Hook at the end of a turn', rare.stop, rare.bare),
     ];
   },
 };
-
-function figure(measure: string, time: number, bare: number, most?: number): Figure {
-  const result = `${(time / bare).toFixed(2)}× \`node -e 0\` (${time.toFixed(0)} ms)`;
-  if (most === undefined) return { measure, result, goal: '' };
-  return { measure, result, goal: `at most ${most}×`, isMet: time / bare <= most };
-}

@@ -2,6 +2,7 @@ import { cpus } from 'node:os';
 import { markdownTable } from '../src/kernel/markdown.ts';
 import type { Benchmark, Figure } from './benchmark.ts';
 import { growth } from './growth.ts';
+import { history } from './history.ts';
 import { hook } from './hook.ts';
 import { importGrowth } from './import-growth.ts';
 import { peers } from './peers/index.ts';
@@ -11,6 +12,7 @@ import { fairness, sqliteRate } from './throughput.ts';
 
 const BENCHMARKS: Benchmark[] = [
   growth,
+  history,
   start,
   hook,
   footprint,

@@ -19,6 +19,9 @@ Object.assign(process.env, {
   GIT_COMMITTER_EMAIL: 'benchmark@example.invalid',
 });
 
+/** Extra certificates slow every start of Node alike, which would flatter a ratio of starts. */
+export const PLAIN_ENV = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+
 const home = realpathSync(mkdtempSync(join(tmpdir(), 'baton-bench-')));
 process.on('exit', () => rmSync(home, { recursive: true, force: true }));
 

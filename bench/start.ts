@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { type Benchmark, type Figure, median, race } from './benchmark.ts';
-import { BATON } from './scratch.ts';
+import { againstNode, type Benchmark, median, race } from './benchmark.ts';
+import { BATON, PLAIN_ENV } from './scratch.ts';
 import { claimAndComplete, plainTasks, repositoryWith, startMcpServer } from './workloads.ts';
 
 const ROUNDS = 21;
@@ -20,14 +20,18 @@ const HANDSHAKE = [
   { id: 2, method: 'tools/list' },
 ];
 
-function runNode(cwd: string, args: string[], input = ''): void {
-  const { status, stderr } = spawnSync(process.execPath, args, { cwd, input, encoding: 'utf8' });
+function runNode(cwd: string, args: string[]): void {
+  const { status, stderr } = spawnSync(process.execPath, args, {
+    cwd,
+    env: PLAIN_ENV,
+    encoding: 'utf8',
+  });
   if (status !== 0) throw new Error(`node ${args.join(' ')} failed: ${stderr}`);
 }
 
 async function timeToToolList(cwd: string): Promise<number> {
   const start = performance.now();
-  const child = spawn(process.execPath, [BATON, 'mcp'], { cwd });
+  const child = spawn(process.execPath, [BATON, 'mcp'], { cwd, env: PLAIN_ENV });
   for (const message of HANDSHAKE)
     child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   let output = '';
@@ -42,36 +46,15 @@ export const start: Benchmark = {
   name: 'start',
   async run() {
     const root = await repositoryWith(plainTasks(1000));
-    const session = { session_id: 'bench', cwd: root };
-    const toolEvent = {
-      ...session,
-      hook_event_name: 'PostToolUse',
-      tool_name: 'Read',
-      tool_input: { file_path: 'README.md' },
-    };
-    runNode(
-      root,
-      [BATON, 'hook', 'claude'],
-      JSON.stringify({ ...session, hook_event_name: 'SessionStart', source: 'startup' }),
-    );
-
     const toolLists: number[] = [];
     const times = await race(ROUNDS, {
       node: () => runNode(root, ['-e', '0']),
       list: () => runNode(root, [BATON, 'list']),
-      hook: () => runNode(root, [BATON, 'hook', 'claude'], JSON.stringify(toolEvent)),
       mcp: async () => toolLists.push(await timeToToolList(root)),
     });
-    const against = (measure: string, time: number, goal: number): Figure => ({
-      measure: `${measure}, against \`node -e 0\``,
-      result: `${(time / times.node).toFixed(1)}× (${time.toFixed(0)} ms, ${times.node.toFixed(0)} ms)`,
-      goal: `≤ ${goal}×`,
-      isMet: time / times.node <= goal,
-    });
     return [
-      against('MCP server, start to `tools/list`', median(toolLists), 5),
-      against('`baton list`, 1,000 tasks', times.list, 4),
-      against("A hook's tool event", times.hook, 2),
+      againstNode('MCP server, start to `tools/list`', median(toolLists), times.node, 5),
+      againstNode('`baton list`, 1,000 tasks', times.list, times.node, 4),
     ];
   },
 };

@@ -108,5 +108,3 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
     for (const stream of child.stdio) stream?.destroy();
   }
 }
-
-export { isProcessAlive } from './processes.ts';
