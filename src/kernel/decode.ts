@@ -33,6 +33,11 @@ export function normaliseText(raw: string): string {
   return raw.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n');
 }
 
+/** Text that was copied from a web page has no-break spaces. This keeps every offset as it was. */
+export function withPlainSpaces(text: string): string {
+  return text.replaceAll('\u00a0', ' ');
+}
+
 /** The lines of a file that may be too large to hold, in UTF-8 or UTF-16. */
 export async function* decodeLines(chunks: AsyncIterable<Uint8Array>, name: string) {
   let encoding: Encoding | undefined;

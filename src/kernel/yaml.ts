@@ -11,10 +11,14 @@ import {
   Parser,
   type YAMLMap,
 } from 'yaml';
+import { withPlainSpaces } from './decode.ts';
 import { formatBytes, LIMITS } from './limits.ts';
 
 /** The parser's tree takes about a hundred times the memory of the text. */
 const LARGEST_TEXT = 16 * 1024 * 1024;
+
+/** The indentation, dashes and key before a value. */
+const LINE_LEAD = /^[ \u00a0-]*(?:[\w-]+:\u00a0+)?/gm;
 
 /** Plain words for the parser's commonest complaints about what people type. */
 const ADVICE: Record<string, string> = {
@@ -40,13 +44,19 @@ export function readYaml(source: string, keepsDigits: boolean): unknown {
   if (source.length > LARGEST_TEXT) {
     throw new YamlFault('size', `the limit is ${formatBytes(LARGEST_TEXT)}, so write it as JSON`);
   }
-  // Text that was copied from a web page is indented with no-break spaces.
-  const text = source.replace(/^ *\u00a0[ \u00a0]*/gm, (indent) => ' '.repeat(indent.length));
+  // Text that was copied from a web page has no-break spaces where YAML needs plain ones.
+  const text = source.includes('\u00a0') ? source.replace(LINE_LEAD, withPlainSpaces) : source;
   const lines = new LineCounter();
   const complain: Complain = (problem, offset = 0) => {
     const { line, col } = lines.linePos(offset);
     return new YamlFault('syntax', problem, { line, column: col });
   };
+
+  const fence = /^\s*(?=```)/.exec(text);
+  if (fence) {
+    const position = { line: fence[0].split('\n').length, column: 1 };
+    throw new YamlFault('syntax', 'it is in a Markdown code fence; remove the ``` lines', position);
+  }
 
   const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: 'error' });
   const documents = [...composer.compose(tokensOf(text, lines), true, text.length)];

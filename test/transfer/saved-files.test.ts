@@ -21,7 +21,11 @@ const SAVINGS = {
 const quotedCells = (separator) => (text) =>
   text.replace(/"[^"]*"|,/g, (match) => (match === ',' ? separator : match));
 
+const pasted = (text) => text.replaceAll(' ', '\u00a0');
+const fenced = (text) => `\`\`\`\`text\n${text}\`\`\`\`\n`;
+
 const TYPINGS = {
+  'speckit.md': { 'no-break spaces': (text) => text.replace(/^[#-].*/gm, pasted) },
   'table.csv': {
     semicolons: quotedCells(';'),
     tabs: quotedCells('\t'),
@@ -34,7 +38,8 @@ const TYPINGS = {
   'plan.yaml': {
     capitals: (text) => text.replace(/\w+:|done|high/g, (word) => word.toUpperCase()),
     'a list without brackets': (text) => text.replace(/(labels|after): \[(.*)\]/g, '$1: $2'),
-    'no-break spaces': (text) => text.replace(/^ +/gm, (indent) => '\u00a0'.repeat(indent.length)),
+    'no-break spaces': (text) => text.replace(/^[ -]*(\w+: )?/gm, pasted),
+    'full-width letters': (text) => text.replace('done', 'ｄｏｎｅ'),
   },
   'taskmaster.json': {
     'a comment and a trailing comma': (text) => `// Ours\n${text.replace(/\s*}\s*$/, ',}')}`,
@@ -49,7 +54,7 @@ test.each(SAMPLES)('%s gives the same tasks however it was saved or typed', asyn
   const backlog = await newBacklog();
   const text = sampleText(name);
   const { tasks, lost, dependencies } = await backlog.load(name, text);
-  for (const [way, save] of Object.entries({ ...SAVINGS, ...TYPINGS[name] })) {
+  for (const [way, save] of Object.entries({ ...SAVINGS, fenced, ...TYPINGS[name] })) {
     // Whatever was read differently would be a new task or an update.
     const same = { tasks, unchanged: tasks, lost, dependencies };
     expect(await backlog.load(name, save(text)), way).toMatchObject(same);
@@ -70,11 +75,48 @@ test.each([
   ['lease_second: 60', 'Did you mean "lease_seconds"?'],
   ['rollback:\n  helth_check: ./smoke.sh', 'Did you mean "health_check"?'],
   ['checks:\n\ttest: npm test', 'line 2, column 1: it is indented with a tab'],
+  ['```yaml\nlease_seconds: 60\n```', 'Markdown code fence'],
   ['lease_seconds:60', 'with a space after the colon'],
   ['checks: {}\nchecks: {}', '"checks" is given twice'],
 ])('the setting %j is refused with its cause', async (settings, cause) => {
   const hub = await newProject({ files: { 'baton.yaml': settings } }).hub();
   expect((await refusal(hub.call('trigger_validation', {}))).message).toContain(cause);
+});
+
+const LOG = `# Session 01
+## Session Metadata
+- **Date**: 2025-03-04
+- **Branch**: menu
+- **Starting Commit**: abc1234
+- **Objective**: Write the menu
+## Protocol Compliance
+- [x] Start: the brief was received
+## Work Log
+**Summary**: Wrote the menu, in €.
+## Cross-References
+## Next Session Notes
+Take orders next.
+`;
+
+test('logs, specs and STATUS.md are read the same however they were saved', async () => {
+  const { project, call } = await newBacklog();
+  const pastedHeadings = (text) => text.replace(/^#.*/gm, pasted);
+  for (const [index, [way, save]] of Object.entries({ ...SAVINGS, pastedHeadings }).entries()) {
+    const [log, spec, status] = ['log', 'spec', 'STATUS'].map((name) => `${name}${index}.md`);
+    project.write({
+      [log]: save(LOG),
+      [spec]: save('# Café\n\n## Orders\n\nPrices are in €.\n\n## Refunds\n\nNone.\n'),
+      [status]: save('# Status\n\n## Escalations\n\n### ESC-001: Café\n- **Status:** Resolved\n'),
+    });
+    expect(await call('lint_logs', { paths: [log] }), way).toMatchObject({ ok: true });
+
+    const { name } = await call('register_spec', { spec_path: spec, name: `spec${index}` });
+    const part = JSON.stringify(await call('get_spec', { name, path: 'Orders' }));
+    expect([part.includes('in €.'), part.includes('None.')], way).toEqual([true, false]);
+
+    const { archive } = await call('compress_status_file', { path: status });
+    expect(project.read(archive), way).toMatch(/ESC-001:\sCafé/);
+  }
 });
 
 const aliasBomb = Array.from(

@@ -5,6 +5,7 @@ import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { toString as flatten } from 'mdast-util-to-string';
 import { frontmatter } from 'micromark-extension-frontmatter';
 import { gfm } from 'micromark-extension-gfm';
+import { withPlainSpaces } from '../../kernel/decode.ts';
 import { oneLine } from '../../kernel/text.ts';
 
 /** A heading with all that stands under it. The document itself is a section with no heading. */
@@ -17,7 +18,7 @@ export interface Section {
 }
 
 export function outlineOf(markdown: string): Section {
-  const { children } = fromMarkdown(markdown, {
+  const { children } = fromMarkdown(withPlainSpaces(markdown), {
     extensions: [gfm(), frontmatter()],
     mdastExtensions: [gfmFromMarkdown(), frontmatterFromMarkdown()],
   });

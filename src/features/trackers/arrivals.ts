@@ -97,7 +97,7 @@ function assignIds(tasks: readonly SourceTask[], findings: Findings): Map<Source
 
 /** An id that survives the reordering of a list, which a line number would not. */
 function idFromTitle(task: SourceTask, ids: ReadonlyMap<SourceTask, string>): string {
-  const text = oneLine(task.title || task.description);
+  const text = oneLine(task.title || task.description).normalize();
   const slug = slugify(text, 60);
   const own = slug && text.length <= 60 ? slug : `${slug || 'task'}-${sha256(text).slice(0, 6)}`;
   return asId(typeof task.parent === 'object' ? `${ids.get(task.parent)}/${own}` : own);

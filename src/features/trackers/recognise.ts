@@ -33,7 +33,8 @@ const YAML_TASKS = /^ *(?:["']?tasks["']? *:[ \t]*(?:[[#&]|\n\s*[-#])|- +(?:id|t
 const YAML_START = /^(?:---|[\w-]+ *:(?:\s|$))/m;
 
 /** Reads text in the format that was asked for, or else in the one that it turns out to have. */
-export async function readText(text: string, reading: Reading): Promise<Recognised> {
+export async function readText(given: string, reading: Reading): Promise<Recognised> {
+  const text = unfenced(given);
   const { name, findings } = reading;
   if (text.trim() === '') throw invalid('UNKNOWN_FORMAT', `${name} is empty.`);
   if (/^\s*\{\s*"baton_dump"/.test(text)) {
@@ -55,6 +56,15 @@ export async function readText(text: string, reading: Reading): Promise<Recognis
       }
       return readData(text, reading);
   }
+}
+
+/** A plan that was copied from a chat is one code block. Its lines keep their numbers. */
+function unfenced(text: string): string {
+  const [opening, fence] = /^\s*(`{3,})[\w-]*[ \t]*(?=\n)/.exec(text) ?? [];
+  if (opening === undefined) return text;
+  const end = text.indexOf(`\n${fence}`, opening.length);
+  if (end === -1 || text.slice(end).trim() !== fence) return text;
+  return opening.replace(/.+/g, '') + text.slice(opening.length, end);
 }
 
 /** Undefined stands for JSON or YAML, whose format shows only once it is parsed. */

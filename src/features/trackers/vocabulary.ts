@@ -3,7 +3,10 @@ import type { Meaning } from './source.ts';
 
 /** A word without the case, spacing, punctuation and emoji in which spellings of it differ. */
 export function fold(word: string): string {
-  const letters = word.toLowerCase().replace(/[^\p{Letter}\p{Number}]/gu, '');
+  const letters = word
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{Letter}\p{Number}]/gu, '');
   return letters || word.trim();
 }
 

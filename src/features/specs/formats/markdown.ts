@@ -2,6 +2,7 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { frontmatterFromMarkdown } from 'mdast-util-frontmatter';
 import { toString as textOf } from 'mdast-util-to-string';
 import { frontmatter } from 'micromark-extension-frontmatter';
+import { withPlainSpaces } from '../../../kernel/decode.ts';
 import { slugify } from '../../../kernel/text.ts';
 import { brokenSpec, type ReadFile, type SpecDocument, textPart } from './document.ts';
 
@@ -51,7 +52,7 @@ function countEndings(sections: Section[]): Map<string, number> {
 }
 
 function findSections(text: string): Section[] {
-  const tree = fromMarkdown(text, {
+  const tree = fromMarkdown(withPlainSpaces(text), {
     extensions: [frontmatter()],
     mdastExtensions: [frontmatterFromMarkdown()],
   });

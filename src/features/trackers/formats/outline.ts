@@ -1,3 +1,5 @@
+import { withPlainSpaces } from '../../../kernel/decode.ts';
+
 /** A line such as `- [x] Text`, with what is indented below it. */
 export interface Item {
   line: number;
@@ -18,7 +20,7 @@ export interface Section {
 }
 
 const ITEM =
-  /^([ \t\u00a0]*)(?:[-*+•]|\d{1,9}[.)])[ \t\u00a0]*\[( {0,3}| ?[xX✓✔/~>?!-] ?)\](?![(:]|\[\w*\](?!\s))(.*)$/;
+  /^([ \t\u00a0]*)(?:[-*+•]|\d{1,9}[.)])[ \t\u00a0]*\[([ \u00a0]{0,3}| ?[xX✓✔/~>?!-] ?)\](?![(:]|\[\w*\](?!\s))(.*)$/;
 const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*)$/;
 const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})/;
 
@@ -45,12 +47,13 @@ export function readOutline(text: string) {
       continue;
     }
     const indent = indentOf(line);
-    const [, , mark, rest = ''] = ITEM.exec(line) ?? [];
+    const spaced = withPlainSpaces(line);
+    const [, , mark, rest = ''] = ITEM.exec(spaced) ?? [];
     // One space more than the item above is a slip, and makes no subtask.
     const slack = mark === undefined ? 0 : 1;
     while (line.trim() && indent <= (open.at(-1)?.indent ?? -2) + slack) open.pop();
     const holder = open.at(-1)?.item;
-    const [, hashes, title = ''] = (!holder && HEADING.exec(line)) || [];
+    const [, hashes, title = ''] = (!holder && HEADING.exec(spaced)) || [];
 
     if (mark !== undefined) {
       const item = {
