@@ -1,6 +1,8 @@
 import { invalid, messageOf } from './errors.ts';
 import { LIMITS } from './limits.ts';
 
+const FENCED = 'it is in a Markdown code fence; remove the ``` lines';
+
 interface Position {
   line: number;
   column: number;
@@ -28,9 +30,10 @@ export async function parseJson(
   } catch (error) {
     // V8 names no position for half of its errors; a second, tolerant parser always does.
     const { parse, visit, printParseErrorCode } = await import('jsonc-parser');
-    const onError = (code: number, _offset: number, _length: number, row: number, at: number) => {
-      const problem = printParseErrorCode(code).replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
-      throw syntaxError(name, 'JSON', problem.toLowerCase(), { line: row + 1, column: at + 1 });
+    const onError = (code: number, offset: number, _length: number, row: number, at: number) => {
+      const words = printParseErrorCode(code).replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
+      const problem = text.startsWith('```', offset) ? FENCED : words.toLowerCase();
+      throw syntaxError(name, 'JSON', problem, { line: row + 1, column: at + 1 });
     };
     let depth = 0;
     // Brackets or quotes in a comment mislead the quick count above.
@@ -75,6 +78,7 @@ export async function parseYaml(
   name: string,
   { keepsDigits = false }: YamlOptions = {},
 ): Promise<unknown> {
+  if (/^\s*```/.test(text)) throw syntaxError(name, 'YAML', FENCED);
   const { readYaml, YamlFault } = await import('./yaml.ts');
   try {
     return readYaml(text, keepsDigits);

@@ -52,12 +52,6 @@ export function readYaml(source: string, keepsDigits: boolean): unknown {
     return new YamlFault('syntax', problem, { line, column: col });
   };
 
-  const fence = /^\s*(?=```)/.exec(text);
-  if (fence) {
-    const position = { line: fence[0].split('\n').length, column: 1 };
-    throw new YamlFault('syntax', 'it is in a Markdown code fence; remove the ``` lines', position);
-  }
-
   const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: 'error' });
   const documents = [...composer.compose(tokensOf(text, lines), true, text.length)];
   const [error] = documents.flatMap((document) => document.errors);

@@ -114,9 +114,16 @@ test('logs, specs and STATUS.md are read the same however they were saved', asyn
     const part = JSON.stringify(await call('get_spec', { name, path: 'Orders' }));
     expect([part.includes('in €.'), part.includes('None.')], way).toEqual([true, false]);
 
-    const { archive } = await call('compress_status_file', { path: status });
-    expect(project.read(archive), way).toMatch(/ESC-001:\sCafé/);
+    const { compression } = await call('compress_status_file', { path: status });
+    expect(project.read(compression.archive), way).toMatch(/ESC-001:\sCafé/);
   }
+});
+
+test('a Prisma schema may have spaces at the ends of its lines', async () => {
+  const { project, call } = await newBacklog();
+  project.write({ 'schema.prisma': 'model Note { \n  id Int @id \n  title String\t\n} \n' });
+  await call('register_spec', { spec_path: 'schema.prisma' });
+  expect((await call('get_spec', { path: 'Note.title' })).content).toContain('title String');
 });
 
 const aliasBomb = Array.from(

@@ -79,8 +79,10 @@ export async function openPrisma(entry: string, read: ReadFile): Promise<PrismaD
 function parse(text: string, file: string): Block[] {
   const parser = new PrismaParser({ nodeLocationTracking: 'full' });
   const Visitor = VisitorClassFactory(parser);
+  // The library's lexer takes a space at the end of a line together with the line break.
+  const trimmed = text.replace(/.+/g, (line) => line.trimEnd());
   try {
-    return getSchema(text, { parser, visitor: new Visitor() }).list;
+    return getSchema(trimmed, { parser, visitor: new Visitor() }).list;
   } catch (error) {
     const token = parser.errors[0]?.token;
     const line = token?.startLine || text.trimEnd().split('\n').length;
