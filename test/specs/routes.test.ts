@@ -53,6 +53,24 @@ test.each([
     },
   ],
   [
+    'beside callbacks that call the function around them',
+    {
+      'a.js': express(`function connect() {
+        socket.on('close', () => connect()).on('error', () => setTimeout(() => connect(), 100));
+      }
+      connect();
+      app.get('/notes/:noteId', show);`),
+    },
+  ],
+  [
+    'beside a tagged template with type arguments',
+    {
+      'a.ts': express(
+        "app.get('/notes/:noteId', async () => await sql<{ id: string; tags: Array<string> }>`select`.run(db));",
+      ),
+    },
+  ],
+  [
     'that Fastify loads by its folder',
     {
       'routes/notes/index.js': "export default async (fastify) => fastify.get('/:noteId', show);\n",

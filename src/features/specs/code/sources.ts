@@ -75,7 +75,8 @@ export class Sources {
       this.flaws.set(path, {
         file: path,
         line,
-        message: 'This has a syntax error, so the file cannot be judged.',
+        message:
+          'This is a syntax error, or syntax that Baton cannot read, so the file is not judged.',
       });
     this.#parsed.set(path, file);
     return file;

@@ -16,6 +16,9 @@ export function languageOf(path: string): Language | undefined {
   return path.endsWith('.go') ? 'go' : undefined;
 }
 
+/** The grammar trips on some of these, as in sql<{ id: string }>`…`, and they say nothing of routes. */
+const TYPES_OF_TEMPLATE = /(?<=[\w$])<(?:[^<>`]|<(?:[^<>`]|<[^<>`]*>)*>)*>(?=`)/g;
+
 let hasRegistered = false;
 
 export function parseSource(path: string, text: string): SourceFile | undefined {
@@ -24,7 +27,10 @@ export function parseSource(path: string, text: string): SourceFile | undefined 
   if (language === 'javascript') {
     // The TSX grammar reads JavaScript too, so that there is one shape of tree to understand.
     const grammar = /\.[cm]?ts$/.test(path) ? Lang.TypeScript : Lang.Tsx;
-    return { path, language, root: parse(grammar, text).root() };
+    const read = (code: string) => ({ path, language, root: parse(grammar, code).root() });
+    const file = read(text);
+    const untyped = text.replace(TYPES_OF_TEMPLATE, (types) => types.replace(/./g, ' '));
+    return untyped === text || firstSyntaxError(file) === undefined ? file : read(untyped);
   }
   if (!hasRegistered) registerDynamicLanguage({ python, go });
   hasRegistered = true;

@@ -26,6 +26,9 @@ const DEEPEST_CALLS = 16;
 /** Code outside the files of interest matters only for what it returns, such as a path. */
 const DEEPEST_DETOUR = 2;
 
+/** Callbacks that call the function around them, as retries do, define each other without end. */
+const MOST_NESTED_TRIALS = 64;
+
 const CONSTRUCTORS = [FIELDS, 'constructor', '__init__'];
 
 /** A run of a function that nothing was seen to call, with arguments that are unknown. */
@@ -49,6 +52,8 @@ export class Tracer implements Machine {
   readonly #instances = new Map<Structure, Value>();
   #called = new Set<FunctionTerm>();
   #untried: Trial[] = [];
+  /** How often each function has been defined during the trial of another. */
+  #nested = new Map<FunctionTerm, number>();
   #stack: Closure[] = [];
   #steps = 0;
 
@@ -73,6 +78,7 @@ export class Tracer implements Machine {
   traceWithin(closure: Closure, observer: Observer): void {
     this.observer = observer;
     this.#called = new Set();
+    this.#nested = new Map();
     this.#untried = [{ closure, parent: undefined }];
     this.#tryUncalled((candidate) => contains(closure, placeOf(candidate)));
   }
@@ -112,7 +118,9 @@ export class Tracer implements Machine {
 
   close(term: FunctionTerm, scope: Scope): Closure {
     const closure: Closure = { kind: 'closure', term, scope, inputs: [] };
-    this.#untried.push({ closure, parent: this.trial });
+    const repeats = this.trial ? (this.#nested.get(term) ?? 0) + 1 : 0;
+    if (this.trial) this.#nested.set(term, repeats);
+    if (repeats <= MOST_NESTED_TRIALS) this.#untried.push({ closure, parent: this.trial });
     return closure;
   }
 
