@@ -72,7 +72,8 @@ onEachDatabase('the protocol over MCP', (database) => {
   });
 
   test('an escalation with every field reaches a person, and the answer comes back', async () => {
-    const project = newProject({ database, files: { 'docs/STATUS.md': '# Status\n' } });
+    const project = newProject({ database });
+    await project.cli(['status', '--write']);
     const queue = queueOf(await project.mcp());
     await queue.add('A');
     await queue.add('B');
