@@ -15,6 +15,9 @@ import { logVerdict, publication } from '../views.ts';
 /** These work on the files of a checkout, with or without a database. */
 export const ON_FILES = { localOnly: true, offline: true } as const;
 
+/** This many are read before anybody would wonder what is taking so long. */
+const QUIET_LOGS = 20;
+
 export const getSessionLog = defineOperation({
   name: 'get_session_log',
   description: "A session's log as Markdown, also for one that worked on another machine.",
@@ -64,7 +67,7 @@ export const lintLogs = defineOperation({
         ? paths.flatMap((path) => logsAt(toPath(path, root)))
         : logsIn(root).map((path) => join(root, path));
     const logs = files.map((file, done) => {
-      ctx.progress({ message: 'Reading logs', done, total: files.length });
+      if (done >= QUIET_LOGS) ctx.progress({ message: 'Reading logs', done, total: files.length });
       const shown = isInside(root, file) ? relative(root, file) : file;
       const { log: _parts, ...verdict } = lintLog(shown, () => readTextFile(file).text);
       return verdict;

@@ -41,6 +41,7 @@ type Found = Pick<Entry, 'first' | 'last' | 'label' | 'fields'> & Partial<Entry>
 /** The entries of every section that is recognised, in the document's order. */
 export function entriesIn(document: Section, lines: readonly string[]): Entry[] {
   const ranges = ownRanges(lines);
+  const title = document.sections.find(({ heading }) => heading?.depth === 1);
   const ownAt = ({ first, last }: Span): OwnSection | undefined =>
     ranges.find((range) => first <= range.last && last >= range.first)?.name;
   const placed = (found: Found[], topic: Topic, home: string, isOwn = false): Entry[] =>
@@ -56,14 +57,13 @@ export function entriesIn(document: Section, lines: readonly string[]): Entry[] 
       return placed(rowsOf(node), { kinds: [own], tense: undefined }, section.title, true);
     });
     const below = section.sections.flatMap((child) => {
-      const isTitle = section === document && document.sections.length === 1;
-      if (isTitle && child.heading?.depth === 1) return visit(child, undefined, true);
+      if (child === title) return visit(child, undefined, true);
       if ((!topic && !mayHoldTopics) || KEPT_WHOLE.test(child.title) || isMemory(child))
         return visit(child, undefined, false);
       const named = topicOf(child.title, topic?.kinds);
       if (named?.kinds.length)
         return visit(child, { ...named, tense: named.tense ?? topic?.tense }, true);
-      const parent = topic ?? numberedTopic(child.title);
+      const parent = topic ?? numberedTopic(child);
       const whole =
         parent && subsectionEntry(child, parent.kinds, child === section.sections.at(-1));
       if (whole && !ownAt(whole)) return placed([whole], parent, topic ? section.title : '');
@@ -79,12 +79,12 @@ function isMemory({ title }: Section): boolean {
 }
 
 /** "Phase 2: Design" and "Handoff 14" are entries even with no section around them. */
-function numberedTopic(title: string): Topic | undefined {
+function numberedTopic({ title, heading }: Section): Topic | undefined {
   const noun = /^\W*(phase|hand-?off) #?\d/i.exec(title)?.[1];
-  return noun === undefined ? undefined : topicOf(noun);
+  return noun === undefined || heading?.depth === 1 ? undefined : topicOf(noun);
 }
 
-function spanOf({ position }: Nodes): Span {
+export function spanOf({ position }: Nodes): Span {
   return { first: (position?.start.line ?? 1) - 1, last: (position?.end.line ?? 1) - 1 };
 }
 

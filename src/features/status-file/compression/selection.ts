@@ -1,3 +1,4 @@
+import type { Nodes } from 'mdast';
 import { groupBy } from '../../../kernel/collections.ts';
 import {
   contentOf,
@@ -8,7 +9,7 @@ import {
   type Section,
   sectionsIn,
 } from '../../journal/outline.ts';
-import { type Entry, entriesIn } from './entries.ts';
+import { type Entry, entriesIn, spanOf } from './entries.ts';
 import { isFinalStatus, saysItIsOver } from './vocabulary.ts';
 
 const HANDOFFS_KEPT = 3;
@@ -19,7 +20,7 @@ export function selectEntries(text: string, { onlyOwn = false } = {}) {
   const document = outlineOf(text);
   const all = entriesIn(document, text.split('\n')).filter(({ isOwn }) => isOwn || !onlyOwn);
   const handoffs = all.filter(({ kinds }) => kinds.includes('handoff'));
-  const phase = currentPhaseOf(document);
+  const phase = currentPhaseOf(document, all);
   const old = new Set([
     ...[...groupBy(handoffs, ({ isOwn }) => isOwn).values()].flatMap(olderHandoffs),
     ...supersededMetrics(all.filter(({ kinds }) => kinds.includes('metric'))),
@@ -51,9 +52,16 @@ function isAnswer(text = ''): boolean {
   return !/^\W*($|(tbd|todo|none|n\/a|pending|awaiting|waiting|not yet|unknown)\b)/i.test(text);
 }
 
-function currentPhaseOf(document: Section): string {
-  const section = sectionsIn(document).find(({ title }) => /\bcurrent phase\b/i.test(title));
-  const field = fieldLike(fieldsIn(contentOf(document)), /^current phase$/);
+/** An old handoff may name the phase that was current then, so entries are not asked. */
+function currentPhaseOf(document: Section, entries: Entry[]): string {
+  const isFree = (node: Nodes) => {
+    const { first, last } = spanOf(node);
+    return !entries.some((entry) => first <= entry.last && last >= entry.first);
+  };
+  const section = sectionsIn(document).find(
+    ({ title, heading }) => /\bcurrent phase\b/i.test(title) && heading && isFree(heading),
+  );
+  const field = fieldsIn(contentOf(document).filter(isFree)).get('current phase');
   const body = section?.body ?? [];
   return field ?? fieldsIn(body).get('phase') ?? body.flatMap(linesOf)[0] ?? '';
 }
