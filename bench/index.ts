@@ -1,6 +1,7 @@
 import { cpus } from 'node:os';
 import { markdownTable } from '../src/kernel/markdown.ts';
 import type { Benchmark, Figure } from './benchmark.ts';
+import { conflicts } from './conflicts.ts';
 import { growth } from './growth.ts';
 import { history } from './history.ts';
 import { hook } from './hook.ts';
@@ -20,6 +21,7 @@ const BENCHMARKS: Benchmark[] = [
   fairness,
   importGrowth,
   runner,
+  conflicts,
   peers,
 ];
 
