@@ -1,5 +1,6 @@
 import { truncateSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { readTextFile } from '../../src/kernel/files.ts';
 import { newProject, refusal } from '../support/project.ts';
 import { newBacklog, SAMPLES, sampleText } from './backlogs.ts';
 
@@ -115,7 +116,8 @@ test('logs, specs and STATUS.md are read the same however they were saved', asyn
     expect([part.includes('in €.'), part.includes('None.')], way).toEqual([true, false]);
 
     const { compression } = await call('compress_status_file', { path: status });
-    expect(project.read(compression.archive), way).toMatch(/ESC-001:\sCafé/);
+    // An archive is saved the way that its status file was.
+    expect(readTextFile(project.path(compression.archive)).text, way).toMatch(/ESC-001:\sCafé/);
   }
 });
 
