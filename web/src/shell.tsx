@@ -63,6 +63,11 @@ export function Shell({ caller, children }: { caller: Result<'get_caller'>; chil
   );
 }
 
+/** On a phone the sections scroll sideways. Unlike `scrollIntoView`, this leaves the Tab order be. */
+function bringIntoView(link: HTMLElement | null): void {
+  link?.parentElement?.scrollTo({ left: link.offsetLeft - link.offsetWidth });
+}
+
 function Navigation() {
   const [location] = useLocation();
   const waiting = useRead('get_status', {}).data?.decisions_total ?? 0;
@@ -73,7 +78,7 @@ function Navigation() {
         <Link
           key={path}
           href={path}
-          aria-current={section === path || section === owns ? 'page' : undefined}
+          {...([path, owns].includes(section) && { 'aria-current': 'page', ref: bringIntoView })}
           title={`${label} (g, then ${key})`}
         >
           <Icon name={icon} />

@@ -10,7 +10,7 @@ const PLANS: Record<string, PastTask[]> = {
   Groundwork: [
     [12, 'Set up the package'],
     [12, 'Choose a test runner', 'is not pushed'],
-    [11, 'Split a text into words', 'fails once'],
+    [11, 'Split a text into words', 'is blocked'],
     [11, 'Add a sample text'],
     [11, 'Drop punctuation'],
     [9, 'Keep apostrophes inside words', 'is blocked'],
@@ -23,7 +23,7 @@ const PLANS: Record<string, PastTask[]> = {
     [4, 'Settle on ES modules'],
     [4, 'Describe the package', 'is not pushed'],
     [4, 'Mark the package private'],
-    [2, 'Name the tests for what they do'],
+    [2, 'Keep numbers out of the count', 'fails once'],
     [1, 'Remove the unused tokenizer'],
     [1, 'Run the tests as a check'],
   ],
@@ -104,6 +104,7 @@ async function assess(hub: Hub): Promise<void> {
   await hub.call('start_parallel_assessment', { agents: ASSESSORS.map(([agent]) => agent) });
   for (const [agent, score, strength, weakness, advice] of ASSESSORS) {
     const findings = { strengths: [strength], weaknesses: [weakness], recommendations: [advice] };
-    await hub.call('submit_assessment_result', { agent, score, findings });
+    const outlook = { effort: 'A day', risks: ['Scripts that read the output may break'] };
+    await hub.call('submit_assessment_result', { agent, score, findings, ...outlook });
   }
 }

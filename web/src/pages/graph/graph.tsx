@@ -30,7 +30,7 @@ const MOST_TASKS = 600;
 const SHOWN_STEPS = 8;
 
 /** Up to this many tasks, the finished ones are shown unless the user says otherwise. */
-const FEW = 40;
+const FEW = 20;
 
 export function Graph() {
   const [plan] = useParameter('plan');

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useRead } from '../../api/queries.ts';
-import { Badge, LookBadge } from '../../components/badge.tsx';
+import { LookBadge } from '../../components/badge.tsx';
 import { CommandRun } from '../../components/command-run.tsx';
 import { DecisionById } from '../../components/decision.tsx';
 import { Icon } from '../../components/icon.tsx';
@@ -56,12 +56,12 @@ function Course({ record: { rollback, status, failure, stages, commands } }: Pro
       )}
       <ol className="stages">
         {stages.map(({ stage, status, overdue }) => (
-          <li key={stage} data-tone={STAGE_LOOKS[status].tone}>
+          <li key={stage} data-tone={overdue ? 'amber' : STAGE_LOOKS[status].tone}>
             <strong>{inWords(stage)}</strong>
-            <span className="row small toned">
+            <p className="small toned">
               {STAGE_LOOKS[status].label}
-              {overdue && <Badge tone="red">Late</Badge>}
-            </span>
+              {overdue && ', late'}
+            </p>
           </li>
         ))}
       </ol>

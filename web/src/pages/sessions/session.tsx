@@ -65,7 +65,10 @@ function Work({ session: { summary, notes, tasks, handoffs } }: Props) {
         title="Handed on"
         items={handoffs.map((one) => `To ${one.to_agent}: ${one.reason}`)}
       />
-      <Points title="For the next session" items={notes ? [notes] : []} />
+      <Points
+        title="For the next session"
+        items={notes && notes !== handoffs.at(-1)?.reason ? [notes] : []}
+      />
     </Panel>
   );
 }

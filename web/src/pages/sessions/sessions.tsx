@@ -63,9 +63,9 @@ function SessionTable({ sessions }: { sessions: Session[] }) {
           </>
         ),
         State: ({ state }) => <LookBadge look={SESSION_LOOKS[state]} />,
-        'Its own account': ({ discrepancies }) =>
+        'Claimed against observed': ({ discrepancies }) =>
           discrepancies === 0 ? (
-            <span className="muted">No discrepancy</span>
+            <span className="muted">–</span>
           ) : (
             <Badge tone="red">{countOf(discrepancies, 'discrepancy', 'discrepancies')}</Badge>
           ),

@@ -37,3 +37,16 @@ export function assignTracks<Span extends { start: number; end: number }>(spans:
   });
   return { placed, tracks: busyUntil.length };
 }
+
+const LULL = 3 * HOUR;
+
+/** The spans since the last long lull; with days of nothing in view, each would be a sliver. */
+export function latestStretch<Span extends { start: number; end: number }>(spans: Span[]): Span[] {
+  let first = 0;
+  let busyUntil = 0;
+  for (const [index, { start, end }] of spans.entries()) {
+    if (start - busyUntil > LULL) first = index;
+    busyUntil = Math.max(busyUntil, end);
+  }
+  return spans.slice(first);
+}

@@ -9,7 +9,7 @@ import { Icon } from '../../components/icon.tsx';
 import { Empty, Loaded, Page } from '../../components/layout.tsx';
 import { CLAIM_LOOKS } from '../../components/standing.tsx';
 import { countOf, formatNumber } from '../../format.ts';
-import { assignTracks, ticksBetween } from './scale.ts';
+import { assignTracks, latestStretch, ticksBetween } from './scale.ts';
 import './timeline.css';
 
 type Data = Result<'get_timeline'>;
@@ -30,10 +30,11 @@ export function Timeline() {
   const hours = Number(range) || undefined;
   const timeline = useRead('get_timeline', { hours, limit: hours ? MOST_CLAIMS : 60 });
   const { total = 0, claims = [] } = timeline.data ?? {};
-  const summary =
+  const shown =
     total > claims.length
-      ? `The latest ${claims.length} of ${formatNumber(total)} attempts, by worker.`
-      : 'Every attempt, by worker.';
+      ? `The latest ${claims.length} of ${formatNumber(total)} attempts`
+      : 'Every attempt';
+  const summary = `${hours ? shown : 'The latest stretch of work'}, by worker`;
   const actions = <Choices label="Range" value={range} choices={RANGES} onChange={setRange} />;
   return (
     <Page title="Timeline" summary={summary} actions={actions}>
@@ -56,11 +57,12 @@ export function Timeline() {
 
 function Chart({ data, hours }: { data: Data; hours: number | undefined }) {
   const now = Date.parse(data.now);
-  const spans = data.claims.map((claim) => ({
+  const all = data.claims.map((claim) => ({
     ...claim,
     start: Date.parse(claim.started_at),
     end: claim.ended_at ? Date.parse(claim.ended_at) : now,
   }));
+  const spans = hours ? all : latestStretch(all);
   const end = hours ? now : Math.max(...spans.map((span) => span.end));
   const start = hours ? now - hours * HOUR : Math.min(spans[0]?.start ?? now, end - SECOND);
   const percent = (time: number) => (Math.max(0, time - start) / (end - start)) * 100;
