@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { newProject, onEachDatabase, PASSED, refusal } from '../support/project.ts';
+import { MINUTE } from '../../src/kernel/clock.ts';
+import { manualClock, newProject, onEachDatabase, PASSED, refusal } from '../support/project.ts';
 import { queueOf } from '../support/queue.ts';
 import { checkout, scratchFolder } from '../support/repository.ts';
 import { apiOf, bearer, connectOverHttp, newToken, serve } from '../support/server.ts';
@@ -130,6 +131,26 @@ onEachDatabase('claims over HTTP', (database) => {
     expect((await refusal(stranger.finish('a'))).code).toBe('NOT_CLAIMED');
     const holder = queueOf(apiOf(second.url, first.tokens.agent));
     expect((await holder.finish('a')).status).toBe('complete');
+  });
+
+  test('lapse if their worker has moved on, as after a lost answer', async () => {
+    const clock = manualClock();
+    const { url, tokens } = await serve(newProject({ database }), { clock: clock.now });
+    const worker = (name) => queueOf(apiOf(url, tokens.agent, { 'Baton-Worker': name }));
+    const [busy, idle] = [worker('busy'), worker('idle')];
+    for (const id of ['unheard', 'current', 'last']) await busy.add(id);
+    await busy.take('busy');
+    clock.advance(MINUTE);
+    await busy.take('busy');
+    await idle.take('idle');
+
+    clock.advance(20 * MINUTE);
+    await busy.call('get_status');
+    await idle.take('idle');
+    clock.advance(20 * MINUTE);
+
+    const { tasks } = await busy.call('list_tasks', { status: 'in_progress' });
+    expect(tasks.map(({ task_id }) => task_id)).toEqual(['current']);
   });
 
   test('are not mixed up between workers that share a token', async () => {

@@ -87,8 +87,24 @@ export async function renewOnCall(ctx: Context, call: Call): Promise<void> {
   // Several agents may share a name, and one must not keep the claim of another, dead one alive.
   const ageing = await ageingClaimsOf(ctx.store, { workerId, now });
   for (const claim of ageing.filter(({ worktree }) => worktree === ctx.worktree)) {
-    await ctx.write((tx) => renewClaim(tx, claim));
+    if (await showsWorkOn(ctx, call, claim)) await ctx.write((tx) => renewClaim(tx, claim));
   }
+}
+
+/**
+ * Over a network the answer to a dequeue can be lost. The worker then asks again and moves on, and
+ * its calls must not keep alive, for ever, a claim that it has never heard of.
+ */
+async function showsWorkOn(ctx: Context, call: Call, claim: ClaimRow): Promise<boolean> {
+  if (ctx.caller.tokenId === null) return true;
+  if (call.operation.name === 'dequeue_task') return false;
+  if (textArgument(call.arguments, 'task_id') === claim.task_id) return true;
+  const later = ctx.store.db
+    .selectFrom('claims')
+    .select('id')
+    .where('session_id', '=', claim.session_id)
+    .where('started_at', '>', claim.started_at);
+  return (await later.limit(1).executeTakeFirst()) === undefined;
 }
 
 /** Renews this connection's claims as they fall due, for as long as its agent shows signs of life. */
