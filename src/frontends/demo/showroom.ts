@@ -60,10 +60,7 @@ export async function showOnPage(
   await inventPast(root);
   await person.call('land_work', { plan_id: PLAN.title });
   await person.call('archive_plan', { plan_id: PLAN.title });
-  await person.call('import_plan', { content: JSON.stringify(NEXT_PLAN) });
-  await asWorkers(root, 25 * MINUTE, (workers) => take(workers, 'worker-4', 'top'));
-  await asWorkers(root, 0, overstate);
-  await asWorkers(root, 0, startWork);
+  await startNextPlan(root);
 
   const server = await startServer({ root, port: 0 });
   try {
@@ -75,50 +72,56 @@ export async function showOnPage(
   }
 }
 
-async function asWorkers(root: string, ago: number, work: (workers: Hub) => Promise<unknown>) {
-  const clock = () => Date.now() - ago;
-  const workers = await openHub({ root, role: 'agent', actor: 'script', remote: true, clock });
-  await work(workers).finally(() => workers.close());
+/** Plays the last half hour, so that attempts have a length and one worker has stalled. */
+async function startNextPlan(root: string): Promise<void> {
+  let minutesAgo = 30;
+  const clock = () => Date.now() - minutesAgo * MINUTE;
+  const hub = await openHub({ root, actor: 'script', remote: true, clock });
+  const take = async (at: number, worker_id: string, task_id: string) => {
+    minutesAgo = at;
+    await hub.call('dequeue_task', { worker_id, task_id });
+    return { worker_id, task_id };
+  };
+  try {
+    await hub.call('import_plan', { content: JSON.stringify(NEXT_PLAN) });
+    const json = await take(29, 'worker-5', 'json');
+    const stems = await take(27, 'worker-3', 'stems');
+    await take(25, 'worker-4', 'top');
+    const locale = await take(23, 'worker-2', 'locale');
+    const stdin = await take(20, 'worker-1', 'stdin');
+    minutesAgo = 14;
+    await hub.call('create_escalation', {
+      ...stems,
+      ...QUESTION,
+      deadline: isoTime(clock() + DAY),
+    });
+    await take(13, 'worker-3', 'stream');
+    minutesAgo = 9;
+    const reason = 'No word list with a fitting licence was found.';
+    await hub.call('update_task_status', { ...locale, status: 'blocked', reason });
+    minutesAgo = 6;
+    await overstate(hub, json.worker_id);
+    minutesAgo = 0;
+    await hub.call('log_progress', { ...stdin, message: 'Pipes work; an empty input is next.' });
+    await hub.call('log_progress', { task_id: 'stream', message: 'Chunks can end inside a word.' });
+  } finally {
+    await hub.close();
+  }
 }
 
-async function take(workers: Hub, worker_id: string, task_id: string) {
-  await workers.call('dequeue_task', { worker_id, task_id });
-  return { worker_id, task_id };
-}
-
-/** A session that claims more than Baton counted. */
-async function overstate(workers: Hub): Promise<void> {
-  const worker_id = 'worker-5';
-  await workers.call('start_session', { worker_id, agent_type: 'Executor' });
-  await take(workers, worker_id, 'json');
-  await workers.call('store_memory', {
+/** Ends a session that claims more than Baton counted. */
+async function overstate(hub: Hub, worker_id: string): Promise<void> {
+  await hub.call('store_memory', {
     slug: 'decision-json-output',
     content:
       '# JSON output\n\nPrint an array of `[word, count]` pairs, as objects lose their order.',
   });
-  await workers.call('memory_agent', {
+  await hub.call('memory_agent', {
     action: 'handoff',
+    worker_id,
     to_agent: 'Reviewer',
     reason: 'The flag is parsed; the output needs a review.',
     data: { status: 'partial', handoff_stats: { steps_completed: 1, steps_attempted: 1 } },
   });
-  await workers.call('end_session', { worker_id, summary: 'Added --json.' });
-}
-
-async function startWork(workers: Hub): Promise<void> {
-  await workers.call('update_task_status', {
-    ...(await take(workers, 'worker-2', 'locale')),
-    status: 'blocked',
-    reason: 'No word list with a fitting licence was found.',
-  });
-  await workers.call('create_escalation', {
-    ...(await take(workers, 'worker-3', 'stems')),
-    ...QUESTION,
-    deadline: isoTime(Date.now() + DAY),
-  });
-  await workers.call('log_progress', {
-    ...(await take(workers, 'worker-1', 'stdin')),
-    message: 'Pipes work; an empty input is next.',
-  });
-  await take(workers, 'worker-3', 'stream');
+  await hub.call('end_session', { worker_id, summary: 'Added --json.' });
 }

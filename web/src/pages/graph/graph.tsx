@@ -127,7 +127,7 @@ function Canvas({ graph }: { graph: TaskGraph }) {
         edges={edges}
         nodeTypes={NODE_TYPES}
         fitView
-        fitViewOptions={{ minZoom: 0.45, maxZoom: 1, padding: 0.05 }}
+        fitViewOptions={{ minZoom: 0.45, maxZoom: 1, padding: '24px' }}
         minZoom={0.15}
         onlyRenderVisibleElements={nodes.length > 100}
         nodesDraggable={false}
