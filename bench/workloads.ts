@@ -6,7 +6,7 @@ import { connect } from '../src/hub.ts';
 import type { Hub } from '../src/index.ts';
 import { BATON, scratchRepository } from './scratch.ts';
 
-export const PASSED = { all_passed: true };
+const PASSED = { all_passed: true };
 
 export function plainTasks(count: number, fields: Partial<TaskDraft> = {}): TaskDraft[] {
   return Array.from({ length: count }, (_, index) => ({ description: `Task ${index}`, ...fields }));

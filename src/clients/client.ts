@@ -31,7 +31,7 @@ export interface HookEntries extends FileEdit {
   read(text: string): { commands: string[]; missing: string[] };
 }
 
-export interface ClientFiles {
+interface ClientFiles {
   server: ServerEntry;
   hooks: HookEntries;
   /** The file of instructions that the client reads. */

@@ -4,7 +4,7 @@ import { clip, oneLine } from '../kernel/text.ts';
 import type { Invocation } from './client.ts';
 import { textAt } from './fields.ts';
 
-export interface HeadlessRequest {
+interface HeadlessRequest {
   /** The MCP server to give the agent, so that a run needs no `baton init`. */
   server: Invocation;
   /** A folder outside the worktree, for a client that takes its settings only from a file. */

@@ -66,13 +66,20 @@ export function slugify(text: string, length = 40): string {
   return head((words ?? []).join('-'), length).replace(/-$/, '');
 }
 
+/** Two letters that changed places are one slip, though they take two edits to mend. */
+function slipsBetween(one: string, other: string): number {
+  const edits = distance(one, other);
+  const lettersOf = (text: string) => [...text].sort().join('');
+  return edits === 2 && lettersOf(one) === lettersOf(other) ? 1 : edits;
+}
+
 /** The candidate that the word is probably a mistyping of. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
   const fold = (text: string) => text.toLowerCase().replace(/[\s_-]/g, '');
   let best: string | undefined;
   let bestDistance = Math.min(3, Math.floor(word.length / 4)) + 1;
   for (const candidate of candidates) {
-    const candidateDistance = distance(fold(word), fold(candidate));
+    const candidateDistance = slipsBetween(fold(word), fold(candidate));
     if (candidateDistance < bestDistance) {
       best = candidate;
       bestDistance = candidateDistance;

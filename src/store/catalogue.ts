@@ -1,7 +1,7 @@
 import { groupBy } from '../kernel/collections.ts';
 import type { Reader } from './sql.ts';
 
-export interface ColumnShape {
+interface ColumnShape {
   name: string;
   type: 'text' | 'integer' | 'real';
   /** PostgreSQL fills it from a sequence, which has to be told of rows that bring their own value. */

@@ -173,7 +173,7 @@ onEachDatabase('the protocol over MCP', (database) => {
     await queue.take();
     await escalate(queue);
     for (const status of ['queued', 'cancelled'])
-      expect((await refusal(queue.set('A', status))).code).toBe('AWAITING_PERSON');
+      expect((await refusal(queue.set('A', status))).code).toBe('NEEDS_PERSON');
     await Promise.allSettled([queue.take('other', { task_id: 'A' }), queue.finish('A')]);
     expect((await queue.get('A')).status).toMatch(/blocked|escalated/);
     expect(await queue.call('get_status', {})).toMatchObject({ decisions_total: 1 });

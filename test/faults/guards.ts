@@ -4,7 +4,7 @@ import { join } from 'node:path';
 const PROJECT = join(import.meta.dirname, '../..');
 
 /** Guards in the built code, and what to put in their place. The harness must notice each loss. */
-export const GUARDS = {
+const GUARDS = {
   leases: ['IS_HELD).where("expires_at", "<=", now)', 'IS_HELD).where("expires_at", "<", 0)'],
   ownership: ['if (claim.state === "held") return {', 'if (true) return {'],
   'commit-outcome': ['if (committing && ', 'if (false && '],

@@ -45,6 +45,7 @@ test.each([
     'priority: must be one of critical, high',
   ],
   ['enqueue_task', { description: 'a', dependancies: ['A'] }, 'Did you mean "dependencies"?'],
+  ['enqueue_task', { description: 'a', titel: 'A' }, 'Did you mean "title"?'],
   [
     'enqueue_task',
     { description: 'a', dependencies: ['gone'] },

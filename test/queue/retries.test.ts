@@ -48,7 +48,7 @@ onEachDatabase('attempts, runs and escalation', (database) => {
     expect(await queue.fail('A', failure)).toMatchObject({ status: 'escalated', retry_count: 1 });
     expect(await queue.fail('A', failure)).toMatchObject({ status: 'escalated', retry_count: 1 });
     for (const status of ['queued', 'cancelled', 'blocked']) {
-      expect((await refusal(queue.set('A', status))).code).toBe('AWAITING_PERSON');
+      expect((await refusal(queue.set('A', status))).code).toBe('NEEDS_PERSON');
     }
     expect((await refusal(queue.call('retry_task', { task_id: 'A' }))).code).toBe('FORBIDDEN');
   });

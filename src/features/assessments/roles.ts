@@ -68,7 +68,7 @@ const TRADES =
   /(engineer(s|ing)?|dev(eloper)?s?|agent|assessor|reviewer|analyst|specialist|lead)+$/;
 
 /** `Senior Front-end Dev` and `frontend_developer` both come to `frontend`. */
-export function essenceOf(agent: string): string {
+function essenceOf(agent: string): string {
   const letters = agent.toLowerCase().replace(/[^\p{Letter}\p{Number}]/gu, '');
   return letters.replace(RANKS, '').replace(TRADES, '') || letters || agent;
 }

@@ -47,7 +47,7 @@ function bandOf(results: readonly Finished[]): Recommendation {
 }
 
 /** The weighted mean to two decimals, never rounded up into a band that it did not reach. */
-export function meanScore(results: readonly Finished[]): number {
+function meanScore(results: readonly Finished[]): number {
   const points = sum(results.map(({ score, weight }) => score * weight));
   const exact = points / sum(results.map(({ weight }) => weight));
   const rounded = Math.round(exact);

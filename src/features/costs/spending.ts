@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { sum, unique } from '../../kernel/collections.ts';
 import type { Price } from '../../kernel/settings/protocols.ts';
-import { USAGE_SOURCES, type UsageSource } from '../../store/schema/upkeep.ts';
+import { USAGE_SOURCES, type UsageSource, type UsageTable } from '../../store/schema/upkeep.ts';
 
 export const spending = z.object({
   runs: z.number().describe('Claims that have ended, or that have usage.'),
@@ -16,16 +16,7 @@ export const spending = z.object({
 export type Spending = z.output<typeof spending>;
 
 /** One usage record, or a run that has none. */
-export interface Entry {
-  claim_id: string;
-  source: UsageSource | null;
-  client: string | null;
-  model: string | null;
-  input_tokens: number | null;
-  cached_input_tokens: number | null;
-  output_tokens: number | null;
-  cost_usd: number | null;
-}
+export type Entry = Omit<UsageTable, 'id' | 'at' | 'source'> & { source: UsageSource | null };
 
 export type Prices = Record<string, Price>;
 

@@ -10,7 +10,7 @@ export const DECISION_KINDS = [
   'rollback',
   'assessment',
 ] as const;
-export const DECISION_STATUSES = ['open', 'resolved', 'withdrawn'] as const;
+const DECISION_STATUSES = ['open', 'resolved', 'withdrawn'] as const;
 export const LEVELS = ['L1', 'L2', 'L3'] as const;
 
 /** Most urgent first. */

@@ -21,7 +21,7 @@ const planFields = {
   phase: name.optional().describe('The phase that it is in, such as planning or development.'),
 };
 
-export const planView = z.object({
+const planView = z.object({
   plan_id: z.string(),
   title: z.string(),
   description: z.string(),

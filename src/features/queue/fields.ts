@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { PRIORITIES } from './rules.ts';
 
 /** Ids end up in git refs, file names and shell commands, so they keep to plain characters. */
-export const newTaskId = z
+const newTaskId = z
   .string()
   .trim()
   .max(100)

@@ -11,7 +11,7 @@ import { withDescendants } from './tasks.ts';
  * True of a row of `links` joined to its prerequisite as `needed` while it holds its task back. A
  * cancelled dependency still does, as its work is missing; a cancelled subtask or fix does not.
  */
-export const IS_UNMET = sql<SqlBool>`(needed.status <> 'complete'
+const IS_UNMET = sql<SqlBool>`(needed.status <> 'complete'
   and (needed.status <> 'cancelled' or links.kind in ('after', 'inherited')))`;
 
 export async function addLinks(tx: Tx, links: readonly LinkRow[]): Promise<void> {

@@ -6,7 +6,7 @@ import type { ClaimRow } from '../../store/schema/queue.ts';
 import type { Predecessor } from './predecessors.ts';
 import { reachableWorktree } from './work.ts';
 
-export interface MissingCode {
+interface MissingCode {
   taskId: string;
   commit: string;
   branch: string | null;

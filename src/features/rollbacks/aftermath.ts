@@ -11,7 +11,7 @@ import { CONDEMNING, patchRollback, rollbacksIn, tick } from './records.ts';
 import { isOverErrorLimit, latestStreak, SUSTAINED, spanOf } from './triggers.ts';
 import type { Sample } from './versions.ts';
 
-export const ROLLOUT_PERCENTS = [10, 50, 100] as const;
+const ROLLOUT_PERCENTS = [10, 50, 100] as const;
 
 /** Follows a restored version until it has been healthy for five minutes. */
 export async function observeRecovery(tx: Tx, sample: Sample, recent: Sample[]): Promise<void> {

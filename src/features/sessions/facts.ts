@@ -42,7 +42,7 @@ export const sessionSummary = z.object({
   unobserved: z.array(counter).describe('Counters that nothing was in a position to increment.'),
   discrepancies: z.number().describe("How often the agent's account differed from Baton's."),
 });
-export type SessionSummary = z.output<typeof sessionSummary>;
+type SessionSummary = z.output<typeof sessionSummary>;
 
 export function summariseSession(session: SessionRow & { summary: string | null }, now: number) {
   return {

@@ -10,7 +10,7 @@ import { findTask } from '../queue/tasks.ts';
 import { statsOf } from './counters.ts';
 import { accountOf, claimsOf, patchAccount, patchSession, sessionsOfPlan } from './records.ts';
 
-export const REVISIONIST = 'Revisionist';
+const REVISIONIST = 'Revisionist';
 
 const MOST_SETBACKS = 100;
 

@@ -1,7 +1,7 @@
 import { markedBlock } from '../../repo/setup/marked-block.ts';
 
 /** Baton's sections, in the order in which a new file has them. */
-export const OWN_TITLES = {
+const OWN_TITLES = {
   project: 'Project',
   phase: 'Phase History',
   blocker: 'Blockers',

@@ -7,7 +7,7 @@ import { type Entry, type LinkChanges, planLinks, resolveLinks } from './linking
 import { type Delivery, type Known, matchEarlier } from './matching.ts';
 import { followsStatus, mergeFields } from './merging.ts';
 
-export interface Update {
+interface Update {
   entry: Entry;
   known: Known;
   changes: TaskChanges;

@@ -4,9 +4,6 @@ import type { Connection } from '../../engine/connection.ts';
 import type { Reply } from '../../engine/feature.ts';
 import type { InputOf, Operation, ResultOf } from '../../engine/operation.ts';
 import { connect, localUser } from '../../hub.ts';
-import { decodeText } from '../../kernel/decode.ts';
-import { invalid } from '../../kernel/errors.ts';
-import { formatBytes, LIMITS } from '../../kernel/limits.ts';
 import { ProgressDisplay } from './progress.ts';
 import { prose, style } from './terminal.ts';
 
@@ -92,12 +89,6 @@ export class Shell {
     }
   }
 
-  async readInput(limit: number = LIMITS.requestBytes): Promise<string> {
-    if (process.stdin.isTTY)
-      throw invalid('NO_INPUT', 'Nothing is piped in. Name a file, or pipe one.');
-    return decodeText(await readAll(process.stdin, limit), 'standard input').text;
-  }
-
   #detach(args: string[]): void {
     const root = this.root === undefined ? [] : ['--root', this.root];
     const command = [...process.argv.slice(1, 2), ...root, ...args];
@@ -109,19 +100,4 @@ export class Shell {
     this.progress.clear();
     await (await this.#opening?.catch(() => undefined))?.close();
   }
-}
-
-async function readAll(stream: AsyncIterable<Buffer>, limit: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    size += chunk.length;
-    if (size > limit) {
-      throw invalid('TOO_LARGE', `Standard input is over the limit of ${formatBytes(limit)}.`, {
-        limit,
-      });
-    }
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

@@ -7,7 +7,7 @@ import {
   unavailable,
 } from '../../kernel/errors.ts';
 
-export const STATUS_OF_KIND: Record<ErrorKind, number> = {
+const STATUS_OF_KIND: Record<ErrorKind, number> = {
   invalid: 400,
   forbidden: 403,
   missing: 404,
@@ -24,7 +24,7 @@ const STATUS_OF_CODE: Record<string, number> = {
   INTERNAL: 500,
 };
 
-export function statusOf(error: BatonError): number {
+function statusOf(error: BatonError): number {
   return STATUS_OF_CODE[error.code] ?? STATUS_OF_KIND[error.kind];
 }
 

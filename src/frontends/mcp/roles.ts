@@ -2,7 +2,7 @@ import { workLoop } from './instructions.ts';
 import type { ToolSet } from './tools.ts';
 
 /** A part that an agent can be asked to play. Clients offer each as a slash command. */
-export interface RolePrompt {
+interface RolePrompt {
   name: string;
   description: string;
   /** The smallest tool set with which the part can be played. */

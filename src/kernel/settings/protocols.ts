@@ -50,7 +50,7 @@ const fastTrack = z.object({
   deny: globs.describe('Files that never qualify.'),
 });
 
-export const INTERVAL = /^([1-9]\d{0,3}) ?(h|hours?|d|days?|w|weeks?)$/i;
+const INTERVAL = /^([1-9]\d{0,3}) ?(h|hours?|d|days?|w|weeks?)$/i;
 
 const recurringTask = z.object({
   every: z

@@ -13,7 +13,7 @@ import { Ledger } from './ledger.ts';
 /** Null stands for no file. */
 type Content = Uint8Array | null;
 
-export interface FileChange {
+interface FileChange {
   path: string;
   action: 'create' | 'update' | 'delete';
   purpose: string;
@@ -21,7 +21,7 @@ export interface FileChange {
   apply(): void;
 }
 
-export interface SkippedFile {
+interface SkippedFile {
   path: string;
   reason: string;
   /** The file is a link out of the repository, which is the user's choice and no fault. */

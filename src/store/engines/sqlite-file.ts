@@ -28,7 +28,7 @@ function isAtLeast(version: string | undefined, minimum: number[]): boolean {
 }
 
 /** The module that provides SQLite here. Both have the same interface. */
-export function sqliteModuleName(): string {
+function sqliteModuleName(): string {
   const { node, sqlite } = process.versions;
   const isBuiltInFit = isAtLeast(sqlite, OLDEST_SAFE_SQLITE) && isAtLeast(node, OLDEST_STABLE_NODE);
   return isBuiltInFit ? 'node:sqlite' : '@photostructure/sqlite';

@@ -10,7 +10,7 @@ export const ASSESSMENT_STATUSES = [
   'rejected',
   'superseded',
 ] as const;
-export type AssessmentStatus = (typeof ASSESSMENT_STATUSES)[number];
+type AssessmentStatus = (typeof ASSESSMENT_STATUSES)[number];
 
 export const ASSESSOR_STATUSES = [
   'pending',

@@ -28,7 +28,7 @@ export interface HandoffRow {
 }
 
 /** An invalid handoff that its sender has yet to correct. */
-export interface RejectionRow {
+interface RejectionRow {
   id: string;
   /** Null when the document did not say whose it was. */
   sender: string | null;

@@ -26,7 +26,7 @@ export interface PassageRow extends Version {
 }
 
 /** Which version of a file one worktree has. */
-export interface IndexedFileRow extends Version {
+interface IndexedFileRow extends Version {
   place: string;
   path: string;
   stamp: string;

@@ -190,7 +190,7 @@ export interface CheckResult {
   output: string;
 }
 
-export type CheckRunState = 'waiting' | 'running' | 'passed' | 'failed' | 'interrupted';
+type CheckRunState = 'waiting' | 'running' | 'passed' | 'failed' | 'interrupted';
 
 export interface CheckRunRow {
   id: string;

@@ -1,7 +1,7 @@
 import type { Migration } from './migration.ts';
 
 /** A job is `running` until its runner has committed what is left, and `delivered` until it lands. */
-export type JobState = 'running' | 'delivered' | 'closed';
+type JobState = 'running' | 'delivered' | 'closed';
 
 /** A process, named so that others on its machine can tell at once when it has died. */
 export interface ProcessColumns {
@@ -28,7 +28,7 @@ export interface JobRow extends ProcessColumns {
 }
 
 /** Who may move an integration branch just now. */
-export interface LandingTurnRow extends ProcessColumns {
+interface LandingTurnRow extends ProcessColumns {
   branch: string;
   token: string;
   expires_at: number;

@@ -20,7 +20,7 @@ export interface UsageTable {
   cost_usd: number | null;
 }
 
-export interface ScheduleRow {
+interface ScheduleRow {
   name: string;
   last_due_at: number;
   due_at: number;

@@ -5,7 +5,7 @@ import { contentOf, fieldsIn, linesOf, outlineOf, sectionsIn } from '../outline.
 const NUMBERED = /^(?:adr[-_ ]?)?(\d+)(?!-\d\d-\d\d)\b/i;
 const NOT_IN_FORCE = /^\W*(superseded|deprecated|rejected|withdrawn|obsolete)/i;
 
-export interface DecisionRecord {
+interface DecisionRecord {
   path: string;
   title: string;
   status: string | undefined;

@@ -93,7 +93,7 @@ async function assertNotAwaitingPerson(ctx: Context, task: TaskRow): Promise<voi
   const decision = (await openDecisions(ctx.store, task.id)).find(({ level }) => level !== 'L1');
   if (!decision) return;
   throw forbidden(
-    'AWAITING_PERSON',
+    'NEEDS_PERSON',
     `${task.id} waits for a person to answer ${decision.id}. Take other work with dequeue_task.`,
     { task_id: task.id, decision_id: decision.id },
   );

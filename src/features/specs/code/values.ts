@@ -15,7 +15,7 @@ export interface Constant {
   at?: Place;
 }
 
-export interface List {
+interface List {
   kind: 'list';
   items: Value[];
 }
@@ -58,7 +58,7 @@ export interface Opaque {
 }
 
 /** A function whose behaviour an observer supplies, such as a route's decorator. */
-export interface Builtin {
+interface Builtin {
   kind: 'builtin';
   call(args: Value[]): Value;
 }

@@ -13,7 +13,6 @@ const item = z.object({
   file: z.string().optional(),
   line: z.number().optional(),
 });
-export type Item = z.output<typeof item>;
 
 const findings = {
   errors: z.array(finding),

@@ -6,7 +6,7 @@ import { brokenSpec, type Location, type ReadFile } from './document.ts';
 import { keysAsWritten, valueAt } from './tree.ts';
 
 /** Where a bundle keeps the files that its main file refers to. */
-export const OTHER_FILES = 'x-files';
+const OTHER_FILES = 'x-files';
 
 /** Deeper than any real spec, and reached at once by a YAML alias that contains itself. */
 const DEEPEST = 200;

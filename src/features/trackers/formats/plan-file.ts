@@ -34,7 +34,6 @@ const plannedTask = z.object({
   gate_dependency: taskFields.gate_dependency,
   context: taskFields.context,
 });
-export type PlannedTask = z.input<typeof plannedTask>;
 
 /** Reads Baton's own plan file. A bare list of tasks is one too. */
 export function readPlanFile(document: unknown, findings: Findings): Source {

@@ -7,7 +7,7 @@ export const SUBSTANTIAL_KINDS = [
   'configuration',
   'logic',
 ] as const;
-export type Kind = (typeof COSMETIC_KINDS)[number] | (typeof SUBSTANTIAL_KINDS)[number];
+type Kind = (typeof COSMETIC_KINDS)[number] | (typeof SUBSTANTIAL_KINDS)[number];
 
 export interface Ruling {
   kind: Kind;

@@ -19,6 +19,7 @@ import { readTextFile, toPath } from '../../../kernel/files.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
 import { checklist } from '../checklist.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
+import { readStandardInput } from '../standard-input.ts';
 import { facts, lines, paragraphs, type Style, section, style, table } from '../terminal.ts';
 
 const STATUS_STYLES: Record<AssessorView['status'], Style> = {
@@ -124,7 +125,7 @@ const submit: CommandSpec = {
   async run(shell, command) {
     const [file = '-'] = command.args;
     const source = file === '-' ? 'Standard input' : file;
-    const text = file === '-' ? await shell.readInput() : readTextFile(toPath(file)).text;
+    const text = file === '-' ? await readStandardInput() : readTextFile(toPath(file)).text;
     // Agents often wrap their JSON in a Markdown fence. Its lines stay, for errors to count by.
     const result = await parseJson(text.replace(/^ {0,3}```\w*[ \t]*$/gm, ''), source);
     if (!isRecord(result)) throw invalid('INVALID_ARGUMENT', `${source} must hold a JSON object.`);

@@ -3,7 +3,7 @@ import { toPath } from '../../../kernel/files.ts';
 import { formatBytes } from '../../../kernel/limits.ts';
 import { plural } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
-import { spoolInput } from '../spool.ts';
+import { spoolInput } from '../standard-input.ts';
 import { lines } from '../terminal.ts';
 
 export function describeContents({

@@ -8,7 +8,7 @@ import { facts, lines, paragraphs, prose, section, style, table } from '../termi
 
 export const PAGE_FLAGS = { '--limit <count>': 'limit', '--cursor <cursor>': 'cursor' } as const;
 
-export function taskTable(tasks: TaskSummary[]): string {
+function taskTable(tasks: TaskSummary[]): string {
   const rows = tasks.map((task) => [
     task.task_id,
     statusLabel(task),

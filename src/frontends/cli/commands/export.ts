@@ -11,7 +11,7 @@ import { didYouMean, plural, printable } from '../../../kernel/text.ts';
 import { TASK_STATUSES } from '../../../store/schema/queue.ts';
 import type { CommandSpec } from '../command.ts';
 import type { Shell } from '../shell.ts';
-import { temporaryPath } from '../spool.ts';
+import { temporaryPath } from '../standard-input.ts';
 import { describeContents } from './backup.ts';
 
 const FORMATS: string[] = [...EXPORT_FORMATS, 'jsonl'];

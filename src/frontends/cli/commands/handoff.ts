@@ -5,15 +5,15 @@ import { BatonError, invalid } from '../../../kernel/errors.ts';
 import { readTextFile, toPath } from '../../../kernel/files.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
-import type { Shell } from '../shell.ts';
+import { readStandardInput } from '../standard-input.ts';
 import { lines, paragraphs, prose, section, style, table } from '../terminal.ts';
 
 const FILE_HELP = 'A file with the JSON, bare or in a Markdown fence; - for standard input.';
 const INLINE_HELP = 'The JSON itself, in place of a file.';
 
-async function handoffText(shell: Shell, file: string | undefined, inline: string | undefined) {
+async function handoffText(file: string | undefined, inline: string | undefined) {
   if (file !== undefined && inline === undefined) {
-    if (file === '-') return shell.readInput();
+    if (file === '-') return readStandardInput();
     try {
       return readTextFile(toPath(file)).text;
     } catch (error) {
@@ -62,7 +62,7 @@ export const validateHandoff: CommandSpec = {
     const { judge, readHandoff } = await import('../../../features/handoffs/validation.ts');
     const { agentOf, markdownReport } = await import('../../../features/handoffs/report.ts');
     const { inline, format, strict, attempt } = command.opts<ValidateFlags>();
-    const reading = await readHandoff(await handoffText(shell, command.args[0], inline));
+    const reading = await readHandoff(await handoffText(command.args[0], inline));
     const verdict = judge(reading, { strict });
     const formats = {
       text: () => renderVerdict(verdict),
@@ -111,7 +111,7 @@ const submit: CommandSpec = {
   },
   async run(shell, command) {
     const { inline, task } = command.opts<{ inline?: string; task?: string }>();
-    const handoff = await handoffText(shell, command.args[0], inline);
+    const handoff = await handoffText(command.args[0], inline);
     try {
       const receipt = await shell.call(submitHandoff, { handoff, task_id: task });
       const verb = receipt.repeated ? 'was recorded before' : 'is recorded';

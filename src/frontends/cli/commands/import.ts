@@ -8,7 +8,7 @@ import { toPath } from '../../../kernel/files.ts';
 import { LIMITS } from '../../../kernel/limits.ts';
 import { listSome, oneLine, plural } from '../../../kernel/text.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
-import { STANDARD_INPUT, spoolInput } from '../spool.ts';
+import { STANDARD_INPUT, spoolInput } from '../standard-input.ts';
 import { facts, indent, lines, paragraphs, type Style, style } from '../terminal.ts';
 
 const FORMAT_NAMES: Record<Format, string> = {

@@ -1,6 +1,7 @@
 import * as knowledge from '../../../features/knowledge/operations.ts';
 import { oneLine } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
+import { readStandardInput } from '../standard-input.ts';
 import { facts, indent, lines, paragraphs, prose, style, table } from '../terminal.ts';
 import { moreItems, PAGE_FLAGS } from './browse.ts';
 
@@ -18,9 +19,9 @@ export const remember = operationCommand({
     '--category <category>': 'category',
     '--tag <name>': 'tags',
   },
-  async prepare({ content, ...input }, _extra, shell) {
+  async prepare({ content, ...input }) {
     const text = [content].flat().join(' ');
-    return { ...input, content: text === '' || text === '-' ? await shell.readInput() : text };
+    return { ...input, content: text === '' || text === '-' ? await readStandardInput() : text };
   },
   render: ({ path, created, advice }) =>
     lines(

@@ -4,6 +4,7 @@ import { parseJson } from '../../../kernel/documents.ts';
 import { LIMITS } from '../../../kernel/limits.ts';
 import { errorReply, TOOL_SETS, type ToolSet, toolsIn } from '../../mcp/tools.ts';
 import type { CommandSpec } from '../command.ts';
+import { readStandardInput } from '../standard-input.ts';
 
 export const mcp: CommandSpec = {
   name: 'mcp',
@@ -38,7 +39,7 @@ export const call: CommandSpec = {
     try {
       const operation = requireOperation(tool ?? '', toolsIn('all'));
       const input = await parseJson(
-        json === '-' ? await shell.readInput() : (json ?? ''),
+        json === '-' ? await readStandardInput() : (json ?? ''),
         'The argument',
       );
       // No limit on patience: this process would take the checks with it if it answered early.
