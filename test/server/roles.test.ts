@@ -21,14 +21,14 @@ const FOR_VIEWERS = names(`
 `);
 
 const FOR_AGENTS = names(`
-  archive_plan complete_task create_escalation create_plan delete_memory dequeue_task end_session
-  enqueue_task fast_track_task judge_fast_track lock_spec log_progress mark_assessment_failed
-  mark_assessment_started mark_done memory_agent memory_context memory_filesystem memory_plan
-  memory_steps memory_workspace prune_handoffs register_spec register_worker reopen_plan
-  report_health report_usage request_gate request_rollback resolve_escalation restore_spec
-  run_maintenance run_merge_driver start_parallel_assessment start_session store_memory
-  submit_assessment_result submit_handoff trigger_validation update_plan update_rollback
-  update_task_status write_dashboard
+  archive_plan complete_task compress_status_file create_escalation create_plan delete_memory
+  dequeue_task end_session enqueue_task fast_track_task judge_fast_track lock_spec log_progress
+  mark_assessment_failed mark_assessment_started mark_done memory_agent memory_context
+  memory_filesystem memory_plan memory_steps memory_workspace prune_handoffs register_spec
+  register_worker reopen_plan report_health report_usage request_gate request_rollback
+  resolve_escalation restore_spec run_maintenance run_merge_driver start_parallel_assessment
+  start_session store_memory submit_assessment_result submit_handoff trigger_validation update_plan
+  update_rollback update_task_status write_dashboard write_status_file
 `);
 
 const ADMITTED = {
