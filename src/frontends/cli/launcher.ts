@@ -11,12 +11,16 @@ const { join } = process.getBuiltinModule('node:path');
 const { Script } = process.getBuiltinModule('node:vm');
 const { createRequire } = process.getBuiltinModule('node:module');
 
-const UNUSED_AFTER = 30 * 24 * 3600 * 1000;
+const UNUSED_AFTER = 7 * 24 * 3600 * 1000;
 const bundle = import.meta.dirname;
 const requireOther = createRequire(import.meta.url);
 const loaded = new Map<string, { exports: unknown }>();
 const uncached = new Map<string, InstanceType<typeof Script>>();
 const cacheFolder = findCacheFolder();
+/** A cache holds only the functions that ran, and those differ from command to command. */
+const command = process.argv
+  .slice(2)
+  .find((word) => /^[a-z-]{3,20}$/.test(word) && word[0] !== '-');
 
 /** Cached code is run as it is found, so the folder must be this user's alone. */
 function findCacheFolder(): string | undefined {
@@ -42,7 +46,7 @@ function load(request: string): unknown {
   const filename = join(bundle, request);
   // V8 checks only the length of the source. A chunk's name has a hash of its content.
   const cacheFile =
-    cacheFolder && join(cacheFolder, `${request}.${process.version}.${process.arch}`);
+    cacheFolder && join(cacheFolder, `${request}.${command}.${process.version}.${process.arch}`);
   const isCached = cacheFile !== undefined && request !== './main.cjs';
   const cachedData = isCached && fs.existsSync(cacheFile) ? fs.readFileSync(cacheFile) : undefined;
   const source = `(function (exports, require, module, __filename, __dirname) {${fs.readFileSync(filename, 'utf8')}\n})`;
