@@ -99,6 +99,20 @@ onEachDatabase('the brief', (database) => {
     expect(stranger.brief).not.toMatch(/Known blockers|Files to read/);
   });
 
+  test('does not pass on an answered question as a blocker, or a profile as advice', async () => {
+    const hub = await newProject({ database }).hub();
+    await planWith(hub, ['Round the totals', 'Print the totals'], 'Totals');
+    await hub.call('archive_plan', { plan_id: await planWith(hub, ['Sum'], 'Earlier totals') });
+    await queueOf(hub).take('w1');
+    const question = { task_id: 'TASK-001', ...QUESTION };
+    const { escalation_id } = await hub.call('create_escalation', question);
+    await hub.call('answer_decision', { decision_id: escalation_id, option: 'B' });
+
+    const { brief } = await hub.call('get_brief', { task_id: 'TASK-002' });
+    expect((await hub.call('list_memories', {})).total).toBe(1);
+    expect(brief).not.toMatch(/Known blockers|Memories/);
+  });
+
   test('passes them on to a task whose scope overlaps, and to no other', async () => {
     const project = newProject({ database, files: { 'lib/money.ts': 'a' } });
     const queue = queueOf(await project.hub());

@@ -22,7 +22,11 @@ export async function lessonSections(ctx: Context, subject: BriefSubject): Promi
 }
 
 async function blockersSection(ctx: Context, field: Field): Promise<BriefSection> {
-  const patterns = groupBlockers((await blockersIn(ctx.store, field)).reverse());
+  // A question is over once it is answered, and its answer reaches those whom it concerns.
+  const met = (await blockersIn(ctx.store, field)).filter(
+    ({ code }) => code !== 'AWAITING_DECISION',
+  );
+  const patterns = groupBlockers(met.reverse());
   const lines = patterns.slice(0, MOST_BLOCKERS).flatMap(([latest, ...earlier]) => {
     const times = earlier.length > 0 ? `, ${earlier.length + 1} times in all` : '';
     return latest ? `- ${clip(latest.notes, 300)} (${latest.task_id}${times})` : [];

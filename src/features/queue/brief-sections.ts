@@ -22,7 +22,7 @@ export async function queueBriefSections(ctx: Context, { task, claim }: BriefSub
     claim && checksSection(task, claim),
     failureSection(task),
     await parentSection(ctx, task),
-    savedWorkSection(earlier, claim),
+    savedWorkSection(earlier, claim ?? { host: ctx.workspace.host, worktree: ctx.worktree }),
     await mergeSection(ctx, predecessors, claim),
     await notesSection(ctx, task, predecessors),
   ];
@@ -87,17 +87,20 @@ async function parentSection(ctx: Context, task: TaskRow): Promise<Section | und
   return { topic: 'notes', title, body, source: `get_task ${parent.id}` };
 }
 
-function savedWorkSection(earlier: ClaimRow[], claim: ClaimRow | undefined): Section | undefined {
+function savedWorkSection(
+  earlier: ClaimRow[],
+  reader: Pick<ClaimRow, 'host' | 'worktree'>,
+): Section | undefined {
   const previous = earlier.find((candidate) => fromJson(candidate.work)?.commit);
   const work = previous && fromJson(previous.work);
   if (!previous || !work) return undefined;
-  const isHere = previous.worktree === claim?.worktree && previous.host === claim.host;
+  const isHere = previous.worktree === reader.worktree && previous.host === reader.host;
   const lines = [
     `${previous.worker_id} had changed ${listSome(work.files.map(inlineCode), 8)}.`,
     isHere
       ? `That was in this worktree; a copy is saved at ${work.ref}.`
       : `See it with \`git show ${work.ref}\`; build on it with \`git merge ${work.ref}\`.`,
-    previous.host !== claim?.host && `It was saved on ${previous.host}, and may need fetching.`,
+    previous.host !== reader.host && `It was saved on ${previous.host}, and may need fetching.`,
     work.left_out.length > 0 && `Not saved: ${listSome(work.left_out.map(inlineCode))}.`,
   ];
   return { topic: 'code', title: 'Saved work', body: lines.filter(Boolean).join('\n') };

@@ -29,7 +29,9 @@ export async function relevantMemories(ctx: Context, title: string, details: str
   if (words.length === 0) return [];
   await indexFiles(ctx, ['memory']);
   const hits = await rankMemories(ctx, words, 50);
-  const contenders = hits.slice(0, 2 * MOST_MEMORIES);
+  // A profile is figures for a planner to look up, and shares its plan's title with every task.
+  const advice = hits.filter(({ ref }) => !ref.startsWith('difficulty-profile-'));
+  const contenders = advice.slice(0, 2 * MOST_MEMORIES);
 
   const patterns = words.map(patternFor);
   const inTitle = subjectWords(title).map(patternFor);
