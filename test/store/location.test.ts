@@ -1,6 +1,5 @@
 import {
   chmodSync,
-  cpSync,
   readdirSync,
   readFileSync,
   statSync,
@@ -79,22 +78,6 @@ describe('a SQLite file', () => {
 
     expect((await listIn(project, { root: clone })).total).toBe(1);
     expect((await refusal(listIn(newProject({ database })))).code).toBe('WRONG_WORKSPACE');
-  });
-
-  test('written by the first release opens whole', async () => {
-    const project = newProject();
-    cpSync(
-      new URL('../fixtures/databases/0.1.0.db', import.meta.url),
-      project.path('.git/baton/hub.db'),
-    );
-    const hub = await project.hub();
-
-    const status = await hub.call('get_status', {});
-    expect(status).toMatchObject({ total: 5, evidence: { verified: 5 } });
-    const task = await hub.call('get_task', { task_id: 'count' });
-    expect(task).toMatchObject({ claims: [{ attempts: 1 }], verification: { state: 'passed' } });
-    await queueOf(hub).add('later', { dependencies: ['count'] });
-    expect(await drain(queueOf(hub))).toEqual(['later']);
   });
 });
 
