@@ -1,5 +1,5 @@
 import { defineConfig, type UserConfig } from 'tsdown';
-import { deferSchemas, startChunks } from './scripts/build/quick-start.ts';
+import { deferSchemas, inlineToolLists, startChunks } from './scripts/build/quick-start.ts';
 
 /** What most starts load. Bundled, it is a few files to read instead of several hundred. */
 const LOADED_AT_START = [
@@ -30,7 +30,7 @@ export default defineConfig([
     // The launcher can give V8 cached code for CommonJS only.
     entry: { main: 'src/frontends/cli/main.ts', 'demo-worker': 'src/frontends/demo/worker.ts' },
     format: 'cjs',
-    plugins: [deferSchemas],
+    plugins: [deferSchemas, inlineToolLists],
     checks: { legacyCjs: false },
     outputOptions: {
       codeSplitting: { groups: startChunks },

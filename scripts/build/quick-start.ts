@@ -1,5 +1,7 @@
 // What the command's bundle does so that a start costs little more than Node's own.
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import type { Rolldown } from 'tsdown';
 
 const SOURCE = join(import.meta.dirname, '../../src');
@@ -12,6 +14,20 @@ export const deferSchemas: Rolldown.Plugin = {
     order: 'pre',
     filter: { id: /^zod(\/v4)?$/ },
     handler: (_id, importer) => (importer === DEFERRED_ZOD ? null : DEFERRED_ZOD),
+  },
+};
+
+/** Describes the MCP tools now, which spares each server the building of all their schemas. */
+export const inlineToolLists: Rolldown.Plugin = {
+  name: 'inline-tool-lists',
+  load: {
+    filter: { id: /frontends\/mcp\/tool-lists\.ts$/ },
+    handler(id) {
+      const print = 'console.log(JSON.stringify((await import(process.argv[1])).TOOL_LISTS))';
+      const flags = ['--import', 'tsx', '--input-type=module', '--eval', print];
+      const lists = execFileSync(process.execPath, [...flags, pathToFileURL(id).href]);
+      return `export const TOOL_LISTS = ${lists};`;
+    },
   },
 };
 

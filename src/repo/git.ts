@@ -32,11 +32,15 @@ export const BATON_IDENTITY = {
   GIT_COMMITTER_EMAIL: 'baton@localhost',
 };
 
+/** Without optional locks, `git status` never rewrites the user's index. */
+export function gitEnvironment(extra: GitOptions['env'] = {}): NodeJS.ProcessEnv {
+  const quiet = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+  return childEnvironment({ ...quiet, ...extra });
+}
+
 /** Runs git, and leaves the exit code for the caller to judge. */
 export function runGit(folder: string, args: string[], options: GitOptions = {}) {
-  // Without optional locks, `git status` never rewrites the user's index.
-  const quiet = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
-  const env = childEnvironment({ ...quiet, ...options.env });
+  const env = gitEnvironment(options.env);
   return new Promise<GitResult>((resolve, reject) => {
     const stdin = options.input === undefined ? 'ignore' : 'pipe';
     const child = spawn('git', args, { cwd: folder, env, stdio: [stdin, 'pipe', 'pipe'] });

@@ -7,7 +7,8 @@ import { VERSION } from '../../kernel/version.ts';
 import { instructions } from './instructions.ts';
 import { servePrompts } from './prompts.ts';
 import { serveResources } from './resources.ts';
-import { describeTool, errorReply, type ToolSet, toolsIn } from './tools.ts';
+import { TOOL_LISTS } from './tool-lists.ts';
+import { errorReply, type ToolSet, toolsIn } from './tools.ts';
 
 /** What MCP clients can bear: the shortest call time-out among them is 60 seconds. */
 export const MCP_CALLER = {
@@ -39,7 +40,7 @@ export function createMcpServer(options: McpOptions): Server {
   );
   servePrompts(server, tools, remote);
   serveResources(server, connection);
-  server.setRequestHandler('tools/list', () => ({ tools: operations.map(describeTool) }));
+  server.setRequestHandler('tools/list', () => ({ tools: TOOL_LISTS[tools] }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const sessionId = mcpReq._meta?.sessionId;
     try {

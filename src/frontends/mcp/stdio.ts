@@ -3,6 +3,7 @@ import { takeAnnouncement } from '../../clients/hooks/announcements.ts';
 import type { WorkspaceOptions } from '../../engine/workspace.ts';
 import { connect } from '../../hub.ts';
 import { LIMITS } from '../../kernel/limits.ts';
+import { stopNurseryGrowing } from './footprint.ts';
 import { createMcpServer, MCP_CALLER } from './server.ts';
 import type { ToolSet } from './tools.ts';
 
@@ -43,6 +44,7 @@ export async function serveMcpOnStdio(
       onerror: (error) => onWarning(error.message),
     },
   );
+  setTimeout(stopNurseryGrowing, 100).unref();
   await new Promise((resolve) => {
     const closeServer = transport.onclose;
     transport.onclose = () => resolve(closeServer?.());
