@@ -76,7 +76,7 @@ function growth(measure: string, small: number, large: number, unit: string): Fi
   return {
     measure,
     result: `${ratio.toFixed(1)}× (${small.toFixed(1)} to ${large.toFixed(1)} ${unit})`,
-    goal: `at most ${MOST_GROWTH}×`,
+    goal: `≤ ${MOST_GROWTH}×`,
     isMet: ratio <= MOST_GROWTH,
   };
 }

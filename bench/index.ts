@@ -1,3 +1,5 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { cpus } from 'node:os';
 import { markdownTable } from '../src/kernel/markdown.ts';
 import type { Benchmark, Figure } from './benchmark.ts';
@@ -34,14 +36,35 @@ if (unknown !== undefined) {
   process.exit(2);
 }
 
-const figures: Figure[] = [];
-for (const benchmark of BENCHMARKS) {
-  if (names.length > 0 ? !names.includes(benchmark.name) : benchmark.onRequest) continue;
-  console.error(`Measuring ${benchmark.name}…`);
-  figures.push(...(await benchmark.run()));
+/** In a process of its own: one with a large heap is slow to fork, which flatters a ratio of starts. */
+async function runApart({ name }: Benchmark): Promise<Figure[]> {
+  console.error(`Measuring ${name}…`);
+  const child = fork(import.meta.filename, [name]);
+  const figures: Figure[] = [];
+  child.on('message', (figure: Figure) => figures.push(figure));
+  const [code] = await once(child, 'close');
+  if (code !== 0) process.exit(1);
+  return figures;
 }
 
-const verdict = ({ isMet }: Figure) => (isMet === undefined ? '' : isMet ? 'yes' : '**no**');
-const rows = figures.map((figure) => [figure.measure, figure.result, figure.goal, verdict(figure)]);
-console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0]?.model}\n`);
-console.log(markdownTable(['Measure', 'Result', 'Goal', 'Met'], rows));
+function printReport(figures: Figure[]): void {
+  const verdict = ({ isMet }: Figure) => (isMet === undefined ? '' : isMet ? 'yes' : '**no**');
+  const rows = figures.map((figure) => [
+    figure.measure,
+    figure.result,
+    figure.goal,
+    verdict(figure),
+  ]);
+  console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0]?.model}\n`);
+  console.log(markdownTable(['Measure', 'Result', 'Goal', 'Met'], rows));
+}
+
+const chosen = BENCHMARKS.filter(({ name, onRequest }) =>
+  names.length > 0 ? names.includes(name) : !onRequest,
+);
+const figures: Figure[] = [];
+for (const benchmark of chosen) {
+  figures.push(...(await (process.send ? benchmark.run() : runApart(benchmark))));
+}
+if (process.send) for (const figure of figures) process.send(figure);
+else printReport(figures);

@@ -33,7 +33,7 @@ export const runner: Benchmark = {
       {
         measure: `${WORKERS} workers on ${TASKS} tasks of ${TASK_SECONDS} s, against the ideal ${ideal} s`,
         result: `${ratio.toFixed(2)}× (${(time / 1000).toFixed(1)} s)`,
-        goal: `at most ${GOAL}×`,
+        goal: `≤ ${GOAL}×`,
         isMet: ratio <= GOAL,
       },
     ];

@@ -51,7 +51,7 @@ export async function rank(ctx: Context, words: string[], kinds?: readonly Searc
     found.push(memories.slice(0, CANDIDATES).map(({ id }) => id));
   }
   const scored = await index.score('search_words', terms, unique(found.flat()));
-  return { hits: await toHits(ctx, scored), isPartial };
+  return { hits: await toHits(ctx, isPartial ? scored.slice(0, CANDIDATES) : scored), isPartial };
 }
 
 /** Drops the versions of files that only other worktrees have, and all but each best passage. */
