@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { newProject } from '../support/project.ts';
+import { newProject, refusal } from '../support/project.ts';
 import { queueOf } from '../support/queue.ts';
 
 const savedFiles = (project, ref) => project.git('diff', '--name-status', 'main', ref).split('\n');
@@ -107,4 +107,23 @@ test("code that a worker merges in is not its change, and so not outside its tas
 
   const { warnings } = await queue.finish('B');
   expect(warnings).toEqual(["Changed outside the task's scope: later.txt, stray.txt."]);
+});
+
+test('a long-lived server reads an oddly named worktree, and reports a git that fails', async () => {
+  const project = newProject({ name: ' a\\b $(touch x) \'é" ' });
+  const queue = queueOf(await project.mcp());
+  for (const id of ['A', 'B', 'C', 'D']) {
+    await queue.add(id);
+    await queue.take();
+    project.write({ [`${id} é\n.txt`]: id });
+    await queue.finish(id);
+    const { ref } = (await queue.get(id)).claims[0].saved_work;
+    expect(savedFiles(project, ref)).toEqual([`A\t"${id} \\303\\251\\n.txt"`]);
+  }
+
+  await queue.add('E');
+  project.write({ '.git/index': 'damaged' });
+  expect((await refusal(queue.take())).code).toBe('GIT_FAILED');
+  rmSync(project.path('.git/index'));
+  expect((await queue.take()).task_id).toBe('E');
 });

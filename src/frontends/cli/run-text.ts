@@ -36,7 +36,7 @@ export function summaryText(summary: RunSummary): string {
     lines(
       nextStep(summary),
       kept.length > 0 &&
-        `${plural(kept.length, 'worktree')} kept, with unmerged work: \`baton clean\` lists them.`,
+        `${plural(kept.length, 'worktree')} kept, for tasks that have not landed: \`baton clean\` lists them.`,
       summary.spending.runs + landed.length + kept.length > 0 &&
         style.dim(`Agents' output is in ${summary.output_folder}`),
     ),
