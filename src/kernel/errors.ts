@@ -60,10 +60,17 @@ export function codeOf(error: unknown): string | undefined {
 /** Gives an unexpected failure the same shape as an expected one, so that no caller sees a stack. */
 export function toBatonError(error: unknown): BatonError {
   if (error instanceof BatonError) return error;
-  const isFileFailure = error instanceof Error && 'syscall' in error && 'path' in error;
-  const wrapped = isFileFailure
-    ? unavailable('FILE_ERROR', `${error.message}. Check the path, its permissions and the disk.`)
-    : unavailable('INTERNAL', `${messageOf(error)}. Set BATON_DEBUG=1 to see where it failed.`);
+  const [code, advice] = diagnose(error);
+  const wrapped = unavailable(code, `${messageOf(error)}. ${advice}`);
   wrapped.cause = error;
   return wrapped;
+}
+
+function diagnose(error: unknown): [code: string, advice: string] {
+  const code = codeOf(error);
+  if (code === 'ENOSPC' || code === 'EDQUOT') return ['DISK_FULL', 'Free space and retry.'];
+  if (error instanceof Error && 'syscall' in error && 'path' in error) {
+    return ['FILE_ERROR', 'Check the path, its permissions and the disk.'];
+  }
+  return ['INTERNAL', 'Set BATON_DEBUG=1 to see where it failed.'];
 }

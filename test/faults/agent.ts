@@ -52,6 +52,15 @@ export class Agent {
     this.kill();
   }
 
+  /** Makes one call from a process of its own, which is then killed. */
+  async callAndDie(name, input) {
+    await this.#connect();
+    const { reply } = await this.#call(name, input);
+    this.kill();
+    await this.#client.close();
+    return reply;
+  }
+
   async #connect() {
     const { command, worktree, env, skew } = this.#options;
     const transport = new StdioClientTransport({

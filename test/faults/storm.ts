@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openHub } from '../../src/index.ts';
@@ -56,6 +56,21 @@ async function crashServer(cluster) {
   }
 }
 
+/** What the kills bring about only by chance: a holder that never returns, and one that is late. */
+async function desertTasks([first, second], [{ worktree }]) {
+  const desert = async (task_id) => {
+    await first.callAndDie('enqueue_task', { task_id, description: 'Work' });
+    const { claim_id } = await first.callAndDie('dequeue_task', { task_id, worker_id: 'first' });
+    return { task_id, claim_id };
+  };
+  await desert('forgotten');
+  const late = await desert('contested');
+  writeFileSync(join(worktree, 'work.txt'), 'Late');
+  const successor = { task_id: late.task_id, worker_id: 'second', wait_seconds: 10 };
+  await second.callAndDie('dequeue_task', successor);
+  await first.callAndDie('complete_task', late);
+}
+
 /** Three agents work a queue through every fault. Returns what was done to them and what went wrong. */
 export async function runStorm({ database, kills, seed, without, disk }) {
   const folder = mkdtempSync(join(disk.folder, `${database}-`));
@@ -104,6 +119,7 @@ export async function runStorm({ database, kills, seed, without, disk }) {
     await Promise.race([working, disturb()]);
     for (const agent of agents) agent.stop();
     await working;
+    await desertTasks(agents, scene.places);
     const hub = await openHub({ root: scene.root, database: cluster?.url });
     faults.push(...(await audit(hub, ledger, scene).finally(() => hub.close())));
     const completed = ledger.callsOf('complete_task').filter(({ reply }) => reply).length;
