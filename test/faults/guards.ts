@@ -20,7 +20,7 @@ export function commandWithout(guard: string | undefined, folder: string) {
   symlinkSync(join(PROJECT, 'node_modules'), join(folder, 'node_modules'));
 
   const chunks = readdirSync(bundle)
-    .filter((name) => name.endsWith('.cjs'))
+    .filter((name) => /\.c?js$/.test(name))
     .map((name) => join(bundle, name))
     .filter((path) => readFileSync(path, 'utf8').includes(original));
   if (chunks.length === 0) throw new Error(`The build no longer has: ${original}`);

@@ -1,7 +1,6 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openHub } from '../../src/index.ts';
 import { startCluster } from '../support/postgres.ts';
 import { checkout } from '../support/repository.ts';
 import { Agent } from './agent.ts';
@@ -120,6 +119,8 @@ export async function runStorm({ database, kills, seed, without, disk }) {
     for (const agent of agents) agent.stop();
     await working;
     await desertTasks(agents, scene.places);
+    // Every call settles overdue work, so the audit too must go through the build under test.
+    const { openHub } = await import(join(dirname(command), 'index.js'));
     const hub = await openHub({ root: scene.root, database: cluster?.url });
     faults.push(...(await audit(hub, ledger, scene).finally(() => hub.close())));
     const completed = ledger.callsOf('complete_task').filter(({ reply }) => reply).length;
