@@ -85,6 +85,8 @@ onEachDatabase('leases', (database) => {
     await pass(4);
     await pass(57);
     expect((await other.get('A')).retry_count).toBe(0);
+    const [{ last_active_at }] = (await other.call('get_status', {})).workers.active;
+    expect(clock.now() - Date.parse(last_active_at)).toBe(57 * MINUTE);
 
     clock.advance(6 * MINUTE);
     await expect.poll(async () => (await other.get('A')).status).toBe('queued');

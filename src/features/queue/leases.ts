@@ -60,8 +60,9 @@ export const lapseOverdueClaims: Chore = {
 export async function renewClaim(tx: Tx, known: ClaimRow, activeAt = tx.now) {
   const current = await findClaim(tx, known.id);
   const claim = current?.state === 'lapsed' ? (await restoreClaim(tx, current))?.claim : current;
-  if (claim?.state !== 'held') return undefined;
-  const active_at = Math.max(claim.active_at, activeAt);
+  if (!current || claim?.state !== 'held') return undefined;
+  // Being restored by the server's timer is no sign that the agent is still there.
+  const active_at = Math.max(current.active_at, activeAt);
   return patchClaim(tx, claim, { expires_at: tx.now + claim.lease, active_at });
 }
 
