@@ -1,4 +1,4 @@
-import type { TaskDraft } from '../src/features/queue/create.ts';
+import type { TaskDraft } from '../src/core/tasks/create.ts';
 import { openHub } from '../src/index.ts';
 import { type Benchmark, race } from './benchmark.ts';
 import { claimAndComplete, plainTasks, repositoryWith, startMcpServer } from './workloads.ts';

@@ -1,5 +1,5 @@
+import { createTasks } from '../src/core/tasks/create.ts';
 import { appendEvents, type DomainEvent } from '../src/engine/events.ts';
-import { createTasks } from '../src/features/queue/create.ts';
 import { type Hub, openHub } from '../src/index.ts';
 import type { TaskRow } from '../src/store/schema/queue.ts';
 import { type Benchmark, race } from './benchmark.ts';

@@ -1,7 +1,7 @@
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { createTasks, type TaskDraft } from '../src/core/tasks/create.ts';
 import type { Tx } from '../src/engine/context.ts';
-import { createTasks, type TaskDraft } from '../src/features/queue/create.ts';
 import { connect } from '../src/hub.ts';
 import type { Hub } from '../src/index.ts';
 import { BATON, scratchRepository } from './scratch.ts';

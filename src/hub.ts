@@ -1,36 +1,39 @@
 import { userInfo } from 'node:os';
+import { activity } from './agents/activity/feature.ts';
+import { briefs } from './agents/briefs/feature.ts';
+import { loadAccepting } from './agents/handoffs/api.ts';
+import { handoffs } from './agents/handoffs/feature.ts';
+import { knowledge } from './agents/knowledge/feature.ts';
+import { sessionForClaim } from './agents/sessions/api.ts';
+import { sessions } from './agents/sessions/feature.ts';
+import { checks } from './core/checks/feature.ts';
+import { completion } from './core/completion/feature.ts';
+import { decisions } from './core/decisions/feature.ts';
+import { gates } from './core/gates/feature.ts';
+import { notifications } from './core/notifications/feature.ts';
+import { queue } from './core/tasks/feature.ts';
+import { plans } from './core/tasks/plans/feature.ts';
+import { costs } from './delivery/costs/feature.ts';
+import { landing } from './delivery/landing/feature.ts';
 import type { CallerOptions } from './engine/caller.ts';
 import { Connection } from './engine/connection.ts';
+import type { Wiring } from './engine/feature.ts';
 import type { Operation } from './engine/operation.ts';
 import { Workspace, type WorkspaceOptions } from './engine/workspace.ts';
-import { access } from './features/access/index.ts';
-import { activity } from './features/activity/index.ts';
-import { assessments } from './features/assessments/index.ts';
-import { backups } from './features/backups/index.ts';
-import { board } from './features/board/index.ts';
-import { briefs } from './features/briefs/index.ts';
-import { checks } from './features/checks/index.ts';
-import { completion } from './features/completion/index.ts';
-import { costs } from './features/costs/index.ts';
-import { decisions } from './features/decisions/index.ts';
-import { gates } from './features/gates/index.ts';
-import { handoffs } from './features/handoffs/index.ts';
-import { journal } from './features/journal/index.ts';
-import { knowledge } from './features/knowledge/index.ts';
-import { landing } from './features/landing/index.ts';
-import { memory } from './features/memory/index.ts';
-import { notifications } from './features/notifications/index.ts';
-import { overview } from './features/overview/index.ts';
-import { plans } from './features/plans/index.ts';
-import { queue } from './features/queue/index.ts';
-import { rollbacks } from './features/rollbacks/index.ts';
-import { sessions } from './features/sessions/index.ts';
-import { specs } from './features/specs/index.ts';
-import { statusFile } from './features/status-file/index.ts';
-import { trackers } from './features/trackers/index.ts';
-import { upkeep } from './features/upkeep/index.ts';
+import { access } from './extensions/access/feature.ts';
+import { assessments } from './extensions/assessments/feature.ts';
+import { backups } from './extensions/backups/feature.ts';
+import { rollbacks } from './extensions/rollbacks/feature.ts';
+import { specs } from './extensions/specs/feature.ts';
+import { trackers } from './extensions/trackers/feature.ts';
+import { upkeep } from './extensions/upkeep/feature.ts';
 import { invalid } from './kernel/errors.ts';
 import { didYouMean } from './kernel/text.ts';
+import { journal } from './records/journal/feature.ts';
+import { statusFile } from './records/status-file/feature.ts';
+import { board } from './views/board/feature.ts';
+import { memory } from './views/memory-tools/feature.ts';
+import { overview } from './views/overview/feature.ts';
 
 /** In the order in which they take part in a call. Dead check runs are settled before leases. */
 const FEATURES = [
@@ -62,6 +65,11 @@ const FEATURES = [
   backups,
 ] as const;
 
+const WIRING: Wiring = {
+  sessionForClaim,
+  withHandoff: async (...given) => (await loadAccepting()).withHandoff(...given),
+};
+
 export type AnyOperation = (typeof FEATURES)[number]['operations'][number];
 
 /** The table of operations. */
@@ -81,7 +89,7 @@ export function requireOperation(
 }
 
 export function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
-  return Workspace.open(FEATURES, options);
+  return Workspace.open({ features: FEATURES, wiring: WIRING }, options);
 }
 
 /** A workspace with one connection, which is all that most front ends need. */

@@ -1,7 +1,6 @@
+export { type HandoffVerdict, validateHandoff } from './agents/handoffs/api.ts';
 export type { Progress } from './engine/context.ts';
 export type { Role } from './engine/operation.ts';
-export { validateHandoff } from './features/handoffs/validation.ts';
-export type { HandoffVerdict } from './features/handoffs/verdict.ts';
 export {
   type Hub,
   type HubOptions,

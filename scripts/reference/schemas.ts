@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { handoffDocument } from '../../src/features/handoffs/document.ts';
+import { handoffDocument } from '../../src/agents/handoffs/document.ts';
 import { settingsSchema } from '../../src/kernel/settings/index.ts';
 
 /** Marks that only Baton's own front ends understand. A strict validator would refuse them. */

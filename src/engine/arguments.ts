@@ -1,10 +1,17 @@
+import { isRecord } from '../kernel/collections.ts';
 import { invalid, invalidArgument } from '../kernel/errors.ts';
-import { nearest } from '../kernel/text.ts';
-import { describeProblems, fieldName, validate } from '../kernel/validate.ts';
+import { foldName, nearest } from '../kernel/text.ts';
+import {
+  type Coerced,
+  checkCoerced,
+  coerceTo,
+  describeProblems,
+  fieldName,
+} from '../kernel/validate.ts';
 import type { Operation } from './operation.ts';
 
 /** Any call may carry these, whether or not its operation declares them. */
-const AMBIENT_ARGUMENTS = new Set([
+const AMBIENT_ARGUMENTS = [
   'project_id',
   'project_path',
   'workspace_id',
@@ -12,20 +19,46 @@ const AMBIENT_ARGUMENTS = new Set([
   'worker_id',
   'session_id',
   '_session_id',
-]);
+];
+
+export interface Arguments extends Coerced {
+  /** Everything that was given, under its declared name where it has one. */
+  all: Record<string, unknown>;
+}
+
+/** Brings arguments to their declared names and types, once, so that all who read them agree. */
+export function coerceArguments(operation: Operation, given: Record<string, unknown>): Arguments {
+  const { value, unknownKeys } = coerceTo(operation.input, given);
+  const undeclared = new Map<string, unknown>();
+  const unknown = unknownKeys.filter(({ path, key }) => {
+    if (path.length > 0) return true;
+    const ambient = ambientName(key);
+    undeclared.set(ambient ?? key, given[key]);
+    return ambient === undefined;
+  });
+  return {
+    value,
+    unknownKeys: unknown,
+    all: { ...Object.fromEntries(undeclared), ...(isRecord(value) && value) },
+  };
+}
+
+function ambientName(key: string): string | undefined {
+  if (AMBIENT_ARGUMENTS.includes(key)) return key;
+  return AMBIENT_ARGUMENTS.find((name) => foldName(name) === foldName(key));
+}
 
 /**
  * An unknown argument that resembles a real one is refused, as ignoring `dependancies` would start
  * a task too early. Any other is ignored with a warning.
  */
-export function parseArguments(
+export function checkArguments(
   operation: Operation,
-  given: unknown,
+  given: Arguments,
   warn: (message: string) => void,
 ): unknown {
-  const result = validate(operation.input, given);
-  for (const { path, key, unused } of result.strays) {
-    if (path.length === 0 && AMBIENT_ARGUMENTS.has(key)) continue;
+  const result = checkCoerced(operation.input, given);
+  for (const { path, key, unused } of result.unknownKeys) {
     const field = fieldName([...path, key]);
     const meant = nearest(key, unused);
     if (meant) throw invalidArgument(field, `is not an argument. Did you mean "${meant}"?`);

@@ -16,7 +16,7 @@ export interface CallerOptions {
   /** The token that a remote caller presented, which stands in for a lasting connection. */
   tokenId?: string | undefined;
   /** The milliseconds that a call may take before it answers "still at it". Default: no limit. */
-  patience?: number | undefined;
+  maxWaitMs?: number | undefined;
   /** The most characters of JSON that the caller can take in one result. Default: no limit. */
   replyLimit?: number | undefined;
   /** Starts `baton ARGS` by itself. A front end that is about to exit gives this, for slow work. */
@@ -34,7 +34,7 @@ export class Caller {
   readonly worktree: string | null;
   readonly workerId: string | undefined;
   readonly tokenId: string | null;
-  readonly patience: number;
+  readonly maxWaitMs: number;
   readonly replyLimit: number;
   readonly detach: CallerOptions['detach'];
   readonly warn: (message: string) => void;
@@ -48,7 +48,7 @@ export class Caller {
     this.worktree = options.worktree === undefined ? defaultWorktree : options.worktree;
     this.workerId = options.workerId;
     this.tokenId = options.tokenId ?? null;
-    this.patience = options.patience ?? Number.POSITIVE_INFINITY;
+    this.maxWaitMs = options.maxWaitMs ?? Number.POSITIVE_INFINITY;
     this.replyLimit = options.replyLimit ?? Number.POSITIVE_INFINITY;
     this.detach = options.detach;
     this.warn = options.onWarning ?? (() => {});

@@ -9,10 +9,12 @@ import {
 } from '../kernel/errors.ts';
 import { assertWithinLimits } from '../kernel/validate.ts';
 import { applyAddressing } from './addressing.ts';
+import { coerceArguments } from './arguments.ts';
 import { Caller, type CallerOptions } from './caller.ts';
 import { runDueChores } from './chores.ts';
 import { type CallOptions, Context } from './context.ts';
 import type { Call, Reply } from './feature.ts';
+import { identify } from './identity.ts';
 import { type InputOf, mayCall, type Operation, type ResultOf } from './operation.ts';
 import { fitReply } from './replies.ts';
 import type { Workspace } from './workspace.ts';
@@ -71,12 +73,17 @@ export class Connection {
     this.#authorise(operation);
     if (!isRecord(given)) throw invalidArgument('arguments', 'must be a JSON object.');
     assertWithinLimits(given);
-    await applyAddressing(ctx, given);
-    const handle = () => ctx.call(operation, given) as Promise<Reply>;
+    const coerced = coerceArguments(operation, given);
+    await applyAddressing(ctx, coerced.all);
+    const handle = () => ctx.handle(operation, coerced) as Promise<Reply>;
     if (operation.offline) return handle();
 
     await this.#useDatabase();
-    const call: Call = { operation, arguments: given };
+    const call: Call = {
+      operation,
+      arguments: coerced.all,
+      identity: identify(this.caller, coerced.all),
+    };
     const wrapped = this.workspace.features.reduceRight(
       (next, { aroundCall }) => (aroundCall ? () => aroundCall(ctx, call, next) : next),
       () => runDueChores(ctx).then(handle),

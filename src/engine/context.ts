@@ -3,7 +3,7 @@ import type { Settings } from '../kernel/settings/index.ts';
 import type { Repository } from '../repo/repository.ts';
 import type { WriteMode } from '../store/engines/engine.ts';
 import { type Store, Transaction } from '../store/store.ts';
-import { parseArguments } from './arguments.ts';
+import { type Arguments, checkArguments, coerceArguments } from './arguments.ts';
 import type { Caller } from './caller.ts';
 import {
   appendEvents,
@@ -45,6 +45,8 @@ export class Context {
   sessionId: string | null = null;
   /** The name that the call's events record. */
   actor: string;
+  /** The work is Baton's own, such as a chore, and only happens to run on this caller's connection. */
+  isBaton = false;
   #signal: AbortSignal | undefined;
   #hasAnswered = false;
 
@@ -103,14 +105,23 @@ export class Context {
   asBaton<T>(work: (ctx: Context) => Promise<T>): Promise<T> {
     const own = new Context(this.workspace, this.caller);
     own.actor = 'baton';
+    own.isBaton = true;
     own.warn = (message) => this.warn(message);
     return work(own);
   }
 
   /** Runs another operation as part of this call, with this caller's rights unchecked. */
   call<Op extends Operation>(operation: Op, input: InputOf<Op>): Promise<OutputOf<Op>> {
-    const parsed = parseArguments(operation, input, (message) => this.warn(message));
-    return operation.handler(this, parsed) as Promise<OutputOf<Op>>;
+    const given = coerceArguments(operation, input as Record<string, unknown>);
+    return this.handle(operation, given) as Promise<OutputOf<Op>>;
+  }
+
+  /** Checks arguments that have been coerced, and runs the operation's handler on them. */
+  handle(operation: Operation, given: Arguments): Promise<unknown> {
+    return operation.handler(
+      this,
+      checkArguments(operation, given, (message) => this.warn(message)),
+    );
   }
 
   /**

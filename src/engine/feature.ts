@@ -1,8 +1,9 @@
 import type { Expression } from 'kysely';
-import type { ClaimRow, TaskRow } from '../store/schema/queue.ts';
+import type { ClaimRow, TaskRow, WorkerRow } from '../store/schema/queue.ts';
 import type { Db } from '../store/sql.ts';
 import type { Context, Tx } from './context.ts';
 import type { EventHandlers } from './events.ts';
+import type { Identity } from './identity.ts';
 import type { Operation } from './operation.ts';
 
 /**
@@ -32,6 +33,22 @@ export interface Feature<Operations extends readonly Operation[] = readonly Oper
   briefSections?(ctx: Context, subject: BriefSubject): Promise<BriefSection[]>;
 }
 
+/**
+ * What the core needs from modules above it, which it may not import. `hub.ts` supplies these. Unlike
+ * the points of a `Feature`, each has exactly one provider.
+ */
+export interface Wiring {
+  /** The session that a new claim belongs to, opened if there is none. */
+  sessionForClaim(tx: Tx, worker: WorkerRow, task: TaskRow): Promise<string>;
+  /** Refuses an invalid handoff before the work runs, and records a valid one after it. */
+  withHandoff<Result>(
+    ctx: Context,
+    handoff: unknown,
+    links: { taskId?: string },
+    work: () => Promise<Result>,
+  ): Promise<Result>;
+}
+
 export function defineFeature<const Operations extends readonly Operation[]>(
   feature: Feature<Operations>,
 ): Feature<Operations> {
@@ -42,8 +59,9 @@ export type Reply = Record<string, unknown>;
 
 export interface Call {
   operation: Operation;
-  /** As the caller sent them: not yet mended or checked. */
+  /** Coerced to their declared names and types, but not yet checked. */
   arguments: Record<string, unknown>;
+  identity: Identity;
 }
 
 /**

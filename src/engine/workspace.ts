@@ -8,7 +8,7 @@ import { findRepository, type Repository, repositoryId } from '../repo/repositor
 import { type SettingsInForce, SettingsSource } from '../repo/settings-source.ts';
 import { locateStore } from '../store/location.ts';
 import { Store } from '../store/store.ts';
-import type { Feature } from './feature.ts';
+import type { Feature, Wiring } from './feature.ts';
 
 export interface WorkspaceOptions {
   /** A path or `file://` URI in the repository. Default: `BATON_ROOT`, else the current folder. */
@@ -19,11 +19,18 @@ export interface WorkspaceOptions {
   clock?: Clock | undefined;
 }
 
+/** The modules that make up the product, as `hub.ts` puts them together. */
+export interface Assembly {
+  features: readonly Feature[];
+  wiring: Wiring;
+}
+
 /** One repository with all its worktrees, its settings and its database. */
 export class Workspace {
   readonly repository: Repository;
   readonly store: Store;
   readonly features: readonly Feature[];
+  readonly wiring: Wiring;
   readonly host = hostname();
   readonly #settings: SettingsSource;
   #id: string | undefined;
@@ -31,11 +38,12 @@ export class Workspace {
 
   private constructor(
     repository: Repository,
-    features: readonly Feature[],
+    { features, wiring }: Assembly,
     options: WorkspaceOptions,
   ) {
     this.repository = repository;
     this.features = features;
+    this.wiring = wiring;
     this.#settings = new SettingsSource(repository);
     this.store = new Store({
       location: locateStore(options.database ?? process.env.BATON_DB, repository.stateDir),
@@ -44,9 +52,9 @@ export class Workspace {
     });
   }
 
-  static async open(features: readonly Feature[], options: WorkspaceOptions): Promise<Workspace> {
+  static async open(assembly: Assembly, options: WorkspaceOptions): Promise<Workspace> {
     const start = toPath(options.root || process.env.BATON_ROOT || '.');
-    return new Workspace(await findRepository(start), features, options);
+    return new Workspace(await findRepository(start), assembly, options);
   }
 
   settingsInForce(): Promise<SettingsInForce> {

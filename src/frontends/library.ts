@@ -44,7 +44,7 @@ export async function openHub(options: HubOptions = {}): Promise<Hub> {
     actor: options.actor ?? localUser(),
     holder: options.renewClaims ? 'server' : 'shell',
     worktree: options.remote ? null : undefined,
-    patience: patienceSeconds === undefined ? undefined : patienceSeconds * 1000,
+    maxWaitMs: patienceSeconds === undefined ? undefined : patienceSeconds * 1000,
   });
   const call = async (name: string, input: unknown, callOptions?: CallOptions) =>
     connection.dispatch(requireOperation(name), input, callOptions);

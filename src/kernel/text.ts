@@ -73,13 +73,17 @@ function slipsBetween(one: string, other: string): number {
   return edits === 2 && lettersOf(one) === lettersOf(other) ? 1 : edits;
 }
 
+/** Makes `workerId`, `worker_id` and `Worker ID` equal. */
+export function foldName(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]/g, '');
+}
+
 /** The candidate that the word is probably a mistyping of. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
-  const fold = (text: string) => text.toLowerCase().replace(/[\s_-]/g, '');
   let best: string | undefined;
   let bestDistance = Math.min(3, Math.floor(word.length / 4)) + 1;
   for (const candidate of candidates) {
-    const candidateDistance = slipsBetween(fold(word), fold(candidate));
+    const candidateDistance = slipsBetween(foldName(word), foldName(candidate));
     if (candidateDistance < bestDistance) {
       best = candidate;
       bestDistance = candidateDistance;

@@ -1,9 +1,9 @@
 import type * as z from 'zod';
+import { coerce, type UnknownKey } from './coerce.ts';
 import { isRecord } from './collections.ts';
 import { invalid, invalidArgument } from './errors.ts';
 import { inputJsonSchema } from './json-schema.ts';
 import { formatBytes, LIMITS } from './limits.ts';
-import { mend, type Stray } from './mend.ts';
 import { clip, didYouMean } from './text.ts';
 
 export interface Problem {
@@ -12,23 +12,39 @@ export interface Problem {
   problem: string;
 }
 
-export type Validated<T> = { strays: Stray[] } & (
+export type Validated<T> = { unknownKeys: UnknownKey[] } & (
   | { ok: true; value: T }
   | { ok: false; problems: Problem[] }
 );
 
-/** Mends outside data by its schema and then checks it, describing each problem in plain words. */
+export interface Coerced {
+  value: unknown;
+  unknownKeys: UnknownKey[];
+}
+
+/** Coerces outside data by its schema and then checks it, describing each problem in plain words. */
 export function validate<S extends z.ZodType>(schema: S, data: unknown): Validated<z.output<S>> {
-  const { value, strays, hasParsedJson } = mend(data, inputJsonSchema(schema));
+  return checkCoerced(schema, coerceTo(schema, data));
+}
+
+export function coerceTo(schema: z.ZodType, data: unknown): Coerced {
+  const { hasParsedJson, ...coerced } = coerce(data, inputJsonSchema(schema));
   // What was inside a string has not been measured yet.
-  if (hasParsedJson) assertWithinLimits(value);
+  if (hasParsedJson) assertWithinLimits(coerced.value);
+  return coerced;
+}
+
+export function checkCoerced<S extends z.ZodType>(
+  schema: S,
+  { value, unknownKeys }: Coerced,
+): Validated<z.output<S>> {
   const result = schema.safeParse(value, { error: describeIssue });
-  if (result.success) return { ok: true, value: result.data, strays };
+  if (result.success) return { ok: true, value: result.data, unknownKeys };
   const problems = result.error.issues.map((issue) => ({
     field: fieldName(issue.path),
     problem: issue.message,
   }));
-  return { ok: false, problems, strays };
+  return { ok: false, problems, unknownKeys };
 }
 
 export function fieldName(path: readonly PropertyKey[]): string {

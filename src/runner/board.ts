@@ -1,4 +1,4 @@
-import { addUp, type Entry, type Prices, type Spending } from '../features/costs/spending.ts';
+import { addUp, type Prices, type Spending, type UsageEntry } from '../delivery/costs/api.ts';
 import type { Worker } from './roster.ts';
 
 /** Something that happened, worth one line. */
@@ -46,7 +46,7 @@ export class Board {
   total = 0;
   decisions: OpenDecision[] = [];
   prices: Prices = {};
-  readonly #usage = new Map<string, Entry[]>();
+  readonly #usage = new Map<string, UsageEntry[]>();
   readonly #said = new Set<string>();
 
   constructor(report: (event: RunEvent) => void) {
@@ -59,7 +59,7 @@ export class Board {
     this.#said.add(key);
   }
 
-  setUsage(claimId: string, entries: Entry[]): void {
+  setUsage(claimId: string, entries: UsageEntry[]): void {
     this.#usage.set(claimId, entries);
   }
 

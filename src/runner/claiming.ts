@@ -1,12 +1,15 @@
 import { join } from 'node:path';
+import {
+  describeWorker,
+  type Held,
+  lockTask,
+  rememberClaim,
+  startClaim,
+  whyNotClaimable,
+} from '../core/tasks/api.ts';
+import { insertJob, isInThisClone, jobsOn, unlandedPredecessors } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
-import { unlandedPredecessors } from '../features/landing/deliveries.ts';
-import { isInThisClone, jobsOn, thisProcess } from '../features/landing/jobs.ts';
-import { type Held, startClaim } from '../features/queue/claiming.ts';
-import { rememberClaim } from '../features/queue/claims.ts';
-import { whyNotClaimable } from '../features/queue/readiness.ts';
-import { lockTask } from '../features/queue/tasks.ts';
-import { describeWorker } from '../features/queue/workers.ts';
+import { thisProcess } from '../engine/leases.ts';
 import { fromJson } from '../store/json.ts';
 import type { TaskRow } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
@@ -55,7 +58,7 @@ export async function claimJob(ctx: Context, scope: RunScope, wanted: TaskRow, w
       sealed_commit: null,
       started_at: tx.now,
     };
-    await tx.db.insertInto('jobs').values(job).execute();
+    await insertJob(tx, job);
     return { ...held, job };
   });
   if (claimed) rememberClaim(ctx, claimed.claim);

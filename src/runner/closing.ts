@@ -1,13 +1,7 @@
+import { endSession } from '../agents/sessions/api.ts';
+import { findClaim, reachableWorktree, releaseClaim, requireTask } from '../core/tasks/api.ts';
+import { differenceFrom, patchJob, type Remote } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
-import { patchJob } from '../features/landing/jobs.ts';
-import { differenceFrom } from '../features/landing/merging.ts';
-import type { Remote } from '../features/landing/remote.ts';
-import { findClaim } from '../features/queue/claims.ts';
-import { handBack } from '../features/queue/endings.ts';
-import { restoreClaim } from '../features/queue/ownership.ts';
-import { requireTask } from '../features/queue/tasks.ts';
-import { reachableWorktree, trySavingWork } from '../features/queue/work.ts';
-import { endSession } from '../features/sessions/ending.ts';
 import { listSome } from '../kernel/text.ts';
 import { git, splitEntries } from '../repo/git.ts';
 import { OWN_PATHS } from '../repo/own-files.ts';
@@ -20,18 +14,6 @@ import { pointBranchAt } from './task-worktree.ts';
 
 /** The dashboard and the status file are left out: every branch would change the same lines. */
 const JOURNAL = [OWN_PATHS.sessionLogs, OWN_PATHS.branchHandoffs, OWN_PATHS.memories];
-
-/** Returns the task to the queue with its work saved, and refunds a lapse, unless it has moved on. */
-export async function releaseClaim(ctx: Context, claimId: string, reason: string): Promise<void> {
-  const claim = await findClaim(ctx.store, claimId);
-  if (claim?.state !== 'held' && claim?.state !== 'lapsed') return;
-  const work = await trySavingWork(ctx, await requireTask(ctx.store, claim.task_id), claim);
-  await ctx.write(async (tx) => {
-    const current = await findClaim(tx, claimId);
-    const held = current?.state === 'handed_back' ? undefined : await restoreClaim(tx, claim);
-    if (held) await handBack(tx, held, reason, work);
-  });
-}
 
 export interface Closing {
   /** For the task's history, if it has to be handed back. */

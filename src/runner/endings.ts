@@ -1,4 +1,4 @@
-import type { Held } from '../features/queue/claiming.ts';
+import type { Held } from '../core/tasks/api.ts';
 import { formatDuration } from '../kernel/clock.ts';
 import { listSome, plural } from '../kernel/text.ts';
 import { fromJson } from '../store/json.ts';

@@ -1,18 +1,18 @@
+import { latestRunOf } from '../core/checks/api.ts';
+import { NON_CODING_TYPES, submitForAgent } from '../core/completion/api.ts';
+import {
+  findClaim,
+  findHeld,
+  type Held,
+  moveClaim,
+  reportFailure,
+  requireTask,
+} from '../core/tasks/api.ts';
+import { readLedger, recordUsage } from '../delivery/costs/api.ts';
+import { composeBrief } from '../engine/briefs/compose.ts';
 import type { Context } from '../engine/context.ts';
-import { composeBrief } from '../features/briefs/compose.ts';
-import { latestRunOf } from '../features/checks/records.ts';
-import { markDone } from '../features/completion/operations.ts';
-import { TALKING_TYPES } from '../features/completion/report.ts';
-import { readLedger } from '../features/costs/ledger.ts';
-import { recordUsage } from '../features/costs/usage.ts';
-import { type Held, moveClaim } from '../features/queue/claiming.ts';
-import { findClaim } from '../features/queue/claims.ts';
-import { failRun, spendAttempt } from '../features/queue/endings.ts';
-import { lockHeld, restoreClaim } from '../features/queue/ownership.ts';
-import { requireTask } from '../features/queue/tasks.ts';
-import { trySavingWork } from '../features/queue/work.ts';
 import { formatDuration, pause, SECOND } from '../kernel/clock.ts';
-import { BatonError, codeOf } from '../kernel/errors.ts';
+import { codeOf } from '../kernel/errors.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import { listSome } from '../kernel/text.ts';
 import { prepareWorktree } from '../repo/checkouts.ts';
@@ -24,11 +24,11 @@ import type { JobRow } from '../store/schema/runner.ts';
 import type { Assignment } from './board.ts';
 import { removeByProducts, watchForByProducts } from './by-products.ts';
 import { type Launch, launchAgent } from './launch.ts';
+import { judgeLaunch, type LaunchOutcome } from './launch-outcome.ts';
 import { composePrompt } from './prompt.ts';
 import type { Worker } from './roster.ts';
 import { budgetObstacle, type RunScope } from './scope.ts';
 import { TaskWorktree } from './task-worktree.ts';
-import { judgeLaunch, type Verdict } from './verdict.ts';
 
 /** How long an agent that has ended its own claim gets to say its last words and its usage. */
 const WINDING_DOWN = 60 * SECOND;
@@ -109,21 +109,21 @@ export class Job {
 
     const held = await this.#held();
     const { task } = held ?? before;
-    const verdict = judgeLaunch(launch, {
+    const outcome = judgeLaunch(launch, {
       hasChanged,
       hasVendorWorked: this.#scope.vendors.hasWorked(this.#worker.vendor),
       wasRefused: problemOf(held ?? before)?.code === 'VERIFICATION_FAILED',
-      mayChangeNothing: TALKING_TYPES.includes(task.type),
+      mayChangeNothing: NON_CODING_TYPES.includes(task.type),
       taskText: `${task.title}\n${task.description}`,
     });
-    const absence = await this.#tellVendors(verdict);
+    const absence = await this.#tellVendors(outcome);
     // With no claim left, the agent has completed, failed or blocked the task with Baton's tools.
     if (!held) return undefined;
     if (absence) return absence;
     if (task.waits > 0) return 'it now waits for other tasks';
-    if (verdict.kind === 'failed') await this.#fail(held, verdict.problem);
-    if (verdict.kind === 'submitted' && !(await this.#wasJustRefused(before, held))) {
-      await this.#submit(held, verdict.notes);
+    if (outcome.kind === 'failed') await this.#fail(held, outcome.problem);
+    if (outcome.kind === 'submitted' && !(await this.#wasJustRefused(before, held))) {
+      await this.#submit(held, outcome.notes);
     }
     return undefined;
   }
@@ -211,21 +211,21 @@ export class Job {
   }
 
   /** Returns what is wrong with the vendor, if the launch says more about it than about the task. */
-  async #tellVendors(verdict: Verdict): Promise<string | undefined> {
+  async #tellVendors(outcome: LaunchOutcome): Promise<string | undefined> {
     const { vendors } = this.#scope;
     const { vendor } = this.#worker;
     const now = await this.#ctx.store.now();
-    if (verdict.kind === 'rate_limited') vendors.recordRateLimit(vendor, now, verdict.resetsAt);
-    else if (verdict.kind === 'false_start') vendors.recordFalseStart(vendor, now, verdict.reason);
+    if (outcome.kind === 'rate_limited') vendors.recordRateLimit(vendor, now, outcome.resetsAt);
+    else if (outcome.kind === 'false_start') vendors.recordFalseStart(vendor, now, outcome.reason);
     else {
       vendors.recordWork(vendor);
       return undefined;
     }
-    const trouble = verdict.kind === 'rate_limited' ? 'is rate limited' : 'could not start';
+    const trouble = outcome.kind === 'rate_limited' ? 'is rate limited' : 'could not start';
     const consequence = vendors.retirement(vendor)
       ? 'is out of this run'
       : `is paused for ${formatDuration(vendors.pauseLeft(vendor, now))}`;
-    return `${vendor} ${trouble} (${maskSecrets(verdict.reason)}), and ${consequence}`;
+    return `${vendor} ${trouble} (${maskSecrets(outcome.reason)}), and ${consequence}`;
   }
 
   /** The agent called complete_task itself and stopped at the refusal, which is counted already. */
@@ -242,34 +242,19 @@ export class Job {
     const path = this.#row.worktree;
     const findByProducts = claim.checks === '[]' ? undefined : await watchForByProducts(path);
     try {
-      await ctx.call(markDone, { task_id: task.id, claim_id: claim.id, notes });
-    } catch (error) {
-      if (!(error instanceof BatonError) || error.kind !== 'refused') throw error;
-      if (error.code === 'VERIFICATION_FAILED' || !(await this.#held())) return;
-      // Such a refusal is free for an agent that calls by itself. Here it has to end some time.
-      const work = await trySavingWork(ctx, task, claim);
-      const problem = { code: error.code, message: error.message };
-      await ctx.write(async (tx) => spendAttempt(tx, await lockHeld(tx, claim), { problem, work }));
+      await submitForAgent(ctx, { task, claim }, notes);
     } finally {
       await removeByProducts(path, (await findByProducts?.()) ?? {});
     }
   }
 
-  async #fail({ task, claim }: Held, { code, message, output }: TaskProblem): Promise<void> {
+  async #fail(held: Held, { code, message, output }: TaskProblem): Promise<void> {
     const problem = { code, message: maskSecrets(message), output: maskSecrets(String(output)) };
-    const work = await trySavingWork(this.#ctx, task, claim);
-    await this.#ctx.write(async (tx) =>
-      failRun(tx, await lockHeld(tx, claim), { cause: 'reported', problem, work }),
-    );
+    await reportFailure(this.#ctx, held, { problem });
   }
 
-  /** The claim, if it is still this job's. One that lapsed while the machine slept is restored. */
-  async #held(): Promise<Held | undefined> {
-    const ctx = this.#ctx;
-    const claim = await findClaim(ctx.store, this.#row.claim_id);
-    if (claim?.state === 'lapsed') return ctx.write((tx) => restoreClaim(tx, claim));
-    if (claim?.state !== 'held') return undefined;
-    return { task: await requireTask(ctx.store, claim.task_id), claim };
+  #held(): Promise<Held | undefined> {
+    return findHeld(this.#ctx, this.#row.claim_id);
   }
 }
 

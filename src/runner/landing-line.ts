@@ -1,9 +1,12 @@
+import { describeFailure } from '../core/checks/api.ts';
+import {
+  cleanWorktrees,
+  type Delivery,
+  hasLanded,
+  Lander,
+  type Landing,
+} from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
-import { describeFailure } from '../features/checks/views.ts';
-import { cleanWorktrees } from '../features/landing/cleaning.ts';
-import type { Delivery } from '../features/landing/deliveries.ts';
-import { Lander } from '../features/landing/lander.ts';
-import { hasLanded, type Landing } from '../features/landing/views.ts';
 import { messageOf } from '../kernel/errors.ts';
 import { listSome } from '../kernel/text.ts';
 import type { RunScope } from './scope.ts';

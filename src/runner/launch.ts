@@ -1,7 +1,6 @@
 import { closeSync, mkdirSync, openSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { OutputReader, type RunReport } from '../clients/headless.ts';
-import { requireClient } from '../clients/index.ts';
+import { OutputReader, type RunReport, requireClient } from '../clients/api.ts';
 import type { Context } from '../engine/context.ts';
 import { messageOf } from '../kernel/errors.ts';
 import { clip, oneLine, shellQuote, tail } from '../kernel/text.ts';

@@ -1,11 +1,11 @@
-import { workerSuits } from '../features/queue/rules.ts';
+import { workerSuits } from '../core/tasks/api.ts';
 import { SECOND } from '../kernel/clock.ts';
 import { fromJson } from '../store/json.ts';
 import type { TaskRow } from '../store/schema/queue.ts';
 import type { Worker } from './roster.ts';
 
 /** How long a failed task waits for a busy worker that is a better bet than any idle one. */
-const PATIENCE = 60 * SECOND;
+const MAX_WAIT_FOR_BETTER_WORKER = 60 * SECOND;
 
 export interface Choice {
   task: Pick<TaskRow, 'route' | 'failed_by' | 'updated_at'>;
@@ -31,5 +31,5 @@ export function chooseWorker({ task, failedVendors, idle, busy, now }: Choice): 
     .sort((a, b) => staleness(a) - staleness(b) || specialisms(a) - specialisms(b));
   if (!best) return undefined;
   const isBetterBusy = busy.some((other) => suits(other) && staleness(other) < staleness(best));
-  return isBetterBusy && now < task.updated_at + PATIENCE ? undefined : best;
+  return isBetterBusy && now < task.updated_at + MAX_WAIT_FOR_BETTER_WORKER ? undefined : best;
 }

@@ -1,9 +1,10 @@
+import { describeWorker, recordWorker, requirePlan } from '../core/tasks/api.ts';
+import {
+  IntegrationBranch,
+  removeAbandonedTrials,
+  worktreeFolder,
+} from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
-import { removeAbandonedTrials } from '../features/landing/cleaning.ts';
-import { IntegrationBranch } from '../features/landing/integration.ts';
-import { worktreeFolder } from '../features/landing/worktrees.ts';
-import { requirePlan } from '../features/plans/records.ts';
-import { describeWorker, recordWorker } from '../features/queue/workers.ts';
 import { SECOND } from '../kernel/clock.ts';
 import { plural } from '../kernel/text.ts';
 import { git } from '../repo/git.ts';

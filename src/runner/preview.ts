@@ -1,11 +1,8 @@
+import { describeRoute, findTasks, readinessOf, workerSuits } from '../core/tasks/api.ts';
+import { IntegrationBranch, worktreeFolder } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
-import { IntegrationBranch } from '../features/landing/integration.ts';
-import { worktreeFolder } from '../features/landing/worktrees.ts';
-import { getGraph } from '../features/overview/graph.ts';
-import { readinessOf } from '../features/queue/readiness.ts';
-import { describeRoute, workerSuits } from '../features/queue/rules.ts';
-import { findTasks } from '../features/queue/tasks.ts';
 import { groupBy } from '../kernel/collections.ts';
+import { getGraph } from '../views/overview/api.ts';
 import type { RunRequest } from './request.ts';
 import { buildRoster } from './roster.ts';
 

@@ -1,10 +1,11 @@
+import { findClaim, releaseClaim } from '../core/tasks/api.ts';
+import { adoptJob, isInThisClone } from '../delivery/landing/api.ts';
 import type { Connection } from '../engine/connection.ts';
 import type { Context } from '../engine/context.ts';
-import { hasDied, isInThisClone, thisProcess } from '../features/landing/jobs.ts';
-import { findClaim } from '../features/queue/claims.ts';
+import { hasDied } from '../engine/leases.ts';
 import { MINUTE } from '../kernel/clock.ts';
 import type { JobRow } from '../store/schema/runner.ts';
-import { closeJob, releaseClaim } from './closing.ts';
+import { closeJob } from './closing.ts';
 import type { RunScope } from './scope.ts';
 
 /** A living runner closes a job well within this time of its claim's end. */
@@ -38,16 +39,7 @@ async function isAbandoned(ctx: Context, job: JobRow): Promise<boolean> {
 }
 
 async function adopt(ctx: Context, { board, branch }: RunScope, job: JobRow): Promise<void> {
-  const adopted = await ctx.write((tx) =>
-    tx.db
-      .updateTable('jobs')
-      .set(thisProcess(ctx))
-      .where('claim_id', '=', job.claim_id)
-      .where('pid', '=', job.pid)
-      .where('state', '=', 'running')
-      .returningAll()
-      .executeTakeFirst(),
-  );
+  const adopted = await ctx.write((tx) => adoptJob(tx, job));
   if (!adopted) return;
   ctx.worktree = job.worktree;
   await closeJob(ctx, adopted, { reason: REASON, cause: 'died', remote: branch.remote });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { integrationFields } from '../features/landing/operations.ts';
-import { name } from '../features/queue/fields.ts';
+import { integrationFields } from '../delivery/landing/api.ts';
+import { name } from '../engine/fields.ts';
 import { AGENT_NAMES } from '../kernel/settings/runner.ts';
 
 /** What a run is asked to do. Whatever is left out comes from the settings. */

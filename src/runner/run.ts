@@ -1,8 +1,7 @@
+import { tallyTasks } from '../core/tasks/api.ts';
+import { cleanWorktrees, isInThisClone, openJobs } from '../delivery/landing/api.ts';
 import type { Connection } from '../engine/connection.ts';
 import type { Context } from '../engine/context.ts';
-import { cleanWorktrees } from '../features/landing/cleaning.ts';
-import { isInThisClone, openJobs } from '../features/landing/jobs.ts';
-import { tallyTasks } from '../features/queue/listing.ts';
 import { pause, SECOND } from '../kernel/clock.ts';
 import { messageOf } from '../kernel/errors.ts';
 import { plural } from '../kernel/text.ts';

@@ -1,7 +1,6 @@
+import { budgetAllowsLaunch, formatDollars } from '../delivery/costs/api.ts';
+import type { IntegrationBranch } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
-import { budgetAllowsLaunch } from '../features/costs/budgets.ts';
-import { formatDollars } from '../features/costs/spending.ts';
-import type { IntegrationBranch } from '../features/landing/integration.ts';
 import type { Board } from './board.ts';
 import type { RunRequest } from './request.ts';
 import type { Vendors } from './vendors.ts';

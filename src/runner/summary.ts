@@ -1,9 +1,9 @@
+import { openDecisions } from '../core/inbox/api.ts';
+import { UNFINISHED_STATUSES } from '../core/lifecycle.ts';
+import { summariseTasks, tallyTasks } from '../core/tasks/api.ts';
+import type { Spending } from '../delivery/costs/api.ts';
+import type { Landing, Leftover } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
-import type { Spending } from '../features/costs/spending.ts';
-import { openDecisions } from '../features/decisions/records.ts';
-import type { Landing, Leftover } from '../features/landing/views.ts';
-import { summariseTasks, tallyTasks } from '../features/queue/listing.ts';
-import { UNFINISHED_STATUSES } from '../features/queue/rules.ts';
 import { git } from '../repo/git.ts';
 import type { OpenDecision } from './board.ts';
 import type { RunScope } from './scope.ts';

@@ -1,14 +1,12 @@
 import { type SqlBool, sql } from 'kysely';
-import type { Context } from '../engine/context.ts';
+import { findOverlap, findTasks, heldClaims, heldScopes } from '../core/tasks/api.ts';
 import {
   type Delivery,
   gatherDeliveries,
+  repairOf,
   unlandedPredecessors,
-} from '../features/landing/deliveries.ts';
-import { repairOf } from '../features/landing/repairs.ts';
-import { heldClaims } from '../features/queue/claims.ts';
-import { findOverlap, heldScopes } from '../features/queue/scopes.ts';
-import { findTasks } from '../features/queue/tasks.ts';
+} from '../delivery/landing/api.ts';
+import type { Context } from '../engine/context.ts';
 import { scopesOverlap } from '../kernel/globs.ts';
 import { fromJson } from '../store/json.ts';
 import { OFFERED, type TaskRow } from '../store/schema/queue.ts';

@@ -1,17 +1,18 @@
 import { existsSync, lstatSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Context } from '../engine/context.ts';
-import type { IntegrationBranch } from '../features/landing/integration.ts';
-import { jobsOn } from '../features/landing/jobs.ts';
+import { claimsOn } from '../core/tasks/api.ts';
 import {
+  addWorktree,
   differenceFrom,
   filesWithConflictMarkers,
+  type IntegrationBranch,
+  jobsOn,
   merge,
   ownGit,
-} from '../features/landing/merging.ts';
-import { repairOf } from '../features/landing/repairs.ts';
-import { addWorktree, removeWorktree } from '../features/landing/worktrees.ts';
-import { claimsOn } from '../features/queue/claims.ts';
+  removeWorktree,
+  repairOf,
+} from '../delivery/landing/api.ts';
+import type { Context } from '../engine/context.ts';
 import { unique } from '../kernel/collections.ts';
 import { refused } from '../kernel/errors.ts';
 import { sha256 } from '../kernel/ids.ts';

@@ -1,10 +1,14 @@
+import {
+  findClaim,
+  OPEN_ROUTE,
+  RUNS_PER_TASK,
+  requireTask,
+  routesOnOffer,
+  workerSuits,
+} from '../core/tasks/api.ts';
+import { jobsOn } from '../delivery/landing/api.ts';
 import type { Connection } from '../engine/connection.ts';
 import type { Context } from '../engine/context.ts';
-import { jobsOn } from '../features/landing/jobs.ts';
-import { findClaim } from '../features/queue/claims.ts';
-import { routesOnOffer } from '../features/queue/picking.ts';
-import { OPEN_ROUTE, RUNS_PER_TASK, workerSuits } from '../features/queue/rules.ts';
-import { requireTask } from '../features/queue/tasks.ts';
 import { formatDuration } from '../kernel/clock.ts';
 import { BatonError, messageOf } from '../kernel/errors.ts';
 import { maskSecrets } from '../kernel/secrets.ts';

@@ -1,12 +1,12 @@
 import { sql } from 'kysely';
+import { configuredChecks } from '../../core/checks/api.ts';
 import type { CallOptions } from '../../engine/context.ts';
 import type { Workspace } from '../../engine/workspace.ts';
-import { configuredChecks } from '../../features/checks/selection.ts';
-import { diagnoseGit } from '../../features/journal/setup.ts';
 import { DAY, formatDuration, SECOND } from '../../kernel/clock.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
 import { clipStart, oneLine } from '../../kernel/text.ts';
+import { diagnoseGit } from '../../records/journal/api.ts';
 import { runCommand } from '../../repo/commands.ts';
 import type { Finding } from '../../repo/setup/changes.ts';
 import { describeLocation } from '../../store/location.ts';

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { type ToolNote, toolNotes } from '../../features/activity/tool-notes.ts';
+import { type ToolNote, toolNotes } from '../../agents/activity/api.ts';
 import { SECOND } from '../../kernel/clock.ts';
 import { unique } from '../../kernel/collections.ts';
 import type { Note } from '../../kernel/drop-box.ts';

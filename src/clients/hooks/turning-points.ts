@@ -1,8 +1,7 @@
+import { collectToolUses, endConversation, reminderFor } from '../../agents/activity/api.ts';
+import { startClientSession } from '../../agents/sessions/api.ts';
 import { runDueChores } from '../../engine/chores.ts';
 import type { Context } from '../../engine/context.ts';
-import { collectToolUses } from '../../features/activity/collecting.ts';
-import { endConversation, reminderFor } from '../../features/activity/conversations.ts';
-import { startClientSession } from '../../features/sessions/hooks.ts';
 import { connect } from '../../hub.ts';
 import { clip } from '../../kernel/text.ts';
 import type { HookEvent } from './event.ts';

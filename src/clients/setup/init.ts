@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { configuredChecks } from '../../core/checks/api.ts';
 import type { Workspace } from '../../engine/workspace.ts';
-import { configuredChecks } from '../../features/checks/selection.ts';
-import { planGitSetup } from '../../features/journal/setup.ts';
 import { unique } from '../../kernel/collections.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
+import { planGitSetup } from '../../records/journal/api.ts';
 import { tryGit } from '../../repo/git.ts';
 import type { FileEdit } from '../../repo/setup/changes.ts';
 import { planInstall } from '../../repo/setup/file-changes.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Workspace } from '../../engine/workspace.ts';
-import { planGitRemoval } from '../../features/journal/setup.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
+import { planGitRemoval } from '../../records/journal/api.ts';
 import { planRemoval } from '../../repo/setup/file-changes.ts';
 import { INSTRUCTION_FILES, instructionsIn } from '../config/instructions.ts';
 import { CLIENTS } from '../index.ts';

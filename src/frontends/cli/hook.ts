@@ -1,5 +1,4 @@
-import { HOOK_TIMEOUT } from '../../clients/hooks/event.ts';
-import { handleHook } from '../../clients/hooks/handle.ts';
+import { HOOK_TIMEOUT, handleHook } from '../../clients/api.ts';
 
 /** Payloads carry whole files. One larger than this is read to its end, and ignored. */
 const LARGEST_PAYLOAD = 64 * 1024 * 1024;

@@ -1,7 +1,6 @@
 import { formatDuration } from '../../kernel/clock.ts';
 import { plural, shellQuote } from '../../kernel/text.ts';
-import type { RunPreview } from '../../runner/preview.ts';
-import type { RunSummary } from '../../runner/summary.ts';
+import type { RunPreview, RunSummary } from '../../runner/api.ts';
 import { reviewAdvice } from './commands/landing.ts';
 import { spendingText } from './run-view.ts';
 import { facts, lines, paragraphs, section, style, table } from './terminal.ts';

@@ -1,13 +1,8 @@
-import {
-  formatDollars,
-  formatTokens,
-  type Spending,
-  tokensOf,
-} from '../../features/costs/spending.ts';
-import { ATTEMPTS_PER_RUN } from '../../features/queue/rules.ts';
+import { ATTEMPTS_PER_RUN } from '../../core/tasks/api.ts';
+import { formatDollars, formatTokens, type Spending, tokensOf } from '../../delivery/costs/api.ts';
 import { formatDuration } from '../../kernel/clock.ts';
 import { oneLine, plural } from '../../kernel/text.ts';
-import { Board, type RunEvent, type Seat } from '../../runner/board.ts';
+import { Board, type RunEvent, type Seat } from '../../runner/api.ts';
 import { type Cell, lines, progressBar, style, table } from './terminal.ts';
 
 const REDRAW_EVERY = 250;

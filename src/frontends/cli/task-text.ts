@@ -1,5 +1,5 @@
-import type { CheckRunView } from '../../features/checks/views.ts';
-import type { TaskSummary } from '../../features/queue/views.ts';
+import type { CheckRunView } from '../../core/checks/api.ts';
+import type { TaskSummary } from '../../core/tasks/api.ts';
 import { formatDuration } from '../../kernel/clock.ts';
 import { indent, lines, prose, type Style, style, table } from './terminal.ts';
 

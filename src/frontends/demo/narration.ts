@@ -1,4 +1,4 @@
-import type { EventView } from '../../features/overview/history.ts';
+import type { EventView } from '../../views/overview/api.ts';
 import { style } from '../cli/terminal.ts';
 
 export function narrationLine(seconds: number, who: string, text: string): string {

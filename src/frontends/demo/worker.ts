@@ -2,6 +2,7 @@
  * A scripted stand-in for a coding agent, run as a process of its own in its worktree. It knows Baton
  * only through MCP, and its mistakes are written into the script.
  */
+
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';

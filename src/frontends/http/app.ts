@@ -6,7 +6,7 @@ import { routePath } from 'hono/route';
 import { streamSSE } from 'hono/streaming';
 import type { Logger } from 'pino';
 import type { Operation } from '../../engine/operation.ts';
-import { reportHealth } from '../../features/rollbacks/operations/report.ts';
+import { reportHealth } from '../../extensions/rollbacks/api.ts';
 import { OPERATIONS } from '../../hub.ts';
 import { SECOND, within } from '../../kernel/clock.ts';
 import { decodeText } from '../../kernel/decode.ts';
@@ -180,7 +180,7 @@ function callerOf(c: Context<Env>): RemoteCaller {
   const { id, role, name } = c.get('token');
   const workerId = c.req.header('Baton-Worker') || undefined;
   // Proxies, like MCP clients, give up on a request after a minute.
-  return { role, actor: name, tokenId: id, workerId, patience: MCP_CALLER.patience };
+  return { role, actor: name, tokenId: id, workerId, maxWaitMs: MCP_CALLER.maxWaitMs };
 }
 
 function findOperation(name: string): Operation {

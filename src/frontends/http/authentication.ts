@@ -1,4 +1,4 @@
-import { presentToken, type TokenState } from '../../features/access/tokens.ts';
+import { presentToken, type TokenState } from '../../extensions/access/api.ts';
 import { forbidden, unavailable } from '../../kernel/errors.ts';
 import type { TokenRow } from '../../store/schema/access.ts';
 import type { Store } from '../../store/store.ts';

@@ -13,7 +13,7 @@ import { shuttingDown } from './refusals.ts';
 
 export type RemoteCaller = Pick<
   CallerOptions,
-  'role' | 'actor' | 'tokenId' | 'workerId' | 'patience' | 'replyLimit'
+  'role' | 'actor' | 'tokenId' | 'workerId' | 'maxWaitMs' | 'replyLimit'
 >;
 
 /**

@@ -1,9 +1,9 @@
 import type { SSEStreamingApi } from 'hono/streaming';
-import type { EventView } from '../../features/overview/history.ts';
 import { isoTime, pause, SECOND } from '../../kernel/clock.ts';
 import { invalidArgument } from '../../kernel/errors.ts';
 import { fromJson } from '../../store/json.ts';
 import type { Store } from '../../store/store.ts';
+import type { EventView } from '../../views/overview/api.ts';
 import type { EventHead } from './event-head.ts';
 
 const BATCH = 500;

@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import { openDecisions } from '../../features/decisions/records.ts';
-import { countTasks, tallyTasks } from '../../features/queue/listing.ts';
+import { openDecisions } from '../../core/inbox/api.ts';
+import { countTasks, tallyTasks } from '../../core/tasks/api.ts';
 import type { Store } from '../../store/store.ts';
 
 let processMetrics: Registry | undefined;

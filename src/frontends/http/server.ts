@@ -5,7 +5,7 @@ import { getRequestListener } from '@hono/node-server';
 import { type DestinationStream, type Level, pino } from 'pino';
 import { Connection } from '../../engine/connection.ts';
 import type { Workspace, WorkspaceOptions } from '../../engine/workspace.ts';
-import { createToken, getCaller } from '../../features/access/operations.ts';
+import { createToken, getCaller } from '../../extensions/access/api.ts';
 import { localUser, openWorkspace } from '../../hub.ts';
 import { SECOND, within } from '../../kernel/clock.ts';
 import { codeOf, messageOf, unavailable } from '../../kernel/errors.ts';

@@ -8,11 +8,10 @@ import {
 import type { Connection } from '../../engine/connection.ts';
 import type { Reply } from '../../engine/feature.ts';
 import type { Operation } from '../../engine/operation.ts';
-import { getDashboard } from '../../features/journal/operations/tiers.ts';
-import { getStatus } from '../../features/overview/status.ts';
-import { listSpecs } from '../../features/specs/operations/manage.ts';
-import { getSpec } from '../../features/specs/operations/read.ts';
+import { getSpec, listSpecs } from '../../extensions/specs/api.ts';
 import { toBatonError } from '../../kernel/errors.ts';
+import { getDashboard } from '../../records/journal/api.ts';
+import { getStatus } from '../../views/overview/api.ts';
 
 interface Reading {
   operation: Operation;

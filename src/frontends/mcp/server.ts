@@ -13,7 +13,7 @@ import { errorReply, type ToolSet, toolsIn } from './tools.ts';
 /** What MCP clients can bear: the shortest call time-out among them is 60 seconds. */
 export const MCP_CALLER = {
   actor: 'agent',
-  patience: 45 * SECOND,
+  maxWaitMs: 45 * SECOND,
   replyLimit: LIMITS.replyCharacters,
 } as const;
 
@@ -29,7 +29,7 @@ export interface McpOptions {
 
 /**
  * Serves any protocol revision, over any transport. It uses the SDK's low-level server because
- * arguments must be mended before they are checked, which its tool registry does not allow.
+ * arguments must be coerced before they are checked, which its tool registry does not allow.
  */
 export function createMcpServer(options: McpOptions): Server {
   const { tools, connection, conversationOf, remote = false } = options;

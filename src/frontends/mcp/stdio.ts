@@ -1,5 +1,5 @@
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
-import { takeAnnouncement } from '../../clients/hooks/announcements.ts';
+import { takeAnnouncement } from '../../clients/api.ts';
 import type { WorkspaceOptions } from '../../engine/workspace.ts';
 import { connect } from '../../hub.ts';
 import { LIMITS } from '../../kernel/limits.ts';

@@ -34,7 +34,7 @@ export async function parseSettings(text: string, name: string): Promise<Setting
     throw invalid('INVALID_SETTINGS', `${name} does not hold settings. ${advice}`);
   }
   const result = validate(settingsSchema, document);
-  const [stray] = result.strays;
+  const [stray] = result.unknownKeys;
   if (stray) {
     const field = fieldName([...stray.path, stray.key]);
     const advice =

@@ -189,3 +189,9 @@ export const rollbacksMigration: Migration = {
     )`,
   ],
 };
+
+/** `1.4.0 → 1.3.2`. */
+/** Such as `v1.2.3 → v1.2.2`. */
+export function routeOf({ from_version, to_version }: RollbackRow): string {
+  return `${from_version} → ${to_version ?? 'no known version'}`;
+}

@@ -1,17 +1,15 @@
 import type { ResultOf } from '../../../engine/operation.ts';
 import {
+  type AssessorView,
+  BANDS,
+  describeFacts,
   getAssessmentStatus,
   listAssessments,
-} from '../../../features/assessments/operations/read.ts';
-import {
   markAssessmentFailed,
+  startParallelAssessment,
   submitAssessmentResult,
-} from '../../../features/assessments/operations/report.ts';
-import { startParallelAssessment } from '../../../features/assessments/operations/start.ts';
-import { writeAssessmentDocuments } from '../../../features/assessments/operations/write.ts';
-import { BANDS } from '../../../features/assessments/scoring.ts';
-import { describeFacts } from '../../../features/assessments/sizing.ts';
-import type { AssessorView } from '../../../features/assessments/views.ts';
+  writeAssessmentDocuments,
+} from '../../../extensions/assessments/api.ts';
 import { isRecord } from '../../../kernel/collections.ts';
 import { parseJson } from '../../../kernel/documents.ts';
 import { invalid, invalidArgument } from '../../../kernel/errors.ts';

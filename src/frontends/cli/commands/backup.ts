@@ -1,4 +1,4 @@
-import { createBackup, restoreBackup } from '../../../features/backups/operations.ts';
+import { createBackup, restoreBackup } from '../../../extensions/backups/api.ts';
 import { toPath } from '../../../kernel/files.ts';
 import { formatBytes } from '../../../kernel/limits.ts';
 import { plural } from '../../../kernel/text.ts';

@@ -1,7 +1,6 @@
-import { listEvents } from '../../../features/overview/history.ts';
-import { getTask, listTasks, type TaskDetail } from '../../../features/queue/operations/read.ts';
-import type { TaskSummary } from '../../../features/queue/views.ts';
+import { getTask, listTasks, type TaskDetail, type TaskSummary } from '../../../core/tasks/api.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
+import { listEvents } from '../../../views/overview/api.ts';
 import { operationCommand } from '../command.ts';
 import { ago, checkLines, statusLabel } from '../task-text.ts';
 import { facts, lines, paragraphs, prose, section, style, table } from '../terminal.ts';

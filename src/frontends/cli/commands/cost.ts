@@ -1,8 +1,14 @@
+import {
+  type Budget,
+  type Estimate,
+  formatDollars,
+  formatTokens,
+  getCost,
+  type Projection,
+  reportUsage,
+  type Spending,
+} from '../../../delivery/costs/api.ts';
 import type { ResultOf } from '../../../engine/operation.ts';
-import type { Budget } from '../../../features/costs/budgets.ts';
-import { getCost, reportUsage } from '../../../features/costs/operations.ts';
-import type { Estimate, Projection } from '../../../features/costs/projection.ts';
-import { formatDollars, formatTokens, type Spending } from '../../../features/costs/spending.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import { type Cell, lines, paragraphs, type Style, section, style, table } from '../terminal.ts';

@@ -1,13 +1,13 @@
-import { describeFailure } from '../../../features/checks/views.ts';
-import { labelOf } from '../../../features/gates/catalogue.ts';
+import { describeFailure } from '../../../core/checks/api.ts';
 import {
   checkGate,
   type GateReport,
+  type GateView,
+  labelOf,
   listGates,
   reopenGate,
   requestGate,
-} from '../../../features/gates/operations.ts';
-import type { GateView } from '../../../features/gates/views.ts';
+} from '../../../core/gates/api.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import {

@@ -1,8 +1,8 @@
 import type { ResultOf } from '../../../engine/operation.ts';
-import { getGraph } from '../../../features/overview/graph.ts';
 import { groupBy } from '../../../kernel/collections.ts';
 import { invalidArgument } from '../../../kernel/errors.ts';
 import { clip, listSome, oneLine } from '../../../kernel/text.ts';
+import { getGraph } from '../../../views/overview/api.ts';
 import { operationCommand } from '../command.ts';
 import { statusLabel } from '../task-text.ts';
 import { lines, paragraphs, style, table } from '../terminal.ts';

@@ -1,6 +1,13 @@
 import { Option } from 'commander';
-import { getHandoff, listHandoffs, submitHandoff } from '../../../features/handoffs/operations.ts';
-import { HANDOFF_ATTEMPTS, type HandoffVerdict } from '../../../features/handoffs/verdict.ts';
+import {
+  getHandoff,
+  HANDOFF_ATTEMPTS,
+  type HandoffVerdict,
+  listHandoffs,
+  loadHandoffReport,
+  loadHandoffValidation,
+  submitHandoff,
+} from '../../../agents/handoffs/api.ts';
 import { BatonError, invalid } from '../../../kernel/errors.ts';
 import { readTextFile, toPath } from '../../../kernel/files.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
@@ -59,8 +66,8 @@ export const validateHandoff: CommandSpec = {
       );
   },
   async run(shell, command) {
-    const { judge, readHandoff } = await import('../../../features/handoffs/validation.ts');
-    const { agentOf, markdownReport } = await import('../../../features/handoffs/report.ts');
+    const { judge, readHandoff } = await loadHandoffValidation();
+    const { agentOf, markdownReport } = await loadHandoffReport();
     const { inline, format, strict, attempt } = command.opts<ValidateFlags>();
     const reading = await readHandoff(await handoffText(command.args[0], inline));
     const verdict = judge(reading, { strict });

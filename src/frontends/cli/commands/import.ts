@@ -1,7 +1,10 @@
-import { FINDING_KINDS, type Outcome } from '../../../features/trackers/findings.ts';
-import { importPlan } from '../../../features/trackers/operations.ts';
-import type { ImportReport } from '../../../features/trackers/schemas.ts';
-import type { Format } from '../../../features/trackers/source.ts';
+import {
+  FINDING_KINDS,
+  type Format,
+  type ImportReport,
+  importPlan,
+  type Outcome,
+} from '../../../extensions/trackers/api.ts';
 import { groupBy } from '../../../kernel/collections.ts';
 import { invalidArgument } from '../../../kernel/errors.ts';
 import { toPath } from '../../../kernel/files.ts';

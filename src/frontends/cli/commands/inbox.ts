@@ -1,11 +1,13 @@
 import {
   answerDecision,
   approveDecision,
+  getDecision,
+  type InboxItem,
+  listDecisions,
   rejectDecision,
-} from '../../../features/decisions/answering.ts';
-import { getDecision, type InboxItem, listDecisions } from '../../../features/decisions/inbox.ts';
-import { type DecisionView, describeOutcome } from '../../../features/decisions/views.ts';
-import { listGates } from '../../../features/gates/operations.ts';
+} from '../../../core/decisions/api.ts';
+import { listGates } from '../../../core/gates/api.ts';
+import { type DecisionView, describeOutcome } from '../../../core/inbox/api.ts';
 import { formatDuration } from '../../../kernel/clock.ts';
 import { oneLine, plural, shellQuote } from '../../../kernel/text.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';

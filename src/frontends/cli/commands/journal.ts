@@ -1,21 +1,19 @@
 import type { ResultOf } from '../../../engine/operation.ts';
-import {
-  checkBudget,
-  guardDashboard,
-  runMergeDriver,
-  writeWorkflow,
-} from '../../../features/journal/operations/enforcement.ts';
-import {
-  getDashboard,
-  lintLogs,
-  pruneHandoffs,
-  undoMigration,
-  writeDashboard,
-} from '../../../features/journal/operations/tiers.ts';
-import type { Publication } from '../../../features/journal/views.ts';
-import { compressStatusFile } from '../../../features/status-file/operations.ts';
 import { toPath } from '../../../kernel/files.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
+import {
+  checkBudget,
+  getDashboard,
+  guardDashboard,
+  lintLogs,
+  type Publication,
+  pruneHandoffs,
+  runMergeDriver,
+  undoMigration,
+  writeDashboard,
+  writeWorkflow,
+} from '../../../records/journal/api.ts';
+import { compressStatusFile } from '../../../records/status-file/api.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
 import { indent, lines, paragraphs, prose, style, table } from '../terminal.ts';
 import { handoff, validateHandoff } from './handoff.ts';

@@ -1,4 +1,10 @@
-import * as knowledge from '../../../features/knowledge/operations.ts';
+import {
+  forget,
+  getMemory,
+  listMemories,
+  remember as rememberOperation,
+  search as searchOperation,
+} from '../../../agents/knowledge/api.ts';
 import { oneLine } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import { readStandardInput } from '../standard-input.ts';
@@ -11,7 +17,7 @@ export const remember = operationCommand({
     'baton remember "Prices are whole cents, never floats"',
     'baton remember --slug decision-queue-2030-01-15 --tag postgres < notes.md',
   ],
-  operation: knowledge.remember,
+  operation: rememberOperation,
   arguments: { '[text...]': 'content' },
   flags: {
     '--slug <slug>': 'slug',
@@ -36,7 +42,7 @@ export const search = operationCommand({
     'baton search "why are prices in cents"',
     'baton search webhook --kind memory,handoff',
   ],
-  operation: knowledge.search,
+  operation: searchOperation,
   arguments: { '<words...>': 'query' },
   flags: { '--kind <type>': 'kind', ...PAGE_FLAGS },
   prepare: ({ query, ...input }) => ({ ...input, query: [query].flat().join(' ') }),
@@ -56,7 +62,7 @@ export const search = operationCommand({
 const listing = operationCommand({
   name: 'list',
   examples: ['baton memory list --category decision'],
-  operation: knowledge.listMemories,
+  operation: listMemories,
   flags: { '--category <category>': 'category', '--tag <tag>': 'tag', ...PAGE_FLAGS },
   render(page) {
     if (page.total === 0) return 'No memories. Add one with `baton remember TEXT`.';
@@ -76,7 +82,7 @@ export const memory = {
     operationCommand({
       name: 'show',
       examples: ['baton memory show pattern-react-forms'],
-      operation: knowledge.getMemory,
+      operation: getMemory,
       arguments: { '<slug>': 'slug' },
       render: ({ title, path, category, tags, content }) =>
         paragraphs(
@@ -94,7 +100,7 @@ export const memory = {
     operationCommand({
       name: 'delete',
       examples: ['baton memory delete pattern-react-forms'],
-      operation: knowledge.forget,
+      operation: forget,
       arguments: { '<slug>': 'slug' },
       render: ({ path }) => `Deleted ${style.bold(oneLine(path))}.`,
     }),

@@ -1,5 +1,4 @@
-import { cleanUp, landWork } from '../../../features/landing/operations.ts';
-import { hasLanded, type Landing } from '../../../features/landing/views.ts';
+import { cleanUp, hasLanded, type Landing, landWork } from '../../../delivery/landing/api.ts';
 import { shellQuote } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import { type Cell, facts, lines, paragraphs, prose, style, table } from '../terminal.ts';

@@ -2,7 +2,7 @@ import {
   listNotifications,
   sendNotifications,
   testNotifications,
-} from '../../../features/notifications/operations.ts';
+} from '../../../core/notifications/api.ts';
 import { plural } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import { lines, style, table } from '../terminal.ts';

@@ -6,7 +6,7 @@ import {
   type PlanView,
   reopenPlan,
   updatePlan,
-} from '../../../features/plans/operations.ts';
+} from '../../../core/tasks/api.ts';
 import { oneLine } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import { facts, lines, paragraphs, progressBar, prose, style, table } from '../terminal.ts';

@@ -1,9 +1,13 @@
-import { getRollback, listRollbacks } from '../../../features/rollbacks/operations/read.ts';
-import { reportHealth } from '../../../features/rollbacks/operations/report.ts';
-import { requestRollback } from '../../../features/rollbacks/operations/request.ts';
-import { updateRollback } from '../../../features/rollbacks/operations/update.ts';
-import type { StageView } from '../../../features/rollbacks/stages.ts';
-import { describeState, type RollbackRecord } from '../../../features/rollbacks/views.ts';
+import {
+  describeState,
+  getRollback,
+  listRollbacks,
+  type RollbackRecord,
+  reportHealth,
+  requestRollback,
+  type StageView,
+  updateRollback,
+} from '../../../extensions/rollbacks/api.ts';
 import { formatDuration } from '../../../kernel/clock.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
 import { checklist } from '../checklist.ts';

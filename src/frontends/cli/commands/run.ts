@@ -1,9 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { invalid } from '../../../kernel/errors.ts';
 import { describeProblems, validate } from '../../../kernel/validate.ts';
-import { previewRun } from '../../../runner/preview.ts';
-import { runRequest } from '../../../runner/request.ts';
-import { runTasks } from '../../../runner/run.ts';
+import { previewRun, runRequest, runTasks } from '../../../runner/api.ts';
 import { previewText, summaryText } from '../run-text.ts';
 import { RunView } from '../run-view.ts';
 import type { Shell } from '../shell.ts';

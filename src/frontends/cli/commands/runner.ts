@@ -1,4 +1,4 @@
-import { runRequest } from '../../../runner/request.ts';
+import { runRequest } from '../../../runner/api.ts';
 import { type CommandSpec, schemaFlags } from '../command.ts';
 import { clean, INTEGRATION_FLAGS, land } from './landing.ts';
 

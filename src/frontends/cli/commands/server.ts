@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { InvalidArgumentError, Option } from 'commander';
-import { createToken, listTokens, revokeToken } from '../../../features/access/operations.ts';
+import { createToken, listTokens, revokeToken } from '../../../extensions/access/api.ts';
 import { oneLine } from '../../../kernel/text.ts';
 import { SERVER_DEFAULTS } from '../../http/defaults.ts';
 import { isLoopback } from '../../http/hosts.ts';

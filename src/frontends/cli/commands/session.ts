@@ -1,12 +1,12 @@
-import { getBrief } from '../../../features/briefs/operations.ts';
-import { COUNTERS } from '../../../features/sessions/counters.ts';
-import type { SessionFacts } from '../../../features/sessions/facts.ts';
+import { getBrief } from '../../../agents/briefs/api.ts';
 import {
+  COUNTERS,
   finishSession,
   getSession,
   listSessions,
+  type SessionFacts,
   startSession,
-} from '../../../features/sessions/operations.ts';
+} from '../../../agents/sessions/api.ts';
 import { oneLine } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import { incidentText, stateCell } from '../session-text.ts';

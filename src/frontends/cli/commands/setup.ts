@@ -1,7 +1,13 @@
 import { Option } from 'commander';
-import { CLIENT_NAMES } from '../../../clients/client.ts';
-import type { InitOptions, InitReport } from '../../../clients/setup/init.ts';
-import type { SetupReport } from '../../../clients/setup/report.ts';
+import {
+  CLIENT_NAMES,
+  type InitOptions,
+  type InitReport,
+  loadDoctor,
+  loadInit,
+  loadUninstall,
+  type SetupReport,
+} from '../../../clients/api.ts';
 import { invalid } from '../../../kernel/errors.ts';
 import { plural } from '../../../kernel/text.ts';
 import type { Finding } from '../../../repo/setup/changes.ts';
@@ -38,7 +44,7 @@ const init: CommandSpec = {
     command.option(...DRY_RUN);
   },
   async run(shell, command) {
-    const setup = await import('../../../clients/setup/init.ts');
+    const setup = await loadInit();
     const { workspace } = await shell.connection();
     const report = await setup.init(workspace, command.opts<InitOptions>());
     shell.show(report, () => describeInit(report));
@@ -55,7 +61,7 @@ const doctor: CommandSpec = {
     command.option('--skip-checks', "Do not run the project's checks.");
   },
   async run(shell, command) {
-    const { diagnose } = await import('../../../clients/doctor/index.ts');
+    const { diagnose } = await loadDoctor();
     const findings = await diagnose((await shell.connection()).workspace, {
       ...command.opts<{ skipChecks?: boolean }>(),
       signal: shell.interrupted,
@@ -75,7 +81,7 @@ const uninstall: CommandSpec = {
     command.option(...DRY_RUN);
   },
   async run(shell, command) {
-    const setup = await import('../../../clients/setup/uninstall.ts');
+    const setup = await loadUninstall();
     const { workspace } = await shell.connection();
     const report = await setup.uninstall(workspace, command.opts<{ dryRun?: boolean }>().dryRun);
     shell.show(report, () => paragraphs(describeChanges(report), prose(lines(...report.advice))));

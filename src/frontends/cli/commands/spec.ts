@@ -1,20 +1,22 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Findings, Result } from '../../../features/specs/conformance/findings.ts';
-import { formatLocation } from '../../../features/specs/formats/document.ts';
 import {
+  checkSpecs,
   diffSpec,
+  type Findings,
+  formatLocation,
+  getSpec,
   listSpecs,
   listSpecVersions,
   lockSpec,
+  type Result,
+  registerSpec,
   removeSpec,
   restoreSpec,
+  type SpecView,
   unlockSpec,
-} from '../../../features/specs/operations/manage.ts';
-import { getSpec } from '../../../features/specs/operations/read.ts';
-import { registerSpec } from '../../../features/specs/operations/register.ts';
-import { checkSpecs, validateAgainstSpec } from '../../../features/specs/operations/validate.ts';
-import type { SpecView } from '../../../features/specs/views.ts';
+  validateAgainstSpec,
+} from '../../../extensions/specs/api.ts';
 import { listSome, oneLine, plural } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import type { Shell } from '../shell.ts';

@@ -1,10 +1,12 @@
-import type { ResultOf } from '../../../engine/operation.ts';
-import { COUNTERS } from '../../../features/sessions/counters.ts';
 import {
+  COUNTERS,
+  type Figures,
+  getStats,
   listDifficultyProfiles,
   listIncidentReports,
-} from '../../../features/sessions/operations.ts';
-import { type Figures, getStats, type StatsRow } from '../../../features/sessions/stats.ts';
+  type StatsRow,
+} from '../../../agents/sessions/api.ts';
+import type { ResultOf } from '../../../engine/operation.ts';
 import { formatDuration, SECOND } from '../../../kernel/clock.ts';
 import { invalidArgument } from '../../../kernel/errors.ts';
 import { plural } from '../../../kernel/text.ts';

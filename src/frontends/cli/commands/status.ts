@@ -1,8 +1,8 @@
 import type { ResultOf } from '../../../engine/operation.ts';
-import { getStatus } from '../../../features/overview/status.ts';
-import { writeStatusFile } from '../../../features/status-file/operations.ts';
 import { formatDuration } from '../../../kernel/clock.ts';
 import { listSome, oneLine, plural } from '../../../kernel/text.ts';
+import { writeStatusFile } from '../../../records/status-file/api.ts';
+import { getStatus } from '../../../views/overview/api.ts';
 import type { CommandSpec } from '../command.ts';
 import { lines, paragraphs, progressBar, prose, section, style, table } from '../terminal.ts';
 

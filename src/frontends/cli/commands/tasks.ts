@@ -1,5 +1,4 @@
-import { editTask, enqueueTask } from '../../../features/queue/operations/enqueue.ts';
-import { retryTask, updateTaskStatus } from '../../../features/queue/operations/transitions.ts';
+import { editTask, enqueueTask, retryTask, updateTaskStatus } from '../../../core/tasks/api.ts';
 import { oneLine } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
 import { statusText } from '../task-text.ts';

@@ -42,7 +42,7 @@ export const call: CommandSpec = {
         json === '-' ? await readStandardInput() : (json ?? ''),
         'The argument',
       );
-      // No limit on patience: this process would take the checks with it if it answered early.
+      // No limit on maxWaitMs: this process would take the checks with it if it answered early.
       await shell.connection({ role: 'agent', replyLimit: LIMITS.replyCharacters });
       shell.print(JSON.stringify(await shell.dispatch(operation, input)));
     } catch (error) {

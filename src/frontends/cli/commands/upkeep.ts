@@ -1,6 +1,5 @@
 import type { ResultOf } from '../../../engine/operation.ts';
-import { fastTrackTask, judgeFastTrack } from '../../../features/upkeep/fast-track/operation.ts';
-import { runMaintenance } from '../../../features/upkeep/maintenance.ts';
+import { fastTrackTask, judgeFastTrack, runMaintenance } from '../../../extensions/upkeep/api.ts';
 import { plural } from '../../../kernel/text.ts';
 import { mark } from '../checklist.ts';
 import { operationCommand } from '../command.ts';

@@ -1,8 +1,11 @@
-import { triggerValidation } from '../../../features/checks/operations.ts';
-import { completeTask, markDone, waiveCheck } from '../../../features/completion/operations.ts';
-import type { CompletionResult } from '../../../features/completion/outcome.ts';
-import { dequeueTask } from '../../../features/queue/operations/dequeue.ts';
-import { logProgress, updateTaskStatus } from '../../../features/queue/operations/transitions.ts';
+import { triggerValidation } from '../../../core/checks/api.ts';
+import {
+  type CompletionResult,
+  completeTask,
+  markDone,
+  waiveCheck,
+} from '../../../core/completion/api.ts';
+import { dequeueTask, logProgress, updateTaskStatus } from '../../../core/tasks/api.ts';
 import { localUser } from '../../../hub.ts';
 import { operationCommand } from '../command.ts';
 import { checkLines, statusText } from '../task-text.ts';

@@ -1,0 +1,3 @@
+export { collectToolUses } from './collecting.ts';
+export { endConversation, reminderFor } from './conversations.ts';
+export { type ToolNote, toolNotes } from './tool-notes.ts';

@@ -1,0 +1,1 @@
+export { getBrief } from './operations.ts';

@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Context } from '../../engine/context.ts';
+import type { BriefSection, BriefSubject } from '../../engine/feature.ts';
+import { unique } from '../../kernel/collections.ts';
+import { inlineCode } from '../../kernel/markdown.ts';
+import { clip } from '../../kernel/text.ts';
+import { fromJson } from '../../store/json.ts';
+import {
+  blockersIn,
+  extendBundle,
+  type Field,
+  filesOthersFound,
+  filesToRead,
+  findSession,
+  groupBlockers,
+} from '../sessions/api.ts';
+
+const MOST_BLOCKERS = 5;
+const MOST_FOUND_FILES = 12;
+
+/** What earlier sessions of the same plan or scope learnt the hard way. */
+export async function lessonSections(ctx: Context, subject: BriefSubject): Promise<BriefSection[]> {
+  const { task, planId } = subject;
+  const field = { planId: planId ?? null, scope: task ? fromJson(task.scope) : [] };
+  const sections = [await blockersSection(ctx, field), await filesSection(ctx, subject, field)];
+  return sections.filter(({ body }) => body !== '');
+}
+
+async function blockersSection(ctx: Context, field: Field): Promise<BriefSection> {
+  // A question is over once it is answered, and its answer reaches those whom it concerns.
+  const met = (await blockersIn(ctx.store, field)).filter(
+    ({ code }) => code !== 'AWAITING_DECISION',
+  );
+  const patterns = groupBlockers(met.reverse());
+  const lines = patterns.slice(0, MOST_BLOCKERS).flatMap(([latest, ...earlier]) => {
+    const times = earlier.length > 0 ? `, ${earlier.length + 1} times in all` : '';
+    return latest ? `- ${clip(latest.notes, 300)} (${latest.task_id}${times})` : [];
+  });
+  const source = '`baton search WORDS --kind task`';
+  return { topic: 'notes', title: 'Known blockers', body: lines.join('\n'), source };
+}
+
+async function filesSection(
+  ctx: Context,
+  subject: BriefSubject,
+  field: Field,
+): Promise<BriefSection> {
+  const { task, claim, sessionId } = subject;
+  const worktree = claim ? claim.worktree : ctx.worktree;
+  const isReachable = worktree !== null && (!claim || claim.host === ctx.workspace.host);
+  const found = (await filesOthersFound(ctx.store, field, sessionId))
+    .filter((path) => !isReachable || existsSync(join(worktree, path)))
+    .slice(0, MOST_FOUND_FILES);
+  const session = task && found.length === 0 ? undefined : await findSession(ctx.store, sessionId);
+  const bundle = session ? fromJson(session.bundle) : [];
+
+  // They join the bundle here, where the agent is told of them, and not before.
+  const news = found.filter((path) => !bundle.includes(path));
+  if (session && news.length > 0) await ctx.write((tx) => extendBundle(tx, session.id, news));
+
+  const given = task ? filesToRead(fromJson(task.context), worktree) : bundle;
+  const lines = unique([...given, ...found]).map((path) => {
+    const why = found.includes(path) ? ' (earlier sessions had to look for it)' : '';
+    return `- ${inlineCode(path)}${why}`;
+  });
+  const source = task ? `get_task ${task.id}` : '`baton session show ID`';
+  return { topic: 'files', title: 'Files to read', body: lines.join('\n'), source };
+}

@@ -1,0 +1,153 @@
+import { sql } from 'kysely';
+import { describeOutcome, viewDecision } from '../../../core/inbox/api.ts';
+import type { EventType } from '../../../engine/events.ts';
+import { groupBy } from '../../../kernel/collections.ts';
+import { clip, oneLine } from '../../../kernel/text.ts';
+import { fromJson } from '../../../store/json.ts';
+import type { RecordKind } from '../../../store/schema/knowledge.ts';
+import type { Db } from '../../../store/sql.ts';
+import { digestOf, pointsOf } from '../../handoffs/api.ts';
+import type { Document } from './passages.ts';
+
+/** How one kind of record becomes a document, and how to tell that it has changed. */
+export interface RecordSource {
+  changedBy: EventType[];
+  /** Where those events name the record: a column, or a field of their data. */
+  namedIn: 'task_id' | 'session_id' | { field: string };
+  all(db: Db): Promise<{ id: string }[]>;
+  read(db: Db, ids: string[]): Promise<Document[]>;
+}
+
+function textOf(...parts: (string | null | undefined | false)[]): string {
+  return parts.filter(Boolean).join('\n');
+}
+
+/** The concatenation keeps the planner on the index by task, away from that of all notes ever. */
+const UNINDEXED_TYPE = sql<string>`type || ''`;
+
+const task: RecordSource = {
+  changedBy: [
+    'task.created',
+    'task.edited',
+    'task.progress',
+    'task.blocked',
+    'task.run_failed',
+    'task.completed',
+  ],
+  namedIn: 'task_id',
+  all: (db) => db.selectFrom('tasks').select('id').orderBy('seq').execute(),
+  async read(db, ids) {
+    const tasks = await db.selectFrom('tasks').selectAll().where('id', 'in', ids).execute();
+    // A task forgets why it stopped once it goes on, but that is what a later search is after.
+    const events = await db
+      .selectFrom('events')
+      .select(['task_id', 'data'])
+      .where('task_id', 'in', ids)
+      .where(UNINDEXED_TYPE, 'in', ['task.progress', 'task.blocked', 'task.run_failed'])
+      .orderBy('id')
+      .execute();
+    const histories = groupBy(events, (event) => event.task_id);
+    return tasks.map(({ id, title, description, notes, labels, external_id }) => {
+      const history = (histories.get(id) ?? []).map(({ data }) => {
+        const said: { message?: string; reason?: string; problem?: { message?: string } } =
+          fromJson(data);
+        return said.message ?? said.reason ?? said.problem?.message;
+      });
+      const keywords = textOf(id.replace(/^TASK-/, ''), external_id, fromJson(labels).join(' '));
+      return { ref: id, title, keywords, body: textOf(description, notes, history.join('\n')) };
+    });
+  },
+};
+
+const plan: RecordSource = {
+  changedBy: ['plan.created', 'plan.updated', 'plan.noted'],
+  namedIn: { field: 'plan_id' },
+  all: (db) => db.selectFrom('plans').select('id').orderBy('created_at').execute(),
+  async read(db, ids) {
+    const plans = await db.selectFrom('plans').selectAll().where('id', 'in', ids).execute();
+    const noted = db.selectFrom('plan_notes').selectAll().where('plan_id', 'in', ids);
+    const notes = groupBy(await noted.orderBy('id').execute(), (row) => row.plan_id);
+    return plans.map(({ id, title, description }) => {
+      const body = textOf(
+        description,
+        notes
+          .get(id)
+          ?.map(({ note }) => note)
+          .join('\n'),
+      );
+      return { ref: id, title, keywords: '', body };
+    });
+  },
+};
+
+const handoff: RecordSource = {
+  changedBy: ['handoff.accepted'],
+  namedIn: { field: 'handoff_id' },
+  all: (db) => db.selectFrom('handoffs').select('id').orderBy('seq').execute(),
+  async read(db, ids) {
+    const rows = await db.selectFrom('handoffs').selectAll().where('id', 'in', ids).execute();
+    return rows.map((row) => {
+      const digest = digestOf(row);
+      const title = `${row.agent} to ${row.next_agent}: ${clip(oneLine(row.next_action), 120)}`;
+      const action = row.next_action !== digest.summary && row.next_action;
+      const body = textOf(digest.summary, action, digest.notes, pointsOf(digest).join('\n'));
+      return { ref: row.id, title, keywords: row.id, body };
+    });
+  },
+};
+
+const decision: RecordSource = {
+  changedBy: ['decision.raised', 'decision.resolved'],
+  namedIn: { field: 'decision_id' },
+  all: (db) => db.selectFrom('decisions').select('id').orderBy('raised_at').execute(),
+  async read(db, ids) {
+    const rows = await db.selectFrom('decisions').selectAll().where('id', 'in', ids).execute();
+    return rows.map((row) => ({
+      ref: row.id,
+      title: clip(oneLine(row.summary), 200),
+      keywords: row.id,
+      body: textOf(
+        row.status === 'resolved' && describeOutcome(viewDecision(row)),
+        row.summary,
+        row.details,
+      ),
+    }));
+  },
+};
+
+const report: RecordSource = {
+  changedBy: ['session.incident_reported'],
+  namedIn: 'session_id',
+  all: (db) =>
+    db
+      .selectFrom('session_accounts')
+      .select('session_id as id')
+      .where('incident_report', 'is not', null)
+      .execute(),
+  async read(db, ids) {
+    const accounts = db.selectFrom('session_accounts').select('incident_report');
+    const rows = await accounts.where('session_id', 'in', ids).execute();
+    return rows
+      .flatMap((row) => fromJson(row.incident_report) ?? [])
+      .map((found) => ({
+        ref: found.session_id,
+        title: `Incident: ${clip(oneLine(found.trigger_reason), 120)}`,
+        keywords: '',
+        body: textOf(
+          found.root_cause_analysis,
+          ...found.resolution_actions,
+          ...found.blocked_steps,
+          ...found.recommendations,
+          found.trigger_reason,
+        ),
+      }));
+  },
+};
+
+export const RECORD_SOURCES: Record<RecordKind, RecordSource> = {
+  task,
+  plan,
+  handoff,
+  decision,
+  report,
+};

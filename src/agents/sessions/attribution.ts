@@ -1,0 +1,169 @@
+import { sql } from 'kysely';
+import { claimsHeldIn, findClaim, findTask } from '../../core/tasks/api.ts';
+import type { Context } from '../../engine/context.ts';
+import type { Identity } from '../../engine/identity.ts';
+import { type BatonError, invalid } from '../../kernel/errors.ts';
+import { listSome } from '../../kernel/text.ts';
+import { fromJson } from '../../store/json.ts';
+import type { SessionRow } from '../../store/schema/sessions.ts';
+import { compiled, type Reader } from '../../store/sql.ts';
+import { accountOf, findSession, IS_OPEN, nameOf, noSuchSession } from './records.ts';
+
+export interface Attribution {
+  session?: SessionRow | undefined;
+  /** Why the call has no session, although it seems to be meant for one. */
+  problem?: BatonError | undefined;
+}
+
+interface Whereabouts {
+  connectionId: string;
+  clientKey: string | null;
+  worktree: string | null;
+  workerId: string | null;
+}
+
+const selectNearby = compiled((db, here: Whereabouts) =>
+  db
+    .selectFrom('sessions')
+    .selectAll()
+    .where(IS_OPEN)
+    .where((session) =>
+      session.or([
+        session('connection_id', '=', here.connectionId),
+        session(sql`client_key || ''`, '=', here.clientKey),
+        session('worktree', '=', here.worktree),
+        session('worker_id', '=', here.workerId),
+      ]),
+    )
+    .orderBy('seq'),
+);
+
+/** The session that a call belongs to: the one that it names, else the nearest that fits it. */
+export async function attribute(
+  ctx: Context,
+  reader: Reader,
+  identity: Identity,
+): Promise<Attribution> {
+  if (identity.sessionId !== undefined) {
+    const session = await findSession(reader, identity.sessionId);
+    return session ? { session } : { problem: noSuchSession(identity.sessionId) };
+  }
+  const claim = await findClaim(reader, identity.claimId ?? null);
+  if (claim) return { session: await findSession(reader, claim.session_id) };
+
+  for await (const group of candidateSessions(ctx, reader, identity)) {
+    const [session, ...others] = await narrow(reader, group, identity);
+    if (session)
+      return others.length === 0 ? { session } : { problem: ambiguous([session, ...others]) };
+  }
+  return {};
+}
+
+/** Groups of sessions that the caller may mean, the likeliest first. */
+async function* candidateSessions(ctx: Context, reader: Reader, identity: Identity) {
+  const { caller, worktree, workspace } = ctx;
+  const clientKey = ctx.options.clientSessionId ?? null;
+  const workerId = identity.workerId ?? null;
+  const nearby = await selectNearby(reader, {
+    connectionId: caller.id,
+    clientKey,
+    worktree,
+    workerId,
+  });
+  const fitting = nearby.filter((session) => fits(session, identity));
+  // A client that starts a new conversation may keep its server.
+  const isCurrent = (session: SessionRow) =>
+    clientKey === null || [null, clientKey].includes(session.client_key);
+  yield fitting.filter((session) => session.connection_id === caller.id && isCurrent(session));
+  yield await lentSessions(reader, workspace.host, worktree);
+  // A conversation's session that another live server has taken is that server's.
+  const free = fitting.filter((session) => session.holder === 'shell');
+  yield free.filter((session) => clientKey !== null && session.client_key === clientKey);
+
+  // Each shell command is a new connection, so it is known by its place, or from afar by its name.
+  const isHere = (session: SessionRow) =>
+    session.worktree === worktree &&
+    (worktree === null
+      ? workerId !== null && session.worker_id === workerId
+      : session.host === workspace.host);
+  if (caller.holder === 'shell') yield free.filter(isHere);
+  else if (clientKey === null) yield free.filter((s) => isHere(s) && s.origin === 'hook');
+
+  if (identity.agentType !== undefined) yield* sessionsOfType(reader, identity.agentType, identity);
+}
+
+/** Whoever calls from the worktree of a runner's claim is the agent that the runner started. */
+export async function lentSessions(reader: Reader, host: string, worktree: string | null) {
+  const here = await claimsHeldIn(reader, host, worktree);
+  const session = await findSession(
+    reader,
+    here.find(({ holder }) => holder === 'runner')?.session_id,
+  );
+  return session ? [session] : [];
+}
+
+/** The open ones; failing those, the last one, which a restarted client means to finish. */
+async function* sessionsOfType(reader: Reader, agentType: string, identity: Identity) {
+  const all = reader.db.selectFrom('sessions').selectAll();
+  const isWanted = (session: SessionRow) =>
+    fits(session, identity) &&
+    (!identity.planId || [null, identity.planId].includes(session.plan_id));
+  yield (await all.where(IS_OPEN).orderBy('seq').execute()).filter(isWanted);
+  const ofType = all.where(sql`lower(opened_as)`, '=', sql`lower(${agentType})`);
+  const latest = await ofType.orderBy('seq', 'desc').limit(20).execute();
+  yield latest.filter(isWanted).slice(0, 1);
+}
+
+function fits(session: SessionRow, { workerId, agentType }: Identity): boolean {
+  const isType = (type: string) => type.toLowerCase() === agentType?.toLowerCase();
+  const isOfType =
+    agentType === undefined || isType(session.agent_type) || isType(session.opened_as);
+  return isOfType && (workerId === undefined || [null, workerId].includes(session.worker_id));
+}
+
+/** Applies each further hint for as long as several sessions are left and some of them match it. */
+async function narrow(
+  reader: Reader,
+  sessions: SessionRow[],
+  identity: Identity,
+): Promise<SessionRow[]> {
+  if (sessions.length < 2) return sessions;
+  const task = identity.taskId === undefined ? undefined : await findTask(reader, identity.taskId);
+  const claim = await findClaim(reader, task?.claim_id ?? null);
+  const handedOff = new Set<string>();
+  for (const { id } of sessions) {
+    if (fromJson((await accountOf(reader, id)).handoffs).length > 0) handedOff.add(id);
+  }
+  const preferences: ((session: SessionRow) => boolean)[] = [
+    (session) => claim?.state === 'held' && session.id === claim.session_id,
+    (session) => session.worker_id === identity.workerId,
+    (session) => session.plan_id === identity.planId,
+    // Two agents of one type are peers. Otherwise, one that has passed the work on is only waiting.
+    ...(new Set(sessions.map((session) => session.opened_as)).size > 1
+      ? [
+          (session: SessionRow) => !handedOff.has(session.id),
+          (session: SessionRow) => session.opened_as.toLowerCase() !== 'coordinator',
+          (session: SessionRow) => session.origin === 'agent',
+        ]
+      : []),
+  ];
+  const left = preferences.reduce(
+    (kept, isPreferred) => (kept.some(isPreferred) ? kept.filter(isPreferred) : kept),
+    sessions,
+  );
+  // A worker's first claims may race, and each open a session. Either will do from then on.
+  const isTwin = (s: SessionRow) => s.origin === 'claim' && s.worker_id === left[0]?.worker_id;
+  return left.every(isTwin) ? left.slice(0, 1) : left;
+}
+
+function ambiguous(sessions: SessionRow[]): BatonError {
+  const names = sessions.map((session) => `${session.id} (${nameOf(session)})`);
+  const message = `This call could belong to ${listSome(names, 10)}. Pass yours as session_id.`;
+  const candidates = sessions.map(({ id, agent_type, worker_id, plan_id }) => ({
+    session_id: id,
+    agent_type,
+    worker_id,
+    plan_id,
+  }));
+  return invalid('AMBIGUOUS_SESSION', message, { candidates });
+}

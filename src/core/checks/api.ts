@@ -1,0 +1,21 @@
+export { triggerValidation } from './operations.ts';
+export {
+  closeRun,
+  findRun,
+  isUnfinished,
+  latestRunOf,
+  markCollected,
+  openRun,
+  type RunOutcome,
+  recordRefusal,
+  runsOnContent,
+} from './records.ts';
+export { awaitRun, checksInterrupted, executeRun, finishRun, runChecks } from './running.ts';
+export { assertChecksExist, checksFor, configuredChecks } from './selection.ts';
+export {
+  type CheckRunView,
+  checkRunView,
+  describeFailure,
+  failureOutput,
+  viewCheckRun,
+} from './views.ts';

@@ -1,0 +1,137 @@
+import { type SqlBool, sql } from 'kysely';
+import type { Context, Tx } from '../../engine/context.ts';
+import { hasDied, thisProcess } from '../../engine/leases.ts';
+import { SECOND } from '../../kernel/clock.ts';
+import { randomId } from '../../kernel/ids.ts';
+import { fromJson, toJson } from '../../store/json.ts';
+import {
+  type CheckRunRow,
+  type ClaimRow,
+  type TaskProblem,
+  type TaskRow,
+  UNFINISHED_RUN,
+} from '../../store/schema/queue.ts';
+import type { Reader } from '../../store/sql.ts';
+
+declare module '../../engine/events.ts' {
+  interface EventData {
+    'checks.finished': {
+      check_run_id: string;
+      purpose: string;
+      state: CheckRunRow['state'];
+      failed: string[];
+    };
+  }
+}
+
+export const IS_UNFINISHED = sql.raw<SqlBool>(UNFINISHED_RUN);
+
+/** A run whose process has not been heard from for this long is taken to have died with it. */
+export const HEARTBEAT_LEASE = 12 * SECOND;
+
+export interface RunRequest {
+  /** Such as `completion`, `request`, `gate` or `landing`. */
+  purpose: string;
+  worktree: string;
+  task?: TaskRow | undefined;
+  claim?: ClaimRow | undefined;
+}
+
+export function isUnfinished(run: CheckRunRow): boolean {
+  return run.state === 'waiting' || run.state === 'running';
+}
+
+export function openRun(
+  tx: Tx,
+  { purpose, worktree, task, claim }: RunRequest,
+): Promise<CheckRunRow> {
+  return tx.db
+    .insertInto('check_runs')
+    .values({
+      id: randomId('run'),
+      purpose,
+      task_id: task?.id,
+      claim_id: claim?.id,
+      state: 'waiting',
+      ...thisProcess(tx.ctx),
+      worktree,
+      results: toJson([]),
+      collected: 0,
+      started_at: tx.now,
+      expires_at: tx.now + HEARTBEAT_LEASE,
+    })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+/** Changes a run that has not ended. Undefined if it has, as when it was given up for dead. */
+export function patchOpenRun(tx: Tx, id: string, changes: Partial<CheckRunRow>) {
+  const update = tx.db.updateTable('check_runs').set(changes).where('id', '=', id);
+  return update.where(IS_UNFINISHED).returningAll().executeTakeFirst();
+}
+
+export type RunOutcome = Pick<CheckRunRow, 'state'> &
+  Partial<
+    Pick<CheckRunRow, 'results' | 'tree' | 'content' | 'reuse_key' | 'reused_from' | 'refusal'>
+  >;
+
+export async function closeRun(tx: Tx, id: string, outcome: RunOutcome) {
+  const run = await patchOpenRun(tx, id, { ...outcome, ended_at: tx.now });
+  if (!run) return undefined;
+  const failed = fromJson(run.results).flatMap((result) => (result.passed ? [] : result.name));
+  const task = await tx.db
+    .selectFrom('tasks')
+    .selectAll()
+    .where('id', '=', run.task_id)
+    .executeTakeFirst();
+  const data = { check_run_id: id, purpose: run.purpose, state: run.state, failed };
+  await tx.emit({ type: 'checks.finished', task, data });
+  return run;
+}
+
+/** Keeps the refusal with the run, for a caller that comes back for the verdict. */
+export async function recordRefusal(tx: Tx, run: CheckRunRow, problem: TaskProblem): Promise<void> {
+  const refusal = toJson<TaskProblem>(problem);
+  await tx.db.updateTable('check_runs').set({ refusal }).where('id', '=', run.id).execute();
+}
+
+export async function markCollected(ctx: Context, run: CheckRunRow): Promise<void> {
+  await ctx.write((tx) =>
+    tx.db.updateTable('check_runs').set({ collected: 1 }).where('id', '=', run.id).execute(),
+  );
+}
+
+export function findRun(reader: Reader, id: string): Promise<CheckRunRow | undefined> {
+  return reader.db.selectFrom('check_runs').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+export function latestRunOf(
+  reader: Reader,
+  filter: { taskId: string } | { purpose: string; worktree: string },
+): Promise<CheckRunRow | undefined> {
+  const runs = reader.db.selectFrom('check_runs').selectAll();
+  const query =
+    'taskId' in filter
+      ? runs.where('task_id', '=', filter.taskId)
+      : runs.where('purpose', '=', filter.purpose).where('worktree', '=', filter.worktree);
+  const unfinishedFirst = sql`case when ended_at is null then 0 else 1 end`;
+  return query.orderBy(unfinishedFirst).orderBy('started_at', 'desc').limit(1).executeTakeFirst();
+}
+
+/** The finished runs on this content, the latest first. */
+export function runsOnContent(reader: Reader, content: string): Promise<CheckRunRow[]> {
+  return reader.db
+    .selectFrom('check_runs')
+    .selectAll()
+    .where('content', '=', content)
+    .where('state', 'in', ['passed', 'failed'])
+    .orderBy('ended_at', 'desc')
+    .orderBy('state')
+    .limit(20)
+    .execute();
+}
+
+/** On this machine there is no need to wait for the heartbeat to tell that a run's process died. */
+export function isOrphaned(ctx: Context, run: CheckRunRow): boolean {
+  return isUnfinished(run) && hasDied(ctx, run);
+}

@@ -1,0 +1,73 @@
+import type { Context } from '../../engine/context.ts';
+import { BatonError, refused } from '../../kernel/errors.ts';
+import { fromJson, toJson } from '../../store/json.ts';
+import type { Baseline, TaskRow } from '../../store/schema/queue.ts';
+import { openDecisions } from '../inbox/api.ts';
+import { isHeld } from '../lifecycle.ts';
+import {
+  type ClaimBaseline,
+  cannotBecome,
+  describeWorker,
+  findClaim,
+  type Held,
+  handBack,
+  lockTask,
+  notClaimed,
+  readClaimBaseline,
+  readinessOf,
+  rememberClaim,
+  requeueTask,
+  startClaim,
+} from '../tasks/api.ts';
+import { finishTask } from './finishing.ts';
+import type { Report } from './report.ts';
+
+/** For work that was done without a claim: it is claimed just long enough to be checked. */
+export async function finishUnclaimed(ctx: Context, task: TaskRow, report: Report): Promise<Held> {
+  const held = await claimForChecking(ctx, task);
+  rememberClaim(ctx, held.claim);
+  try {
+    return await finishTask(ctx, held, report, { requiresSelfReport: false });
+  } catch (error) {
+    // Nobody asked to hold the task, so a refusal must not keep it from the workers.
+    const released = await ctx.write(async (tx) => {
+      const current = await lockTask(tx, task.id);
+      const claim = await findClaim(tx, held.claim.id);
+      if (claim?.state !== 'held') return current;
+      return handBack(tx, { task: current, claim }, 'Its completion was refused.', null);
+    });
+    if (error instanceof BatonError) error.details.status = released.status;
+    throw error;
+  }
+}
+
+async function claimForChecking(ctx: Context, wanted: TaskRow): Promise<Held> {
+  const claimBaseline = withUnknownStart(await readClaimBaseline(ctx));
+  return ctx.write(async (tx) => {
+    let task = await lockTask(tx, wanted.id);
+    if (isHeld(task)) throw await notClaimed(tx, task);
+    if (task.status === 'blocked' && (await openDecisions(tx, task.id)).length === 0) {
+      task = await requeueTask(tx, task);
+    }
+    if (task.status !== 'queued') {
+      throw cannotBecome(task, 'completed', 'A person can queue it again with `baton retry`.');
+    }
+    if (task.waits > 0) {
+      const { reason } = (await readinessOf(tx, [task]))(task);
+      throw refused('TASK_NOT_READY', `${task.id} ${reason}. Finish that first.`, {
+        task_id: task.id,
+      });
+    }
+    return startClaim(tx, task, await describeWorker(tx, { id: ctx.actor }, tx.now), claimBaseline);
+  });
+}
+
+/** The work is already in the worktree, so what is there now says nothing of how the task began. */
+function withUnknownStart(claimBaseline: ClaimBaseline): ClaimBaseline {
+  const baseline = fromJson(claimBaseline.baseline);
+  return {
+    ...claimBaseline,
+    isForChecking: true,
+    baseline: baseline && toJson<Baseline>({ ...baseline, content: undefined }),
+  };
+}

@@ -1,0 +1,133 @@
+import { lstatSync } from 'node:fs';
+import type { Context, Tx } from '../../engine/context.ts';
+import { refused } from '../../kernel/errors.ts';
+import { listSome } from '../../kernel/text.ts';
+import { checkOutScratch, prepareWorktree } from '../../repo/checkouts.ts';
+import { confine } from '../../repo/confine.ts';
+import { fromJson, toJson } from '../../store/json.ts';
+import type { Baseline, ClaimRow, SavedWork } from '../../store/schema/queue.ts';
+import { assertChecksExist } from '../checks/api.ts';
+import { type Held, moveClaim, reachableWorktree, saveWork } from '../tasks/api.ts';
+import { acceptWork, assertNothingAwaited, type Submission, writeModeFor } from './acceptance.ts';
+import { fetchNamedWork } from './remote-work.ts';
+import {
+  assertSelfReportSuffices,
+  evidenceOfSelfReport,
+  planChecks,
+  type Report,
+} from './report.ts';
+import { type Verification, verify } from './verification.ts';
+
+export interface FinishOptions {
+  /** The worktree that the call named, if any. */
+  namedWorktree?: string | undefined;
+  /** Whether a task with no checks to run needs the worker's own passing verification. */
+  requiresSelfReport: boolean;
+}
+
+/** The one road to "complete". Returns when the task is complete or still being verified. */
+export async function finishTask(ctx: Context, held: Held, report: Report, options: FinishOptions) {
+  const { task } = held;
+  await assertNothingAwaited(ctx.store, task);
+  for (const { checks } of report.spawned_tasks ?? []) {
+    await assertChecksExist(ctx, checks, 'spawned_tasks');
+  }
+  const claim = await followWorker(ctx, held.claim, options.namedWorktree !== undefined);
+  const site = await locateWork(ctx, { task, claim }, report);
+  const running: Promise<void>[] = [];
+  try {
+    return await judgeWork(ctx, { task, claim }, { ...site, running }, report, options);
+  } finally {
+    // The call may be answering "verifying", with the checks still running in there.
+    if (site.release) void ctx.caller.track(Promise.all(running).then(site.release));
+  }
+}
+
+/** Where the work can be looked at, and what it is. */
+interface Site {
+  worktree: string | null;
+  work: SavedWork | null;
+  /** For a checkout that was made only to be checked: before the checks, and after everything. */
+  prepare?: () => Promise<void>;
+  release?: () => Promise<void>;
+}
+
+async function locateWork(ctx: Context, { task, claim }: Held, report: Report): Promise<Site> {
+  if (claim.worktree !== null) {
+    return { worktree: reachableWorktree(ctx, claim), work: await saveWork(ctx, task, claim) };
+  }
+  const work = await fetchNamedWork(ctx, claim, report.commit);
+  if (!work) return { worktree: null, work };
+  const { path, remove } = await checkOutScratch(ctx.repository, work.commit);
+  return {
+    worktree: path,
+    work,
+    prepare: async () =>
+      prepareWorktree(ctx.repository, path, await ctx.settings(), ctx.caller.leaving),
+    release: remove,
+  };
+}
+
+async function judgeWork(
+  ctx: Context,
+  { task, claim }: Held,
+  site: Site & Pick<Verification, 'running'>,
+  report: Report,
+  options: FinishOptions,
+) {
+  const { worktree, work, prepare, running } = site;
+  const files = work?.files ?? [];
+  if (worktree !== null) assertFilesExist(worktree, report);
+  for (const { guardCompletion } of ctx.workspace.features) {
+    if (guardCompletion) await guardCompletion(ctx, { task, claim, worktree, files });
+  }
+
+  const plan = planChecks(task, claim, files.length > 0 || worktree === null);
+  const submission: Submission = { claim, work, report };
+  if (plan.checks.length > 0 && worktree !== null) {
+    return verify(ctx, { task, worktree, prepare, running, plan, submission });
+  }
+  if (plan.checks.length > 0 && claim.worktree !== null) throw outOfReach(claim);
+  const isUnchecked = !plan.isConfigured || plan.checks.length > 0;
+  if (isUnchecked) assertSelfReportSuffices(task, report, options.requiresSelfReport);
+  const accept = (tx: Tx) => acceptWork(tx, submission, evidenceOfSelfReport(report));
+  return ctx.write(accept, writeModeFor(task, report));
+}
+
+/**
+ * An agent often claims in the main checkout and then makes a worktree to work in. It says so by
+ * naming that worktree, or, from a shell, by being in it.
+ */
+async function followWorker(ctx: Context, claim: ClaimRow, isNamed: boolean): Promise<ClaimRow> {
+  const { worktree } = ctx;
+  if (worktree === null || worktree === claim.worktree || claim.holder === 'runner') return claim;
+  const isLinked = lstatSync(`${worktree}/.git`, { throwIfNoEntry: false })?.isFile();
+  const hasMoved =
+    isNamed || claim.worktree === null || (ctx.caller.holder === 'shell' && isLinked);
+  if (!hasMoved) return claim;
+  // All that differs there from the commit at the claim is this task's doing.
+  const commit = fromJson(claim.baseline)?.commit ?? null;
+  return moveClaim(ctx, claim, worktree, toJson<Baseline>({ commit, branch: null, dirty: {} }));
+}
+
+function assertFilesExist(worktree: string, report: Report): void {
+  const absent = (report.output?.files_created ?? []).filter(
+    (path) => !lstatSync(confine(worktree, path).absolute, { throwIfNoEntry: false }),
+  );
+  if (absent.length === 0) return;
+  throw refused(
+    'FILES_MISSING',
+    `output.files_created: ${listSome(absent)} not found in ${worktree}. Create the files, correct ` +
+      'the list, or pass the worktree that you worked in.',
+    { field: 'output.files_created', files: absent },
+  );
+}
+
+function outOfReach(claim: ClaimRow) {
+  return refused(
+    'WORKTREE_UNREACHABLE',
+    `The checks must run in ${claim.worktree} on ${claim.host}, which cannot be reached from here. ` +
+      'Complete the task there, or pass the worktree that has the work.',
+    { task_id: claim.task_id },
+  );
+}

@@ -1,0 +1,160 @@
+import * as z from 'zod';
+import { attachedHandoff, withAttachedHandoff } from '../../engine/attached-handoff.ts';
+import type { Context } from '../../engine/context.ts';
+import { name, taskId, worktree } from '../../engine/fields.ts';
+import { defineOperation } from '../../engine/operation.ts';
+import { fromJson, toJson } from '../../store/json.ts';
+import type { TaskRow, Waiver } from '../../store/schema/queue.ts';
+import { assertChecksExist } from '../checks/api.ts';
+import { isHeld } from '../lifecycle.ts';
+import {
+  type ClaimHints,
+  cannotBecome,
+  claimArguments,
+  findCallersClaim,
+  findClaim,
+  type Held,
+  isRestorable,
+  notClaimed,
+  patchTask,
+  problem,
+  reportFailure,
+  requireTask,
+  secureClaim,
+  stateOf,
+  taskState,
+} from '../tasks/api.ts';
+import { finishUnclaimed } from './direct.ts';
+import { type FinishOptions, finishTask } from './finishing.ts';
+import { completionResult, presentOutcome } from './outcome.ts';
+import { type Report, reportFields } from './report.ts';
+import { collectVerdict } from './verification.ts';
+
+declare module '../../engine/events.ts' {
+  interface EventData {
+    'task.waived': { check: string; reason: string };
+  }
+}
+
+const completionFields = {
+  task_id: taskId,
+  ...claimArguments,
+  ...reportFields,
+  handoff: attachedHandoff,
+  worktree,
+};
+
+export const completeTask = defineOperation({
+  name: 'complete_task',
+  description:
+    "Finish your task. Baton runs the project's checks; if it has none, give a passing " +
+    'verification. If status comes back verifying, repeat the call. To give up: status failed.',
+  role: 'agent',
+  tool: 'worker',
+  input: z.object({
+    ...completionFields,
+    status: z.enum(['complete', 'failed']).default('complete').describe('Failed ends this run.'),
+    error: problem.optional().describe('Why it failed. With recoverable false, a person is asked.'),
+  }),
+  output: completionResult,
+  async handler(
+    ctx,
+    { task_id, worker_id, claim_id, worktree, handoff, status, error, ...report },
+  ) {
+    const task = await requireTask(ctx.store, task_id);
+    const claim = await claimToFinish(ctx, task, { worker_id, claim_id });
+    if (!claim) throw await notClaimed(ctx.store, task);
+    const options = { namedWorktree: worktree, requiresSelfReport: true };
+    const outcome = await withAttachedHandoff(ctx, handoff, { taskId: task.id }, () =>
+      status === 'failed'
+        ? giveUp(ctx, { task, claim }, report, error)
+        : finishOnce(ctx, { task, claim }, report, options),
+    );
+    return presentOutcome(ctx, outcome);
+  },
+});
+
+export const markDone = defineOperation({
+  name: 'mark_done',
+  description:
+    'Complete a task through the same checks as complete_task, claiming it first if nobody has. ' +
+    'With no checks and no verification, its evidence is none.',
+  role: 'agent',
+  input: z.object(completionFields),
+  output: completionResult,
+  async handler(ctx, { task_id, worker_id, claim_id, worktree, handoff, ...report }) {
+    const task = await requireTask(ctx.store, task_id);
+    const claim = await claimToFinish(ctx, task, { worker_id, claim_id });
+    if (task.status === 'complete') {
+      return presentOutcome(ctx, { task, claim: await findClaim(ctx.store, task.claim_id) });
+    }
+    const isOwn = claim && (isHeld(task) || isRestorable(task, claim) || claim_id !== undefined);
+    if (!isOwn && isHeld(task)) throw await notClaimed(ctx.store, task);
+    const options = { namedWorktree: worktree, requiresSelfReport: false };
+    const outcome = await withAttachedHandoff(ctx, handoff, { taskId: task.id }, () =>
+      isOwn
+        ? finishOnce(ctx, { task, claim }, report, options)
+        : finishUnclaimed(ctx, task, report),
+    );
+    return presentOutcome(ctx, outcome);
+  },
+});
+
+/** A connection forgets a claim once it is complete, so a bare repeat means the one that completed. */
+async function claimToFinish(ctx: Context, task: TaskRow, hints: ClaimHints) {
+  const claim = await findCallersClaim(ctx, task, hints);
+  const isBareRepeat = !claim && task.status === 'complete' && hints.worker_id === undefined;
+  return isBareRepeat ? findClaim(ctx.store, task.claim_id) : claim;
+}
+
+/** Safe to repeat: it collects a verdict that is pending, and reports a completion that is past. */
+async function finishOnce(
+  ctx: Context,
+  { task, claim }: Held,
+  report: Report,
+  options: FinishOptions,
+) {
+  if (claim.state === 'completed' && task.status === 'complete') return { task, claim };
+  const pending = await collectVerdict(ctx, claim);
+  if (pending) return pending;
+  return finishTask(ctx, await secureClaim(ctx, task, claim), report, options);
+}
+
+async function giveUp(ctx: Context, known: Held, report: Report, error?: z.output<typeof problem>) {
+  if (known.claim.state === 'failed') return known;
+  const { task, claim } = await secureClaim(ctx, known.task, known.claim);
+  const message =
+    error?.message ?? report.notes ?? `${claim.worker_id} gave up, and gave no reason.`;
+  const failure = { ...error, code: error?.code ?? 'FAILED', message };
+  if (report.spawned_tasks?.length) ctx.warn('spawned_tasks were not added, as the task failed.');
+  return reportFailure(
+    ctx,
+    { task, claim },
+    { problem: failure, notes: report.notes, usage: report.usage },
+  );
+}
+
+export const waiveCheck = defineOperation({
+  name: 'waive_check',
+  description: 'Let one task complete without one check. Its evidence is then never verified.',
+  role: 'admin',
+  input: z.object({
+    task_id: taskId,
+    check: name.describe('The name of the check.'),
+    reason: z.string().trim().min(1).describe('Why; it is kept with the task.'),
+  }),
+  output: taskState,
+  async handler(ctx, { task_id, check, reason }) {
+    await assertChecksExist(ctx, [check], 'check');
+    return ctx.write(async (tx) => {
+      const found = await requireTask(tx, task_id);
+      if (found.status === 'complete')
+        throw cannotBecome(found, 'given a waiver', 'It needs none.');
+      const others = fromJson(found.waivers).filter((waiver) => waiver.check !== check);
+      const waivers = toJson<Waiver[]>([...others, { check, reason, by: ctx.actor }]);
+      const task = await patchTask(tx, found, { waivers });
+      await tx.emit({ type: 'task.waived', task, data: { check, reason } });
+      return stateOf(task);
+    });
+  },
+});

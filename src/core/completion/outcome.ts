@@ -1,0 +1,61 @@
+import * as z from 'zod';
+import type { Context } from '../../engine/context.ts';
+import { listSome } from '../../kernel/text.ts';
+import { fromJson } from '../../store/json.ts';
+import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
+import { checkRunView, latestRunOf, viewCheckRun } from '../checks/api.ts';
+import { evidence, forgetClaim, stateOf, taskState } from '../tasks/api.ts';
+import { SHARED_CHECKOUT_ADVICE } from './refusal.ts';
+
+export const completionResult = taskState.extend({
+  evidence,
+  retry_count: z.number(),
+  message: z.string().optional().describe('What to do next, if the task is not complete.'),
+  verification: checkRunView.optional(),
+  shared_checkout: z.boolean(),
+  commit: z.string().nullable().describe('A commit that holds the work, if there was any.'),
+  spawned_tasks: z.array(z.string()),
+});
+export type CompletionResult = z.output<typeof completionResult>;
+
+const storedReport = z.object({
+  spawned: z.array(z.string()).default([]),
+  outside_scope: z.array(z.string()).default([]),
+});
+
+const NEXT_STEPS: Partial<Record<TaskRow['status'], string>> = {
+  verifying: 'The checks are still running. Change nothing, and repeat this call for the verdict.',
+  queued: 'The task is back in the queue, with your work saved. Call dequeue_task.',
+  escalated: 'The task now waits for a person. Call dequeue_task.',
+};
+
+/** Built from what is stored, so that a repeated call gets the same answer as the first. */
+export async function presentOutcome(
+  ctx: Context,
+  { task, claim }: { task: TaskRow; claim: ClaimRow | undefined },
+): Promise<CompletionResult> {
+  const work = fromJson(claim?.work ?? null);
+  const report = storedReport.parse(fromJson(claim?.report ?? null) ?? {});
+  const wasChecked = claim?.state === 'completed' && claim.checks !== '[]';
+  const run = wasChecked ? await latestRunOf(ctx.store, { taskId: task.id }) : undefined;
+  if (claim?.state === 'completed') forgetClaim(ctx, claim);
+
+  if (claim?.shared_checkout) ctx.warn(SHARED_CHECKOUT_ADVICE);
+  if (report.outside_scope.length > 0) {
+    ctx.warn(`Changed outside the task's scope: ${listSome(report.outside_scope)}.`);
+  }
+  if (work?.left_out.length) {
+    const why = 'likely credentials, or uncommitted before the claim';
+    ctx.warn(`Left out of the saved commit (${why}): ${listSome(work.left_out)}.`);
+  }
+  return {
+    ...stateOf(task),
+    evidence: task.evidence,
+    retry_count: task.retry_count,
+    message: NEXT_STEPS[task.status],
+    verification: run?.state === 'passed' ? viewCheckRun(run, 1000) : undefined,
+    shared_checkout: claim?.shared_checkout === 1,
+    commit: work?.commit ?? null,
+    spawned_tasks: report.spawned,
+  };
+}

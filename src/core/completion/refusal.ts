@@ -1,0 +1,137 @@
+import type { Tx } from '../../engine/context.ts';
+import { plural } from '../../kernel/text.ts';
+import { fromJson } from '../../store/json.ts';
+import type { CheckResult, CheckRunRow, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
+import { describeFailure, failureOutput, runsOnContent } from '../checks/api.ts';
+import {
+  ATTEMPTS_PER_RUN,
+  addLinks,
+  type Held,
+  handBack,
+  loadNeeds,
+  lockHeld,
+  recountWaits,
+  spendAttempt,
+} from '../tasks/api.ts';
+import type { Submission } from './acceptance.ts';
+import { ensureFixTask, fixTasksFor, isFixTask } from './fix-tasks.ts';
+
+declare module '../../engine/events.ts' {
+  interface EventData {
+    /** A task met a check that is known to have failed before the task began. */
+    'checks.already_failing': { check: string };
+  }
+}
+
+const OUTPUT_IN_REFUSAL = 4000;
+
+/** Settles what failed checks cost the task, and returns the refusal that its worker is to hear. */
+export async function refuseWork(
+  tx: Tx,
+  run: CheckRunRow,
+  submission: Submission,
+): Promise<TaskProblem> {
+  const held = await lockHeld(tx, submission.claim);
+  const failures = fromJson(run.results).filter(({ passed }) => !passed);
+  const inherited = await failedBefore(tx, held, failures);
+  const sentences = [
+    `Checks failed: ${failures.map(describeFailure).join('; ')}.`,
+    inherited.length > 0 &&
+      `${inherited.map(({ name }) => name).join(', ')} already failed before this task began.`,
+  ];
+  const problem: TaskProblem = {
+    code: 'VERIFICATION_FAILED',
+    message: sentences.filter(Boolean).join(' '),
+    output: failureOutput(failures, OUTPUT_IN_REFUSAL),
+  };
+  const facts = {
+    task_id: held.task.id,
+    tree: run.tree,
+    checks: fromJson(run.results).map(({ output: _output, ...result }) => result),
+    failed_before: inherited.map(({ name }) => name),
+    shared_checkout: held.claim.shared_checkout === 1,
+  };
+  const refusal = (advice: string, details: Record<string, unknown>) => {
+    const sharing = facts.shared_checkout ? ` ${SHARED_CHECKOUT_ADVICE}` : '';
+    return { ...problem, ...facts, ...details, message: `${problem.message} ${advice}${sharing}` };
+  };
+
+  const fixes =
+    inherited.length === failures.length ? await sharedFixes(tx, held.task, inherited) : [];
+  await tx.emitAll(
+    inherited.map(({ name }) => ({
+      type: 'checks.already_failing',
+      task: held.task,
+      data: { check: name },
+    })),
+  );
+  if (fixes.length > 0) {
+    await addLinks(
+      tx,
+      fixes.map((needs_id) => ({ task_id: held.task.id, needs_id, kind: 'fix' })),
+    );
+    await handBack(tx, held, `It waits for ${fixes.join(', ')}.`, submission.work);
+    await recountWaits(tx, [held.task.id]);
+    const advice = `No attempt was spent: the task now waits for ${fixes.join(', ')}. Call dequeue_task.`;
+    const attempts_left = ATTEMPTS_PER_RUN - held.task.attempts;
+    return refusal(advice, { status: 'queued', attempts_left, waits_for: fixes });
+  }
+
+  const { notes, usage } = submission.report;
+  const failure = { problem, work: submission.work, notes, usage };
+  const { task, attemptsLeft } = await spendAttempt(tx, held, failure);
+  return refusal(adviceAfter(task, attemptsLeft), {
+    status: task.status,
+    attempts_left: attemptsLeft,
+  });
+}
+
+export const SHARED_CHECKOUT_ADVICE =
+  "Other tasks were held in this checkout, so their changes and this one's are mixed. Give each " +
+  'agent its own `git worktree`.';
+
+function adviceAfter(task: TaskRow, attemptsLeft: number): string {
+  if (attemptsLeft > 0)
+    return `Fix that and complete it again; ${plural(attemptsLeft, 'attempt')} left.`;
+  const fate = task.status === 'escalated' ? 'now waits for a person' : 'is back in the queue';
+  return `That was this run's last attempt: your work is saved and the task ${fate}. Call dequeue_task.`;
+}
+
+/** The failures that somebody else's run also had, on exactly the files that this claim began with. */
+async function failedBefore(tx: Tx, { task, claim }: Held, failures: CheckResult[]) {
+  const content = fromJson(claim.baseline)?.content;
+  const runs = content === undefined ? [] : await runsOnContent(tx, content);
+  const earlier = runs
+    .filter((run) => run.task_id !== task.id)
+    .flatMap((run) => fromJson(run.results));
+  return failures.filter(({ name, command }) => {
+    const latest = earlier.find((result) => result.name === name && result.command === command);
+    return latest !== undefined && !latest.passed;
+  });
+}
+
+/** One task meeting a broken check may be meant to mend it. Two show that nobody is. */
+async function sharedFixes(tx: Tx, task: TaskRow, failures: CheckResult[]): Promise<string[]> {
+  if (isFixTask(task)) return [];
+  for (const { name } of failures) {
+    if (!(await hasStoppedAnotherTask(tx, task, name))) return [];
+  }
+  const fixes: string[] = [];
+  for (const failure of failures) fixes.push((await ensureFixTask(tx, failure)).id);
+  // Somebody may have made the fix wait for this very task.
+  return (await loadNeeds(tx, fixes)).has(task.id) ? [] : fixes;
+}
+
+async function hasStoppedAnotherTask(tx: Tx, task: TaskRow, checkName: string): Promise<boolean> {
+  const lastFix = (await fixTasksFor(tx, checkName)).find(({ status }) => status === 'complete');
+  const others = await tx.db
+    .selectFrom('events')
+    .select('data')
+    .where('type', '=', 'checks.already_failing')
+    .where('task_id', '<>', task.id)
+    .where('at', '>=', lastFix?.completed_at ?? 0)
+    .orderBy('id', 'desc')
+    .limit(100)
+    .execute();
+  return others.some(({ data }) => fromJson(data).check === checkName);
+}

@@ -1,0 +1,119 @@
+import * as z from 'zod';
+import { refused } from '../../kernel/errors.ts';
+import { listSome } from '../../kernel/text.ts';
+import { fromJson } from '../../store/json.ts';
+import type { CheckCommand, ClaimRow, Evidence, TaskRow } from '../../store/schema/queue.ts';
+import { newTask, usage } from '../tasks/api.ts';
+
+const paths = z.array(z.string()).optional();
+
+const verification = z.looseObject({
+  all_passed: z.boolean().optional(),
+  checks: z
+    .array(
+      z.looseObject({
+        name: z.string().optional(),
+        passed: z.boolean().optional(),
+        command: z.string().optional(),
+      }),
+    )
+    .optional(),
+  commands_executed: z
+    .array(z.looseObject({ command: z.string().optional(), exit_code: z.number().optional() }))
+    .optional()
+    .meta({ unlisted: true }),
+});
+
+/** What a worker says about finished work. Where checks are configured, none of it decides. */
+export const reportFields = {
+  notes: z
+    .string()
+    .optional()
+    .meta({ description: 'For whoever follows.', hint: 'for whoever follows' }),
+  output: z
+    .looseObject({ files_created: paths, files_modified: paths })
+    .optional()
+    .describe('What was made. A file named as created must exist.'),
+  verification: verification.optional().describe('The checks that the worker ran itself.'),
+  spawned_tasks: z
+    .array(newTask.meta({ opaque: true }))
+    .max(200)
+    .optional()
+    .meta({
+      description: 'Follow-up tasks, added only if this one completes.',
+      hint: 'as enqueue_task',
+    }),
+  commit: z
+    .string()
+    .trim()
+    .regex(/^[0-9a-f]{7,64}$/i, "must be a commit's id, in hexadecimal.")
+    .optional()
+    .meta({
+      description: 'Over HTTP: the pushed commit for Baton to check.',
+      hint: 'over HTTP only',
+    }),
+  usage: usage.optional().meta({ description: 'Tokens and money spent on this claim.' }),
+};
+
+export type Report = z.output<z.ZodObject<typeof reportFields>>;
+
+/** Work of these types often changes no file, and then has nothing for the project's checks to test. */
+export const NON_CODING_TYPES = ['planning', 'validation', 'coordination'];
+
+export interface CheckPlan {
+  checks: CheckCommand[];
+  waived: string[];
+  /** Whether the project has checks that would have applied to this task at all. */
+  isConfigured: boolean;
+}
+
+export function planChecks(task: TaskRow, claim: ClaimRow, hasChanges: boolean): CheckPlan {
+  const fixed = fromJson(claim.checks);
+  const isExempt = NON_CODING_TYPES.includes(task.type) && !hasChanges && task.checks === null;
+  const applicable = isExempt ? [] : fixed;
+  const waivers = fromJson(task.waivers).map(({ check }) => check);
+  return {
+    checks: applicable.filter(({ name }) => !waivers.includes(name)),
+    waived: applicable.filter(({ name }) => waivers.includes(name)).map(({ name }) => name),
+    isConfigured: fixed.length > 0,
+  };
+}
+
+/** The names of what the worker itself says failed. */
+function reportedFailures({ verification }: Report): string[] {
+  const failures = [
+    ...(verification?.checks ?? []).filter(({ passed }) => passed === false),
+    ...(verification?.commands_executed ?? []).filter(({ exit_code }) => Boolean(exit_code)),
+  ].map((entry) => String(entry.name ?? entry.command ?? 'a check'));
+  return failures.length === 0 && verification?.all_passed === false ? ['all_passed'] : failures;
+}
+
+/** What the worker's word amounts to where Baton has not seen every check pass. */
+export function evidenceOfSelfReport(report: Report): Evidence {
+  const { all_passed, checks = [], commands_executed = [] } = report.verification ?? {};
+  const claimsPass =
+    all_passed ||
+    checks.some(({ passed }) => passed) ||
+    commands_executed.some(({ exit_code }) => exit_code === 0);
+  return claimsPass && reportedFailures(report).length === 0 ? 'reported' : 'none';
+}
+
+/** With no checks of Baton's to go by, a report of failure is believed, and silence is not enough. */
+export function assertSelfReportSuffices(task: TaskRow, report: Report, isRequired: boolean): void {
+  const failures = reportedFailures(report);
+  if (failures.length > 0) {
+    throw refused(
+      'VERIFICATION_FAILED',
+      `${task.id} is not complete: your own verification reports failure (${listSome(failures)}). ` +
+        'Fix that and call again, or give up with status "failed".',
+      { task_id: task.id },
+    );
+  }
+  if (!isRequired || evidenceOfSelfReport(report) === 'reported') return;
+  throw refused(
+    'VERIFICATION_REQUIRED',
+    `verification: Baton has no checks to run for ${task.id}, so test the work yourself and report ` +
+      'it, as in {"all_passed": true, "checks": [{"name": "test", "passed": true}]}.',
+    { task_id: task.id, field: 'verification' },
+  );
+}

@@ -1,0 +1,39 @@
+import { invalidArgument } from '../../kernel/errors.ts';
+import { didYouMean } from '../../kernel/text.ts';
+import { fromJson } from '../../store/json.ts';
+import type { DecisionOption, DecisionRow } from '../../store/schema/decisions.ts';
+import type { Resolution } from '../inbox/api.ts';
+
+/** A single short word was meant as an option, and to take it as advice would hide the slip. */
+const LOOKS_LIKE_OPTION = /^[\w-]{1,24}$/;
+
+export interface Reply {
+  option?: string | undefined;
+  answer?: string | undefined;
+}
+
+export function findOption(options: readonly DecisionOption[], given: string) {
+  return options.find(({ option }) => option.toLowerCase() === given.toLowerCase());
+}
+
+/** Reads a reply as one of the decision's options, as free text, or as both. */
+export function readChoice(decision: DecisionRow, { option, answer }: Reply): Resolution {
+  const options = fromJson(decision.options);
+  const chosen = option === undefined ? undefined : findOption(options, option);
+  if (chosen) return { option: chosen.option, answer: answer ?? null };
+
+  // Baton acts on the other kinds itself, and it cannot act on prose.
+  const takesText = decision.kind === 'escalation';
+  const text = [option, answer].filter(Boolean).join('\n');
+  if (takesText && text && !LOOKS_LIKE_OPTION.test(option ?? '')) {
+    return { option: null, answer: text };
+  }
+  const names = options.map((candidate) => candidate.option);
+  const problem = option === undefined ? 'is required' : `"${option}" is not an option`;
+  const choices = `${names.join(', ')}${takesText ? ', or answer in a sentence' : ''}`;
+  const suggestion = didYouMean(option ?? '', names);
+  throw invalidArgument(
+    'option',
+    `${problem}. For ${decision.id}, choose ${choices}.${suggestion}`,
+  );
+}

@@ -1,0 +1,2 @@
+export { listNotifications, sendNotifications, testNotifications } from './operations.ts';
+export { notify } from './outbox.ts';

@@ -1,0 +1,102 @@
+export {
+  type ClaimBaseline,
+  claimByName,
+  type Held,
+  moveClaim,
+  readClaimBaseline,
+  startClaim,
+} from './claiming.ts';
+export {
+  claimsHeldIn,
+  claimsOn,
+  findClaim,
+  forgetClaim,
+  heldClaims,
+  IS_HELD,
+  patchClaim,
+  rememberClaim,
+} from './claims.ts';
+export { createTasks, gateName, reserveTaskIds, type TaskDraft, titleFrom } from './create.ts';
+export { changeTask, type TaskChanges } from './edit.ts';
+export { byHolder, completeClaim, handBack, spendAttempt } from './endings.ts';
+export { enqueue } from './enqueue.ts';
+export { claimArguments, type NewTask, newTask, problem, taskFields, usage } from './fields.ts';
+export {
+  addLinks,
+  loadNeeds,
+  prerequisitesOf,
+  recountWaits,
+  relink,
+  removeLinks,
+  setGateMet,
+} from './links.ts';
+export { countTasks, selectTasks, summariseTasks, type TaskFilter, tallyTasks } from './listing.ts';
+export { cannotBecome, moveTask } from './moving.ts';
+export { dequeueTask } from './operations/dequeue.ts';
+export { editTask, enqueueTask } from './operations/enqueue.ts';
+export { getTask, listTasks, type TaskDetail } from './operations/read.ts';
+export { logProgress, retryTask, updateTaskStatus } from './operations/status.ts';
+export {
+  type ClaimHints,
+  findCallersClaim,
+  findHeld,
+  isRestorable,
+  lockHeld,
+  notClaimed,
+  restoreClaim,
+  secureClaim,
+} from './ownership.ts';
+export { routesOnOffer } from './picking.ts';
+export { addPlanNote, latestPlanNotes } from './plans/notes.ts';
+export {
+  archivePlan,
+  createPlan,
+  getPlan,
+  listPlans,
+  type PlanView,
+  reopenPlan,
+  updatePlan,
+  viewPlan,
+} from './plans/operations.ts';
+export { changePlan, insertPlan, requirePlan } from './plans/records.ts';
+export { openSteps, requireStep, stepIds, stepsFrom, viewStep } from './plans/steps.ts';
+export { predecessorsOf } from './predecessors.ts';
+export { readinessOf, whyNotClaimable } from './readiness.ts';
+export { handBackUnlessVerifying, releaseClaim, reportFailure } from './releasing.ts';
+export {
+  ATTEMPTS_PER_RUN,
+  describeRoute,
+  IDLE_LIMIT,
+  OPEN_ROUTE,
+  PRIORITIES,
+  type Priority,
+  priorityAt,
+  RUNS_PER_TASK,
+  rankOf,
+  workerSuits,
+} from './rules.ts';
+export { findOverlap, heldScopes, NO_SCOPE } from './scopes.ts';
+export { findTask, findTasks, lockTask, patchTask, requireTask } from './tasks.ts';
+export {
+  blockTask,
+  cancelTask,
+  escalateTask,
+  importStatus,
+  markLanded,
+  requeueTask,
+  saveHeldWork,
+  type WorkByClaim,
+} from './transitions.ts';
+export {
+  claimView,
+  evidence,
+  stateOf,
+  summariseTask,
+  type TaskSummary,
+  taskState,
+  taskStatus,
+  taskSummary,
+  viewClaim,
+} from './views.ts';
+export { reachableWorktree, saveWork, trySavingWork, workRef } from './work.ts';
+export { describeWorker, presentWorkers, recordWorker } from './workers.ts';

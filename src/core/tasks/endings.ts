@@ -1,0 +1,158 @@
+import type { Tx } from '../../engine/context.ts';
+import { clip, oneLine } from '../../kernel/text.ts';
+import { toJson } from '../../store/json.ts';
+import type {
+  ClaimRow,
+  ClaimState,
+  Evidence,
+  SavedWork,
+  TaskProblem,
+  TaskRow,
+} from '../../store/schema/queue.ts';
+import { compiled } from '../../store/sql.ts';
+import type { Held } from './claiming.ts';
+import { patchClaim } from './claims.ts';
+import { escalateSpentTask } from './escalation.ts';
+import type { FailureCause } from './events.ts';
+import type { Usage } from './fields.ts';
+import { releaseDependents } from './links.ts';
+import { moveTask } from './moving.ts';
+import { ATTEMPTS_PER_RUN, afterFailedRun } from './rules.ts';
+import { NO_SCOPE, unparkBehind } from './scopes.ts';
+
+const closeClaim = compiled((db, { id, state, work, report, ended_at }: ClaimRow) =>
+  db.updateTable('claims').set({ state, work, report, ended_at }).where('id', '=', id),
+);
+
+/** Ends the claim only. Whoever calls this also gives the task its next status. */
+export async function endClaim(
+  tx: Tx,
+  { task, claim }: Held,
+  state: ClaimState,
+  work: SavedWork | null,
+  report: Record<string, unknown>,
+): Promise<ClaimRow> {
+  const ended: ClaimRow = {
+    ...claim,
+    state,
+    work: work && toJson<SavedWork>(work),
+    report: toJson(report),
+    ended_at: tx.now,
+  };
+  await closeClaim(tx, ended);
+  if (task.scope !== NO_SCOPE) await unparkBehind(tx, { claimId: claim.id });
+  return ended;
+}
+
+/** The part of an event that puts it down to the claim's worker and session. */
+export function byHolder(claim: ClaimRow) {
+  return { actor: claim.worker_id, sessionId: claim.session_id };
+}
+
+function summarise(problem: TaskProblem): string {
+  return clip(oneLine(problem.message), 300);
+}
+
+export interface Completion {
+  evidence: Evidence;
+  work: SavedWork | null;
+  outsideScope: string[];
+  report: Record<string, unknown> & { notes?: string | undefined; usage?: Usage | undefined };
+}
+
+/** Only the completion module calls this, once it has decided on the evidence. */
+export async function completeClaim(tx: Tx, held: Held, completion: Completion): Promise<Held> {
+  const { evidence, work, report } = completion;
+  const claim = await endClaim(tx, held, 'completed', work, report);
+  const task = await moveTask(tx, claim.task_id, 'complete', {
+    by: claim,
+    set: {
+      evidence,
+      notes: report.notes ?? null,
+      result_commit: work?.commit ?? null,
+      problem: null,
+      completed_at: tx.now,
+    },
+  });
+  await releaseDependents(tx, task);
+  await tx.emit({
+    type: 'task.completed',
+    task,
+    ...byHolder(claim),
+    data: {
+      claim_id: claim.id,
+      evidence,
+      files_changed: work?.files.length ?? 0,
+      outside_scope: completion.outsideScope.slice(0, 50),
+      usage: report.usage,
+    },
+  });
+  return { task, claim };
+}
+
+/** Spends one attempt. The last of a run's attempts ends the run. Returns the attempts left. */
+export async function spendAttempt(tx: Tx, held: Held, failure: Omit<Failure, 'cause'>) {
+  const { problem } = failure;
+  const attempt = held.task.attempts + 1;
+  const task = await moveTask(tx, held.task.id, 'refuse', {
+    by: held.claim,
+    set: { attempts: attempt, problem: toJson(problem) },
+  });
+  const claim = await patchClaim(tx, held.claim, {
+    attempts: held.claim.attempts + 1,
+    expires_at: tx.now + held.claim.lease,
+  });
+  const data = { claim_id: claim.id, attempt, reason: summarise(problem) };
+  await tx.emit({ type: 'task.refused', task, ...byHolder(claim), data });
+  const attemptsLeft = ATTEMPTS_PER_RUN - attempt;
+  if (attemptsLeft > 0) return { task, attemptsLeft };
+  const failed = await failRun(tx, { task, claim }, { ...failure, cause: 'checks' });
+  return { task: failed, attemptsLeft: 0 };
+}
+
+export interface Failure {
+  cause: FailureCause;
+  problem: TaskProblem;
+  work: SavedWork | null;
+  notes?: string | undefined;
+  usage?: Usage | undefined;
+}
+
+/** Ends a run: the task goes back with a higher priority, or to a person if its runs are spent. */
+export async function failRun(tx: Tx, held: Held, failure: Failure): Promise<TaskRow> {
+  const { cause, problem, work, notes, usage } = failure;
+  const state = cause === 'lapsed' ? 'lapsed' : 'failed';
+  const claim = await endClaim(tx, held, state, work, { cause, problem, notes, usage });
+  if (cause === 'lapsed') {
+    const { priority, attempts, retry_count, failed_by } = held.task;
+    await patchClaim(tx, claim, { refund: toJson({ priority, attempts, retry_count, failed_by }) });
+  }
+  const { isSpent, changes } = afterFailedRun(
+    held.task,
+    claim.worker_id,
+    problem.recoverable !== false,
+  );
+  const task = await moveTask(tx, claim.task_id, isSpent ? 'fail_last_run' : 'fail_run', {
+    by: claim,
+    set: { ...changes, problem: toJson(problem), notes: notes ?? held.task.notes },
+  });
+  const data = {
+    claim_id: claim.id,
+    cause,
+    run: task.retry_count,
+    reason: summarise(problem),
+    usage,
+  };
+  await tx.emit({ type: 'task.run_failed', task, ...byHolder(claim), data });
+  if (task.status === 'escalated') await escalateSpentTask(tx, task, problem);
+  return task;
+}
+
+/** Returns the task to the queue at no cost. */
+export async function handBack(tx: Tx, held: Held, reason: string, work: SavedWork | null) {
+  const claim = await endClaim(tx, held, 'handed_back', work, { reason });
+  const task = await moveTask(tx, claim.task_id, 'hand_back', { by: claim });
+  const data = { claim_id: claim.id, reason };
+  await tx.emit({ type: 'task.handed_back', task, ...byHolder(claim), data });
+  return task;
+}

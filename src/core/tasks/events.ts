@@ -1,0 +1,51 @@
+import type { Evidence, TaskProblem, TaskStatus } from '../../store/schema/queue.ts';
+import type { Usage } from './fields.ts';
+
+export type FailureCause = 'checks' | 'reported' | 'lapsed';
+
+interface OnClaim {
+  claim_id: string;
+}
+
+declare module '../../engine/events.ts' {
+  /**
+   * `task.claimed` and `task.completed` can be emitted by a shared writer. A reaction to them must
+   * change rows by atomic updates only; a task with a `context` is always completed exclusively.
+   */
+  interface EventData {
+    'worker.registered': { category: string | null; capabilities: string[] };
+    'task.created': { title: string };
+    'task.edited': { fields: string[] };
+    'task.claimed': OnClaim & {
+      run: number;
+      worktree: string | null;
+      /** The claim was made only to check work that was done without one. */
+      for_checking?: true | undefined;
+    };
+    'task.restored': OnClaim;
+    'task.progress': { message: string };
+    'task.verifying': OnClaim & { check_run_id: string };
+    'task.refused': OnClaim & { attempt: number; reason: string };
+    'task.completed': OnClaim & {
+      evidence: Evidence;
+      files_changed: number;
+      outside_scope: string[];
+      usage?: Usage | undefined;
+    };
+    'task.run_failed': OnClaim & {
+      cause: FailureCause;
+      run: number;
+      reason: string;
+      usage?: Usage | undefined;
+    };
+    'task.escalated': { decision_id: string };
+    'task.handed_back': OnClaim & { reason: string };
+    'task.blocked': { claim_id: string | null; problem: TaskProblem };
+    'task.requeued': { from: TaskStatus; note: string | null };
+    'task.abandoned': { reason: string };
+    'task.cancelled': { reason: string | null };
+    /** A later import brought another status for a task that nobody had worked on here. */
+    'task.status_imported': { from: string; to: string };
+    'task.landed': { commit: string };
+  }
+}

@@ -1,0 +1,169 @@
+import * as z from 'zod';
+import { freeForm, name, taskId } from '../../../engine/fields.ts';
+import { defineOperation } from '../../../engine/operation.ts';
+import {
+  pageArguments,
+  pageFields,
+  readCursor,
+  takePage,
+  takeText,
+} from '../../../engine/replies.ts';
+import { isoTime, isoTimeOrNull } from '../../../kernel/clock.ts';
+import { clip } from '../../../kernel/text.ts';
+import { fromJson } from '../../../store/json.ts';
+import type { TaskRow } from '../../../store/schema/queue.ts';
+import type { Reader } from '../../../store/sql.ts';
+import { checkRunView, latestRunOf, viewCheckRun } from '../../checks/api.ts';
+import { UNFINISHED_STATUSES } from '../../lifecycle.ts';
+import { claimsOn } from '../claims.ts';
+import { countTasks, summariseTasks } from '../listing.ts';
+import { requirePlan } from '../plans/records.ts';
+import { countNotes, recentNotes } from '../progress.ts';
+import { readinessOf } from '../readiness.ts';
+import { requireTask } from '../tasks.ts';
+import { claimView, taskStatus, taskSummary, taskView, viewClaim, viewTask } from '../views.ts';
+
+const RECENT_NOTES = 10;
+const RECENT_CLAIMS = 5;
+const LONG_PARTS = ['description', 'notes', 'progress', 'check_output', 'context'] as const;
+type LongPart = (typeof LONG_PARTS)[number];
+
+const taskDetail = taskView.extend({
+  subtasks: z.array(z.string()),
+  error: freeForm.nullable().describe('Why it is blocked, or how it last failed.'),
+  notes: z.string().nullable().describe('What its last worker left for whoever follows.'),
+  waivers: z.array(z.object({ check: z.string(), reason: z.string(), by: z.string() })),
+  result_commit: z.string().nullable(),
+  landed_commit: z.string().nullable(),
+  created_at: z.string(),
+  completed_at: z.string().nullable(),
+  claims: z.array(claimView).describe('The latest first.'),
+  verification: checkRunView.nullable().describe('The latest run of its checks.'),
+  progress: z.array(z.object({ at: z.string(), worker_id: z.string(), message: z.string() })),
+  progress_total: z.number(),
+  more: z.string().optional().describe('What was cut, and how to get it.'),
+});
+export type TaskDetail = z.output<typeof taskDetail>;
+
+const taskPart = z.object({
+  task_id: z.string(),
+  part: z.enum(LONG_PARTS),
+  text: z.string(),
+  length: z.number(),
+  next_offset: z.number().nullable(),
+});
+
+export const getTask = defineOperation({
+  name: 'get_task',
+  description: 'Read a task and why it waits. Use part and offset for text that was cut.',
+  role: 'viewer',
+  tool: 'worker',
+  input: z.object({
+    task_id: taskId,
+    part: z.enum(LONG_PARTS).optional().describe('Return only this text, in full.'),
+    offset: z.int().min(0).default(0).describe('Where in that text to go on from.'),
+  }),
+  output: z.union([taskDetail, taskPart]),
+  async handler(ctx, { task_id, part, offset }) {
+    const task = await requireTask(ctx.store, task_id);
+    if (part === undefined)
+      return describeTask(ctx.store, task, Number.isFinite(ctx.caller.replyLimit));
+    const text = await readPart(ctx.store, task, part);
+    return { task_id: task.id, part, length: text.length, ...takeText(ctx, text, offset) };
+  },
+});
+
+async function describeTask(reader: Reader, task: TaskRow, isTight: boolean): Promise<TaskDetail> {
+  const readiness = (await readinessOf(reader, [task]))(task);
+  const run = await latestRunOf(reader, { taskId: task.id });
+  const notes = await recentNotes(reader, task.id, RECENT_NOTES);
+  const progress_total = await countNotes(reader, task.id);
+
+  const cut = new Set<LongPart>(progress_total > notes.length ? ['progress'] : []);
+  const fit = (part: LongPart, text: string, length: number) => {
+    if (text.length > length) cut.add(part);
+    return clip(text, length);
+  };
+  // A person's terminal has no size limit, but it is no place for a megabyte of log either.
+  const scale = isTight ? 1 : 5;
+  const verification = run ? viewCheckRun(run, 1200 * scale) : null;
+  if (verification?.checks.some(({ output }) => output.startsWith('…'))) cut.add('check_output');
+  const { output: _shownWithItsCheck, ...error } = fromJson(task.problem) ?? { output: null };
+  const detail = {
+    ...viewTask(task, readiness),
+    description: fit('description', task.description, 4200 * scale),
+    subtasks: readiness.prerequisites
+      .filter(({ kind }) => kind === 'subtask')
+      .map((link) => link.needs_id),
+    error: task.problem && error,
+    notes: task.notes && fit('notes', task.notes, 1000 * scale),
+    waivers: fromJson(task.waivers),
+    result_commit: task.result_commit,
+    landed_commit: task.landed_commit,
+    created_at: isoTime(task.created_at),
+    completed_at: isoTimeOrNull(task.completed_at),
+    claims: (await claimsOn(reader, task.id)).slice(0, RECENT_CLAIMS * scale).map(viewClaim),
+    verification,
+    progress: notes.map(({ at, actor, message }) => ({
+      at: isoTime(at),
+      worker_id: actor,
+      message: fit('progress', message, 200 * scale),
+    })),
+    progress_total,
+  };
+  if (cut.size === 0) return detail;
+  return {
+    ...detail,
+    more: `Some text was left out. Ask for it with part: ${[...cut].join(' or ')}.`,
+  };
+}
+
+async function readPart(reader: Reader, task: TaskRow, part: LongPart): Promise<string> {
+  if (part === 'progress') {
+    const notes = await recentNotes(reader, task.id, await countNotes(reader, task.id));
+    return notes.map(({ at, actor, message }) => `${isoTime(at)} ${actor}: ${message}`).join('\n');
+  }
+  if (part === 'check_output') {
+    const run = await latestRunOf(reader, { taskId: task.id });
+    const results = run ? fromJson(run.results) : [];
+    return results.map(({ command, output }) => `$ ${command}\n${output}`).join('\n\n');
+  }
+  return task[part] ?? '';
+}
+
+export const listTasks = defineOperation({
+  name: 'list_tasks',
+  description: 'List tasks, oldest first; with ready, in the order in which they will be offered.',
+  role: 'viewer',
+  tool: 'all',
+  input: z.object({
+    status: taskStatus.optional().describe('Only tasks with this status.'),
+    unfinished: z.boolean().optional().describe('Leave out complete, failed and cancelled tasks.'),
+    ready: z.boolean().optional().describe('Only queued tasks that can start now, or that cannot.'),
+    plan_id: name.optional().describe('Only tasks of this plan, by id or title.'),
+    parent: taskId.optional().describe('Only subtasks of this task.'),
+    label: name.optional().describe('Only tasks with this label.'),
+    text: name.optional().describe('Only tasks whose id or title has this text.'),
+    ...pageArguments,
+  }),
+  output: z.object({ ...pageFields, tasks: z.array(taskSummary) }),
+  async handler(ctx, { status, unfinished, ready, plan_id, parent, label, text, limit, cursor }) {
+    const filter = {
+      statuses: status ? [status] : unfinished ? UNFINISHED_STATUSES : undefined,
+      ready,
+      planId: plan_id && (await requirePlan(ctx.store, plan_id)).id,
+      parentId: parent && (await requireTask(ctx.store, parent, 'parent')).id,
+      label,
+      text,
+    };
+    const rows = await summariseTasks(ctx.store, filter, limit + 1, readCursor(cursor));
+    const tasks = rows.map(({ task }) => task);
+    const { items, next_cursor } = takePage(
+      ctx,
+      tasks,
+      limit,
+      (_task, index) => rows[index]?.cursor ?? '',
+    );
+    return { total: await countTasks(ctx.store, filter), tasks: items, next_cursor };
+  },
+});

@@ -1,0 +1,82 @@
+import { sql } from 'kysely';
+import type { Tx } from '../../../engine/context.ts';
+import { invalid, missing } from '../../../kernel/errors.ts';
+import { randomId } from '../../../kernel/ids.ts';
+import { didYouMean, oneLine } from '../../../kernel/text.ts';
+import type { PlanRow } from '../../../store/schema/queue.ts';
+import type { Reader } from '../../../store/sql.ts';
+
+declare module '../../../engine/events.ts' {
+  interface EventData {
+    'plan.created': { plan_id: string; title: string };
+    'plan.updated': {
+      plan_id: string;
+      fields: string[];
+      previous_phase: string | null;
+      phase: string | null;
+    };
+    'plan.archived': { plan_id: string };
+    'plan.reopened': { plan_id: string };
+  }
+}
+
+export interface PlanDraft {
+  title: string;
+  description?: string | undefined;
+  phase?: string | undefined;
+}
+
+export async function insertPlan(tx: Tx, draft: PlanDraft): Promise<PlanRow> {
+  const plan: PlanRow = {
+    id: randomId('plan'),
+    title: oneLine(draft.title),
+    description: draft.description ?? '',
+    phase: draft.phase ?? null,
+    created_at: tx.now,
+    archived_at: null,
+  };
+  await tx.db.insertInto('plans').values(plan).execute();
+  await tx.emit({ type: 'plan.created', data: { plan_id: plan.id, title: plan.title } });
+  return plan;
+}
+
+export async function changePlan(
+  tx: Tx,
+  before: PlanRow,
+  changes: Partial<PlanDraft>,
+): Promise<PlanRow> {
+  const title = oneLine(changes.title ?? before.title);
+  const { description = before.description, phase = before.phase } = changes;
+  await tx.db
+    .updateTable('plans')
+    .set({ title, description, phase })
+    .where('id', '=', before.id)
+    .execute();
+  const fields = Object.keys(changes);
+  await tx.emit({
+    type: 'plan.updated',
+    data: { plan_id: before.id, fields, previous_phase: before.phase, phase },
+  });
+  return { ...before, title, description, phase };
+}
+
+/** Finds a plan by its id, or by its title in any letter case. */
+export async function requirePlan(reader: Reader, given: string): Promise<PlanRow> {
+  const plans = reader.db.selectFrom('plans').selectAll();
+  const byId = await plans.where('id', '=', given).executeTakeFirst();
+  if (byId) return byId;
+  const titled = await plans.where(sql`lower(title)`, '=', sql`lower(${given})`).execute();
+  const active = titled.filter((plan) => plan.archived_at === null);
+  const [match, ...others] = active.length > 0 ? active : titled;
+  if (match && others.length === 0) return match;
+  if (match) {
+    const ids = [match, ...others].map(({ id }) => id).join(', ');
+    const message = `plan_id: several plans are called "${given}". Give an id: ${ids}.`;
+    throw invalid('AMBIGUOUS_PLAN', message, { field: 'plan_id' });
+  }
+  const titles = (await plans.limit(200).execute()).map(({ title }) => title);
+  const advice = didYouMean(given, titles) || ' See `baton plan` for the plans, or create one.';
+  throw missing('PLAN_NOT_FOUND', `plan_id: there is no plan "${given}".${advice}`, {
+    field: 'plan_id',
+  });
+}

@@ -1,0 +1,14 @@
+export { type Budget, budgetAllowsLaunch } from './budgets.ts';
+export { readLedger } from './ledger.ts';
+export { getCost, reportUsage } from './operations.ts';
+export type { Estimate, Projection } from './projection.ts';
+export {
+  addUp,
+  formatDollars,
+  formatTokens,
+  type Prices,
+  type Spending,
+  tokensOf,
+  type UsageEntry,
+} from './spending.ts';
+export { recordUsage } from './usage.ts';

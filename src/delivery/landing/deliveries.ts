@@ -1,0 +1,64 @@
+import { findClaim, findTask, predecessorsOf } from '../../core/tasks/api.ts';
+import { fromJson } from '../../store/json.ts';
+import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
+import type { JobRow } from '../../store/schema/runner.ts';
+import type { Reader } from '../../store/sql.ts';
+import { jobsOn } from './jobs.ts';
+import { findRepairTask } from './repairs.ts';
+
+/** Complete work that has not landed. */
+export interface Delivery {
+  task: TaskRow;
+  claim: ClaimRow | undefined;
+  /** Undefined for the work of an agent that was started by hand. */
+  job: JobRow | undefined;
+  commit: string;
+  /** The task that was queued when this commit last failed to land. */
+  repair: TaskRow | undefined;
+  /** Other tasks whose work must land before this. */
+  after: string[];
+  /** Why it cannot be tried now, to follow the task's id. */
+  obstacle: string | undefined;
+}
+
+/** The complete tasks that this one builds on, directly or not, and whose work has not landed. */
+export async function unlandedPredecessors(reader: Reader, task: TaskRow): Promise<string[]> {
+  return (await predecessorsOf(reader, task))
+    .filter((before) => before.result_commit !== null && before.landed_commit === null)
+    .map(({ id }) => id);
+}
+
+export async function findDelivery(reader: Reader, taskId: string): Promise<Delivery | undefined> {
+  const task = await findTask(reader, taskId);
+  if (task?.status !== 'complete' || task.landed_commit !== null) return undefined;
+  const job = (await jobsOn(reader, task.id)).find(({ claim_id }) => claim_id === task.claim_id);
+  const commit = job?.sealed_commit ?? task.result_commit;
+  if (commit === null) return undefined;
+  const claim = await findClaim(reader, task.claim_id);
+  const repair = await findRepairTask(reader, task.id, commit);
+  const after = await unlandedPredecessors(reader, task);
+  if (repair && (await findDelivery(reader, repair.id))) after.push(repair.id);
+  return { task, claim, job, commit, repair, after, obstacle: findObstacle(job, repair, after) };
+}
+
+function findObstacle(job: JobRow | undefined, repair: TaskRow | undefined, after: string[]) {
+  if (job?.state === 'running') return `is still with its runner on ${job.host}`;
+  if (after.length > 0) return `waits for ${after.join(', ')} to land`;
+  if (repair === undefined || repair.status === 'complete') return undefined;
+  const problem = fromJson(repair.problem)?.message;
+  const state = repair.status === 'blocked' && problem ? `blocked: ${problem}` : repair.status;
+  return `waits for its repair ${repair.id} (${state})`;
+}
+
+/** The deliveries of these tasks and of all that must land before them, oldest first. */
+export async function gatherDeliveries(reader: Reader, taskIds: Iterable<string>) {
+  const ids = new Set(taskIds);
+  const deliveries: Delivery[] = [];
+  for (const id of ids) {
+    const delivery = await findDelivery(reader, id);
+    if (!delivery) continue;
+    deliveries.push(delivery);
+    for (const earlier of delivery.after) ids.add(earlier);
+  }
+  return deliveries.sort((a, b) => (a.task.completed_at ?? 0) - (b.task.completed_at ?? 0));
+}

@@ -1,0 +1,4 @@
+export { FINDING_KINDS, type Outcome } from './findings.ts';
+export { exportPlan, importPlan } from './operations.ts';
+export { EXPORT_FORMATS, type ImportReport } from './schemas.ts';
+export type { Format } from './source.ts';

@@ -1,0 +1,92 @@
+import { parse } from 'node:path';
+import { storeMemory } from '../../agents/knowledge/api.ts';
+import type { Context } from '../../engine/context.ts';
+import { invalidArgument } from '../../kernel/errors.ts';
+import type { Reader } from '../../store/sql.ts';
+import { applyImport, assertNotInterrupted } from './apply.ts';
+import { asName, storable, translate } from './arrivals.ts';
+import { Findings } from './findings.ts';
+import { type Input, readInput } from './input.ts';
+import type { Delivery } from './matching.ts';
+import { newMemories } from './memories.ts';
+import { type Reconciled, reconcile } from './reconcile.ts';
+import { reportOn } from './report.ts';
+import type { ImportReport, ImportRequest } from './schemas.ts';
+import { fold } from './vocabulary.ts';
+
+/** Reads, compares and writes. All the writing is one transaction, so it happens whole or not at all. */
+export async function runImport(ctx: Context, request: ImportRequest): Promise<ImportReport> {
+  const reading = new Findings();
+  const input = await readInput(ctx, request, reading);
+  const deliveries = await deliveriesOf(ctx, input, request, reading);
+  const memories = await newMemories(ctx, input.sources, reading);
+
+  const compare = async (reader: Reader) => {
+    const findings = new Findings(reading.all);
+    const sources: Reconciled[] = [];
+    for (const delivery of deliveries) sources.push(await reconcile(reader, delivery, findings));
+    return { input, sources, findings, memories: memories.length };
+  };
+  if (request.dry_run) {
+    const report = async (reader: Reader) => reportOn(reader, await compare(reader));
+    return { ...(await ctx.store.transact('snapshot', report)), dry_run: true };
+  }
+  const report = await ctx.write(async (tx) => {
+    const comparison = await compare(tx);
+    if (request.strict && comparison.findings.count('lost') > 0) return reportOn(tx, comparison);
+    for (const reconciled of comparison.sources)
+      reconciled.source = await applyImport(tx, reconciled);
+    const report = await reportOn(tx, comparison);
+    const { format, source, created, updated, lost } = report;
+    if (created + updated > 0) {
+      await tx.emit({ type: 'import.finished', data: { format, source, created, updated, lost } });
+    }
+    await assertNotInterrupted(ctx);
+    return { ...report, applied: true };
+  });
+  for (const memory of report.applied ? memories : []) {
+    await ctx.attempt(`Writing the memory ${memory.slug}`, () => storeMemory(ctx, memory));
+  }
+  return report;
+}
+
+declare module '../../engine/events.ts' {
+  interface EventData {
+    'import.finished': Pick<ImportReport, 'format' | 'source' | 'created' | 'updated' | 'lost'>;
+  }
+}
+
+async function deliveriesOf(
+  ctx: Context,
+  { format, sources, path, name: inputName }: Input,
+  request: ImportRequest,
+  findings: Findings,
+): Promise<Delivery[]> {
+  if (request.tag !== undefined && format !== 'taskmaster') {
+    throw invalidArgument('tag', `only Task Master has tags, and ${inputName} is not its file.`);
+  }
+  if (request.plan !== undefined && sources.length > 1) {
+    throw invalidArgument('plan', 'each tag becomes a plan of its own. Name one tag as well.');
+  }
+  const translation = {
+    findings,
+    checks: Object.keys((await ctx.settings()).checks),
+    statuses: new Map(Object.entries(request.statuses).map(([word, means]) => [fold(word), means])),
+  };
+  return sources.map((source) => {
+    if (source.warning) ctx.warn(source.warning);
+    const name = asName(request.plan ?? source.name ?? '') || undefined;
+    const arrivals = translate(source, translation);
+    if (request.plan !== undefined) for (const arrival of arrivals) arrival.plan = undefined;
+    return {
+      format,
+      name,
+      isNameFinal: request.plan !== undefined || format === 'taskmaster',
+      path,
+      planTitle: name ?? (asName(source.title ?? parse(path ?? '').name) || 'Imported tasks'),
+      planDescription: storable(source.description ?? ''),
+      arrivals,
+      notWork: source.notWork ?? new Set(),
+    };
+  });
+}

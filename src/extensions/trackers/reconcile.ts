@@ -1,0 +1,95 @@
+import type { TaskChanges } from '../../core/tasks/api.ts';
+import { groupBy } from '../../kernel/collections.ts';
+import type { ImportSourceRow } from '../../store/schema/trackers.ts';
+import type { Reader } from '../../store/sql.ts';
+import type { Findings } from './findings.ts';
+import { type Entry, type LinkChanges, planLinks, resolveLinks } from './linking.ts';
+import { type Delivery, type Known, matchEarlier } from './matching.ts';
+import { followsStatus, mergeFields } from './merging.ts';
+
+interface Update {
+  entry: Entry;
+  known: Known;
+  changes: TaskChanges;
+  takesStatus: boolean;
+}
+
+/** All that importing one source would change. Working it out only reads. */
+export interface Reconciled {
+  delivery: Delivery;
+  source: ImportSourceRow;
+  entries: Entry[];
+  links: LinkChanges;
+  updates: Update[];
+}
+
+export async function reconcile(
+  reader: Reader,
+  delivery: Delivery,
+  findings: Findings,
+): Promise<Reconciled> {
+  const { source, known } = await matchEarlier(reader, delivery);
+  const entries = delivery.arrivals.map((arrival, index): Entry => {
+    const match = known.get(arrival.id);
+    return { key: match?.task.id ?? `+${index}`, arrival, known: match, after: [], parent: null };
+  });
+  await resolveLinks(reader, delivery, entries, known, findings);
+  const links = await planLinks(reader, entries, findings);
+  passDownStatuses(entries, findings);
+  noteDoubtfulLinks(entries, links, findings);
+  noteAbsentees(entries, known, findings);
+
+  const relinked = new Set([...links.added, ...links.removed].map((link) => link.task));
+  const updates = entries.flatMap((entry): Update[] => {
+    if (!entry.known) return [];
+    const changes = mergeFields(entry.arrival, entry.known, findings);
+    const takesStatus = followsStatus(entry.arrival, entry.known, findings);
+    const isChanged = takesStatus || relinked.has(entry.key) || Object.keys(changes).length > 0;
+    return isChanged ? [{ entry, known: entry.known, changes, takesStatus }] : [];
+  });
+  return { delivery, source, entries, links, updates };
+}
+
+/** The queue offers subtasks whatever their parent's status, so putting off a task must reach them. */
+function passDownStatuses(entries: Entry[], findings: Findings): void {
+  const children = groupBy(entries, (entry) => entry.parent);
+  const stopped = entries.filter(
+    ({ arrival }) => arrival.status === 'cancelled' || arrival.problem?.code === 'DEFERRED',
+  );
+  for (const { key, arrival: parent } of stopped) {
+    for (const child of children.get(key) ?? []) {
+      if (child.arrival.status !== 'queued') continue;
+      child.arrival = { ...child.arrival, status: parent.status, problem: parent.problem };
+      const state = parent.status === 'cancelled' ? 'cancelled' : 'deferred';
+      findings.add(
+        'CHANGED_STATUS',
+        child.arrival.where,
+        `is ${state} with its parent ${parent.id}.`,
+      );
+      stopped.push(child);
+    }
+  }
+}
+
+function noteDoubtfulLinks(entries: Entry[], { added }: LinkChanges, findings: Findings): void {
+  const arrivals = new Map(entries.map(({ key, arrival }) => [key, arrival]));
+  for (const link of added) {
+    const task = arrivals.get(link.task);
+    const target = arrivals.get(link.target);
+    if (!task || !target || link.kind === 'parent') continue;
+    if (link.kind === 'inferred')
+      findings.add('INFERRED_LINK', task.where, `waits for ${target.id}.`);
+    if (target.status === 'cancelled' && task.status === 'queued') {
+      const message = `waits for ${target.id}, which is cancelled, until you remove the link.`;
+      findings.add('CANCELLED_PREREQUISITE', task.where, message);
+    }
+  }
+}
+
+function noteAbsentees(entries: Entry[], known: Map<string, Known>, findings: Findings): void {
+  const present = new Set(entries.map(({ arrival }) => arrival.id));
+  for (const [id, { task }] of known) {
+    if (present.has(id) || task.status === 'complete' || task.status === 'cancelled') continue;
+    findings.add('ABSENT', id, `is no longer there; ${task.id} stays ${task.status}.`);
+  }
+}

@@ -1,0 +1,2 @@
+export { fastTrackTask, judgeFastTrack } from './fast-track/operation.ts';
+export { runMaintenance } from './maintenance.ts';

@@ -1,0 +1,82 @@
+import { basename } from 'node:path';
+import { openDecisions } from '../../../core/inbox/api.ts';
+import { summariseTasks, tallyTasks } from '../../../core/tasks/api.ts';
+import type { Workspace } from '../../../engine/workspace.ts';
+import { messageOf } from '../../../kernel/errors.ts';
+import { readIn } from '../files.ts';
+import { lintLog, logsIn } from '../logs/lint.ts';
+import { latestArchive } from './archives.ts';
+import { openBranches } from './branches.ts';
+import { currentWorkIn } from './carried-over.ts';
+import { keyDecisionRecords } from './decision-records.ts';
+
+/** Compliance is audited over this many logs, and an old file's work is shown for as many. */
+const WINDOW = 10;
+
+export type DashboardFacts = Awaited<ReturnType<typeof gatherFacts>>;
+
+export async function gatherFacts(
+  workspace: Workspace,
+  root: string,
+  warn: (message: string) => void,
+) {
+  const { settings, defaultBranch } = await workspace.settingsInForce();
+  const logs = logsIn(root);
+  const archive = latestArchive(root);
+  const since = logs.filter((path) => archive && basename(path).slice(0, 10) > archive.date);
+  const isArchiveFresh = archive !== undefined && since.length < WINDOW;
+  return {
+    project: settings.workspace,
+    queue: await queueOf(workspace).catch((error) => {
+      warn(`The queue is left out of the dashboard: ${messageOf(error)}`);
+      return undefined;
+    }),
+    branches: await openBranches(root, defaultBranch.name),
+    logsTotal: logs.length,
+    logs: latestLogs(root, logs),
+    records: keyDecisionRecords(root, settings.journal.adr_folders, 8),
+    archive,
+    carriedOver: isArchiveFresh ? currentWorkIn(readIn(root, archive.path) ?? '') : [],
+  };
+}
+
+/** Undefined where there is no database: the dashboard never creates one. */
+async function queueOf(workspace: Workspace) {
+  const { store } = workspace;
+  if (!store.exists) return undefined;
+  await workspace.assertOwnDatabase();
+  const tasksThat = async (filter: Parameters<typeof summariseTasks>[1], most: number) =>
+    (await summariseTasks(store, filter, most)).map(({ task }) => task);
+  return {
+    tally: await tallyTasks(store),
+    tasks: [
+      ...(await tasksThat({ statuses: ['in_progress', 'verifying'] }, 20)),
+      ...(await tasksThat({ statuses: ['blocked', 'escalated'] }, 10)),
+      ...(await tasksThat({ ready: true }, 5)),
+    ],
+    decisions: await openDecisions(store),
+  };
+}
+
+/** Newest first. Clones number their sessions apart, so the time in a log outranks its name. */
+function latestLogs(root: string, paths: string[]) {
+  const dated = paths.filter((path) => /^\d{4}-\d\d-\d\d/.test(basename(path)));
+  const candidates = (dated.length > 0 ? dated : paths).slice(-20 * WINDOW).reverse();
+  const timed = candidates.map((path) => {
+    const ended = /^- \*\*Ended\*\*: (\S+Z)/m.exec(textOrNothing(root, path))?.[1];
+    return { path, time: ended ?? basename(path).slice(0, 10) };
+  });
+  return timed
+    .sort((one, other) => Number(one.time < other.time) - Number(one.time > other.time))
+    .slice(0, WINDOW)
+    .map(({ path }) => lintLog(path, () => readIn(root, path) ?? ''));
+}
+
+function textOrNothing(root: string, path: string): string {
+  try {
+    return readIn(root, path) ?? '';
+  } catch {
+    // The linter says what is wrong with it, should it be among the latest.
+    return '';
+  }
+}

@@ -1,0 +1,2 @@
+export { compressStatusFile, writeStatusFile } from './operations.ts';
+export { statusCheckout } from './place.ts';

@@ -1,0 +1,83 @@
+import * as z from 'zod';
+import {
+  countTasks,
+  readinessOf,
+  requirePlan,
+  selectTasks,
+  summariseTask,
+  type TaskFilter,
+  taskSummary,
+} from '../../core/tasks/api.ts';
+import { name } from '../../engine/fields.ts';
+import { defineOperation } from '../../engine/operation.ts';
+import { isoTime } from '../../kernel/clock.ts';
+import { clip } from '../../kernel/text.ts';
+
+const LANES = ['waiting', 'ready', 'running', 'stuck', 'done'] as const;
+type Lane = (typeof LANES)[number];
+
+/** Every task is in exactly one lane. */
+const MEMBERS: Record<Lane, TaskFilter> = {
+  waiting: { ready: false },
+  ready: { ready: true },
+  running: { statuses: ['in_progress', 'verifying'] },
+  stuck: { statuses: ['blocked', 'escalated', 'failed'] },
+  done: { statuses: ['complete', 'cancelled'] },
+};
+
+/** What matters most comes first: the next to be offered, the longest held, the latest to end. */
+const ORDER = {
+  waiting: ['waits', 'asc'],
+  ready: ['priority', 'asc'],
+  running: ['updated_at', 'asc'],
+  stuck: ['updated_at', 'desc'],
+  done: ['updated_at', 'desc'],
+} as const;
+
+const card = taskSummary.omit({ description: true, dependencies: true }).extend({
+  attempts: z.number().describe('Refusals in the current run.'),
+  landed: z.boolean(),
+  updated_at: z.string(),
+});
+
+export const getLane = defineOperation({
+  name: 'get_lane',
+  description: 'Any stretch of one lane of the board, by position, so that a page can scroll it.',
+  role: 'viewer',
+  input: z.object({
+    lane: z.enum(LANES).describe('Stuck is blocked, escalated or failed; done includes cancelled.'),
+    plan_id: name.optional().describe('Only tasks of this plan, by id or title.'),
+    text: name.optional().describe('Only tasks whose id or title has this text.'),
+    offset: z.int().min(0).default(0).describe('How many tasks to skip.'),
+    limit: z.int().min(1).max(500).default(50).describe('The most tasks to return.'),
+  }),
+  output: z.object({ total: z.number(), tasks: z.array(card) }),
+  async handler({ store }, { lane, plan_id, text, offset, limit }) {
+    const planId = plan_id && (await requirePlan(store, plan_id)).id;
+    const filter = { ...MEMBERS[lane], planId, text };
+    const [column, direction] = ORDER[lane];
+    const { query } = await selectTasks(store, filter);
+    const rows = await query
+      .select(['id', 'title', 'status', 'priority', 'retry_count', 'evidence', 'external_id'])
+      .select(['plan_id', 'parent_id', 'waits', 'gate', 'scope', 'route', 'problem'])
+      .select(['attempts', 'landed_commit', 'updated_at'])
+      .orderBy(column, direction)
+      .orderBy('seq', direction)
+      .limit(limit)
+      .offset(offset)
+      .execute();
+    const readiness = await readinessOf(store, rows);
+    const tasks = rows.map((row) => {
+      const summary = summariseTask({ ...row, description: '' }, readiness(row));
+      const { description, dependencies, ...shown } = summary;
+      return {
+        ...shown,
+        title: clip(row.title, 200),
+        attempts: row.attempts,
+        landed: row.landed_commit !== null,
+        updated_at: isoTime(row.updated_at),
+      };
+    });
+    return { total: await countTasks(store, filter), tasks };
+  },
+});

@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import { forget, getMemory, listMemories, remember, search } from '../../agents/knowledge/api.ts';
+import { actAsSession, callersSession } from '../../agents/sessions/api.ts';
+import type { Context } from '../../engine/context.ts';
+import { name, worktree } from '../../engine/fields.ts';
+import { readCursor, takePage, takeText } from '../../engine/replies.ts';
+import { defineActionTool, paging, pick, textOffset } from './action-tool.ts';
+import { listContexts, readContext, storeContext } from './contexts.ts';
+
+/** Data that is too long for one reply comes as its JSON text, in parts. */
+function inParts(ctx: Context, { data, ...about }: { data: unknown }, offset: number) {
+  const { text, next_offset } = takeText(ctx, JSON.stringify(data), offset, about);
+  const isWhole = offset === 0 && next_offset === null;
+  return isWhole ? { ...about, data } : { ...about, data_json: text, next_offset };
+}
+
+export const memoryContext = defineActionTool({
+  name: 'memory_context',
+  description:
+    'search(query) over memories, handoffs, tasks and reports. Memories, kept in git: ' +
+    'knowledge_store(slug, content), knowledge_get, knowledge_list, knowledge_delete. ' +
+    'Data by type: store(type, data), get (also incident_report), list.',
+  fields: {
+    query: z.string().optional().describe('Words, or a question.'),
+    kind: search.input.shape.kind,
+    slug: remember.input.shape.slug.meta({
+      description: "The memory's name.",
+      hint: 'pattern-{technology}-{name}, decision-{topic}-{date}, skill-{category}-{name}',
+    }),
+    ...pick(remember.input.shape, 'title', 'category', 'tags'),
+    content: z.string().optional().describe('What to remember, in Markdown.'),
+    created_by_agent: remember.input.shape.created_by_agent.meta({ unlisted: true }),
+    type: name.optional().describe('What the data is, such as research or architecture.'),
+    data: z.unknown().optional().meta({
+      type: 'object',
+      additionalProperties: {},
+      description: 'Any JSON.',
+    }),
+    plan_id: name.optional().describe('The plan that the data belongs to. Default: none.'),
+    offset: textOffset,
+    ...paging,
+    worktree,
+  },
+  actions: {
+    store: (ctx, { plan_id }, need) =>
+      storeContext(ctx, { type: need('type'), plan_id }, need('data')),
+
+    async get(ctx, { plan_id, offset = 0, ...input }, need) {
+      const named = 'session_id' in input ? callersSession(ctx) : undefined;
+      const found = await readContext(ctx, { type: need('type'), plan_id }, named?.id);
+      return inParts(ctx, found, offset);
+    },
+
+    async list(ctx, { plan_id, limit = 50, cursor }) {
+      const all = await listContexts(ctx, plan_id);
+      const [first = 0] = readCursor(cursor);
+      const page = takePage(ctx, all.slice(first), limit, (_, at) => first + at + 1);
+      return { total: all.length, contexts: page.items, next_cursor: page.next_cursor };
+    },
+
+    knowledge_store: (ctx, input, need) =>
+      ctx.call(remember, {
+        content: need('content'),
+        created_by_agent: input.created_by_agent ?? actAsSession(ctx)?.agent_type,
+        ...pick(input, 'slug', 'title', 'category', 'tags'),
+      }),
+
+    knowledge_get: (ctx, { offset }, need) => ctx.call(getMemory, { slug: need('slug'), offset }),
+
+    knowledge_list: (ctx, input) =>
+      ctx.call(listMemories, pick(input, 'category', 'limit', 'cursor')),
+
+    knowledge_delete: (ctx, _input, need) => ctx.call(forget, { slug: need('slug') }),
+
+    search: (ctx, input, need) =>
+      ctx.call(search, { query: need('query'), ...pick(input, 'kind', 'limit', 'cursor') }),
+  },
+});

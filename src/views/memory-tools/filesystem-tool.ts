@@ -1,0 +1,90 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { callersOpenSession, countFileUse, type FileUse } from '../../agents/sessions/api.ts';
+import type { Context } from '../../engine/context.ts';
+import { worktree } from '../../engine/fields.ts';
+import { readCursor, takePage, takeText } from '../../engine/replies.ts';
+import { type DecodedText, encodeLike } from '../../kernel/decode.ts';
+import { invalid, missing } from '../../kernel/errors.ts';
+import { readTextFile, readTextIfPresent, writeFileAtomically } from '../../kernel/files.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import { type ConfinedPath, confine } from '../../repo/confine.ts';
+import { defineActionTool, paging, textOffset } from './action-tool.ts';
+
+/** Refuses a call that could be any of several sessions' before it has touched anything. */
+function locateFile(ctx: Context, path: string): ConfinedPath {
+  callersOpenSession(ctx);
+  const file = confine(ctx.requireWorktree(), path);
+  const stats = statSync(file.absolute, { throwIfNoEntry: false });
+  // Opening a pipe would wait for ever.
+  if (!stats || stats.isFile()) return file;
+  const advice = stats.isDirectory() ? 'is a folder. Use list.' : 'is not an ordinary file.';
+  throw invalid('NOT_A_FILE', `${path} ${advice}`, { path });
+}
+
+async function count(ctx: Context, use: FileUse): Promise<void> {
+  const { sessionId } = ctx;
+  if (sessionId === null) return;
+  await ctx.attempt('Counting the call', () => ctx.write((tx) => countFileUse(tx, sessionId, use)));
+}
+
+/** Reading gives plain text, so writing it back keeps the file's encoding and line ends. */
+function bytesFor(content: string, existing: DecodedText | undefined): Uint8Array {
+  if (!existing) return Buffer.from(content);
+  const text = existing.lineEnd === '\r\n' ? content.replaceAll('\r\n', '\n') : content;
+  return encodeLike(existing, existing.byteOrderMark ? text.replace(/^\ufeff/, '') : text);
+}
+
+function entriesOf({ absolute, relative }: ConfinedPath) {
+  const stats = statSync(absolute, { throwIfNoEntry: false });
+  if (!stats) throw missing('FILE_NOT_FOUND', `${relative} does not exist. Check the path.`);
+  if (!stats.isDirectory()) throw invalid('NOT_A_FOLDER', `${relative} is a file. Use read.`);
+  return readdirSync(absolute, { withFileTypes: true })
+    .filter(({ name }) => name.toLowerCase() !== '.git')
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export const memoryFilesystem = defineActionTool({
+  name: 'memory_filesystem',
+  description: 'Text files in the worktree, counted for your session: read, write(content), list.',
+  localOnly: true,
+  fields: {
+    path: z.string().optional().describe('From the top of the worktree.'),
+    content: z.string().optional().meta({ description: "The file's new text.", verbatim: true }),
+    offset: textOffset,
+    ...paging,
+    worktree,
+  },
+  actions: {
+    async read(ctx, { offset = 0 }, need) {
+      const { absolute, relative: path } = locateFile(ctx, need('path'));
+      const whole = readTextFile(absolute, LIMITS.textBytes).text;
+      await count(ctx, { read: [path] });
+      const { text, next_offset } = takeText(ctx, whole, offset, { path });
+      return { path, content: text, total_characters: whole.length, next_offset };
+    },
+
+    async write(ctx, _input, need) {
+      const { absolute, relative: path } = locateFile(ctx, need('path'));
+      const existing = readTextIfPresent(absolute, LIMITS.textBytes);
+      const bytes = bytesFor(need('content'), existing);
+      writeFileAtomically(absolute, bytes);
+      await count(ctx, { modified: [path] });
+      return { path, bytes: bytes.length, created: existing === undefined };
+    },
+
+    async list(ctx, { path = '.', limit = 200, cursor }) {
+      const folder = confine(ctx.requireWorktree(), path);
+      const all = entriesOf(folder);
+      const [first = 0] = readCursor(cursor);
+      const entries = all.slice(first, first + limit + 1).map((entry) => {
+        const { name } = entry;
+        if (!entry.isFile()) return { name, type: entry.isDirectory() ? 'directory' : 'link' };
+        return { name, type: 'file', bytes: statSync(join(folder.absolute, name)).size };
+      });
+      const { items, next_cursor } = takePage(ctx, entries, limit, (_, at) => first + at + 1);
+      return { path: folder.relative || '.', total: all.length, entries: items, next_cursor };
+    },
+  },
+});

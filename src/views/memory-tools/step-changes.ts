@@ -1,0 +1,83 @@
+import { finishUnclaimed, markDone, presentOutcome } from '../../core/completion/api.ts';
+import { isHeld } from '../../core/lifecycle.ts';
+import {
+  claimByName,
+  describeWorker,
+  findClaim,
+  isRestorable,
+  requireTask,
+  updateTaskStatus,
+} from '../../core/tasks/api.ts';
+import type { Context } from '../../engine/context.ts';
+import { refused } from '../../kernel/errors.ts';
+import { fromJson } from '../../store/json.ts';
+import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
+
+export const STEP_MOVES = ['pending', 'active', 'done', 'blocked'] as const;
+
+export interface StepChange {
+  status?: (typeof STEP_MOVES)[number] | undefined;
+  notes?: string | undefined;
+  /** The worktree that the call named. */
+  worktree?: string | undefined;
+}
+
+/** Moves a step by the queue's own operations, so it meets the same rules and checks as any task. */
+export async function changeStep(ctx: Context, taskId: string, change: StepChange): Promise<void> {
+  const { status, notes, worktree } = change;
+  const task = await requireTask(ctx.store, taskId);
+  const latest = await findClaim(ctx.store, task.claim_id);
+  // Sessions may share a connection and a name, so only the claim's session says whose it is.
+  const isOwn =
+    latest?.session_id === ctx.sessionId && (isHeld(task) || isRestorable(task, latest));
+  const claim_id = isOwn ? latest.id : undefined;
+  const isAnothers = latest !== undefined && isHeld(task) && !isOwn;
+  // Anybody may report that a step is blocked, as an orchestrator does.
+  if (isAnothers && status !== undefined && status !== 'blocked') throw heldByAnother(latest);
+
+  const task_id = task.id;
+  if (status === 'done') {
+    if (isOwn || task.status === 'complete') {
+      await ctx.call(markDone, { task_id, claim_id, notes, worktree });
+    } else await presentOutcome(ctx, await finishUnclaimed(ctx, task, { notes }));
+    return;
+  }
+  if (status === 'blocked') {
+    const isRepeat = task.status === 'blocked' && fromJson(task.problem)?.message === notes;
+    if (!isRepeat) await ctx.call(updateTaskStatus, { task_id, claim_id, status, reason: notes });
+    return;
+  }
+  if (status === 'pending')
+    await ctx.call(updateTaskStatus, { task_id, claim_id, status: 'queued' });
+  if (status === 'active' && !isHeld(task)) await claimStep(ctx, task);
+  if (notes !== undefined) await leaveNote(ctx, task_id, notes);
+}
+
+async function claimStep(ctx: Context, found: TaskRow): Promise<void> {
+  if (found.status === 'blocked' && found.waits === 0) {
+    await ctx.call(updateTaskStatus, { task_id: found.id, status: 'queued' });
+  }
+  const applicant = await describeWorker(ctx.store, { id: ctx.actor }, await ctx.store.now());
+  const outcome = await claimByName(ctx, await requireTask(ctx.store, found.id), applicant);
+  if ('reason' in outcome) throw refused('TASK_NOT_READY', outcome.reason, { task_id: found.id });
+}
+
+/** Not by log_progress, which would take back a step that its holder has just handed back. */
+function leaveNote(ctx: Context, taskId: string, message: string): Promise<void> {
+  return ctx.write(async (tx) => {
+    await tx.emit({
+      type: 'task.progress',
+      task: await requireTask(tx, taskId),
+      data: { message },
+    });
+  });
+}
+
+function heldByAnother({ task_id, worker_id, session_id }: ClaimRow) {
+  return refused(
+    'NOT_CLAIMED',
+    `${task_id} is held by ${worker_id} in session ${session_id}. If that is you, pass that ` +
+      'session_id. Otherwise take another step.',
+    { task_id },
+  );
+}

@@ -1,0 +1,3 @@
+export { getGraph } from './graph.ts';
+export { type EventView, eventView, listEvents } from './history.ts';
+export { getStatus } from './status.ts';
