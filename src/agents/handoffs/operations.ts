@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { requirePlan, requireTask } from '../../core/tasks/api.ts';
 import { freeForm, name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage } from '../../engine/replies.ts';
+import { byKey, pageArguments, pageFields, readPage } from '../../engine/paging.ts';
 import { isRecord } from '../../kernel/collections.ts';
 import { fromJson } from '../../store/json.ts';
-import { findHandoffs, handoffsMatching, requireHandoff } from './records.ts';
+import { handoffsMatching, requireHandoff } from './records.ts';
 import { handoffVerdict } from './verdict.ts';
 import { handoffReceipt, handoffSummary, summaryOf } from './views.ts';
 
@@ -85,20 +85,16 @@ export const listHandoffs = defineOperation({
     ...pageArguments,
   }),
   output: z.object({ ...pageFields, handoffs: z.array(handoffSummary) }),
-  async handler(ctx, { task_id, plan_id, of_session, limit, cursor }) {
+  async handler(ctx, { task_id, plan_id, of_session, ...page }) {
     const { store } = ctx;
     const filter = {
       taskId: task_id && (await requireTask(store, task_id)).id,
       planId: plan_id && (await requirePlan(store, plan_id)).id,
       sessionId: of_session,
     };
-    const { total } = await handoffsMatching(store, filter)
-      .select(({ fn }) => fn.countAll<number>().as('total'))
-      .executeTakeFirstOrThrow();
-    const [before] = readCursor(cursor);
-    const rows = await findHandoffs(store, { ...filter, before }, limit + 1);
-    const page = takePage(ctx, rows.map(summaryOf), limit, (_item, index) => rows[index]?.seq ?? 0);
-    return { total, handoffs: page.items, next_cursor: page.next_cursor };
+    const handoffs = byKey(handoffsMatching(store, filter).selectAll(), 'seq', 'desc');
+    const { total, items, next_cursor } = await readPage(ctx, page, handoffs, summaryOf);
+    return { total, handoffs: items, next_cursor };
   },
 });
 

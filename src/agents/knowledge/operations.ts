@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { name, worktree } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage, takeText } from '../../engine/replies.ts';
+import { pageArguments, pageFields, readPage } from '../../engine/paging.ts';
+import { takeText } from '../../engine/replies.ts';
 import { SEARCH_KINDS } from '../../store/schema/knowledge.ts';
 import {
   deleteMemory,
@@ -74,19 +75,20 @@ export const listMemories = defineOperation({
     worktree,
   }),
   output: z.object({ ...pageFields, memories: z.array(memorySummary) }),
-  async handler(ctx, { category, tag, limit, cursor }) {
+  async handler(ctx, { category, tag, ...page }) {
     const has = (wanted: string | undefined, values: (string | null)[]) =>
       wanted === undefined || values.some((one) => one?.toLowerCase() === wanted.toLowerCase());
-    const matching: z.output<typeof memorySummary>[] = [];
+    const matching: z.output<typeof memoryView>[] = [];
     for (const file of memoryFiles(ctx)) {
       const memory = await ctx.attempt(`Reading ${file.path}`, () => readMemory(ctx, file));
       if (memory && has(category, [memory.category]) && has(tag, memory.tags)) {
-        matching.push(memorySummary.parse(memory));
+        matching.push(memory);
       }
     }
-    const [offset = 0] = readCursor(cursor);
-    const page = takePage(ctx, matching.slice(offset), limit, (_, at) => offset + at + 1);
-    return { total: matching.length, memories: page.items, next_cursor: page.next_cursor };
+    const { total, items, next_cursor } = await readPage(ctx, page, matching, (memory) =>
+      memorySummary.parse(memory),
+    );
+    return { total, memories: items, next_cursor };
   },
 });
 
@@ -126,12 +128,11 @@ export const search = defineOperation({
       }),
     ),
   }),
-  async handler(ctx, { query, kind, limit, cursor }) {
-    const [offset = 0] = readCursor(cursor);
+  async handler(ctx, { query, kind, ...page }) {
     const { searchFor } = await import('./search/searching.ts');
     const kinds = kind?.length ? kind : undefined;
-    const found = await searchFor(ctx, query, kinds, [offset, offset + limit + 1]);
-    const { items, next_cursor } = takePage(ctx, found.results, limit, (_, at) => offset + at + 1);
-    return { total: found.total, partial: found.isPartial, results: items, next_cursor };
+    const { passages, view, isPartial } = await searchFor(ctx, query, kinds);
+    const { total, items, next_cursor } = await readPage(ctx, page, passages, view);
+    return { total, partial: isPartial, results: items, next_cursor };
   },
 });

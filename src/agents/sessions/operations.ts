@@ -1,8 +1,9 @@
+import type { NotNull } from 'kysely';
 import * as z from 'zod';
 import { requirePlan, requireTask } from '../../core/tasks/api.ts';
 import { name, taskId, worktree } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage } from '../../engine/replies.ts';
+import { byKey, byOffset, pageArguments, pageFields, readPage } from '../../engine/paging.ts';
 import { fromJson } from '../../store/json.ts';
 import { difficultyProfile, incidentReport } from '../../store/schema/session-shapes.ts';
 import { SESSION_STATES } from '../../store/schema/sessions.ts';
@@ -115,21 +116,6 @@ export async function selectSessions(
   return { query: query.innerJoin('session_accounts', 'session_id', 'id') };
 }
 
-type SessionQuery = Awaited<ReturnType<typeof selectSessions>>['query'];
-
-/** The total, and the query for one page of it with the latest sessions first. */
-async function pageOf(query: SessionQuery, limit: number, cursor: string | undefined) {
-  const counted = query.select(({ fn }) => fn.countAll<number>().as('total'));
-  const [before = Number.MAX_SAFE_INTEGER] = readCursor(cursor);
-  return {
-    ...(await counted.executeTakeFirstOrThrow()),
-    page: query
-      .where('seq', '<', before)
-      .orderBy('seq', 'desc')
-      .limit(limit + 1),
-  };
-}
-
 export const listSessions = defineOperation({
   name: 'list_sessions',
   description: 'List sessions with their counters, the latest first.',
@@ -147,11 +133,11 @@ export const listSessions = defineOperation({
     let { query } = await selectSessions(ctx.store, filter);
     if (state) query = query.where('state', '=', state);
     if (worker) query = query.where(({ fn }) => fn.coalesce('worker_id', 'opened_as'), '=', worker);
-    const { total, page } = await pageOf(query, limit, cursor);
-    const rows = await page.selectAll('sessions').select('summary').execute();
+    const sessions = byKey(query.selectAll('sessions').select('summary'), 'seq', 'desc');
     const now = await ctx.store.now();
-    const sessions = rows.map((row) => summariseSession(row, now));
-    const { items, next_cursor } = takePage(ctx, sessions, limit, (_, at) => rows[at]?.seq ?? 0);
+    const { total, items, next_cursor } = await readPage(ctx, { limit, cursor }, sessions, (row) =>
+      summariseSession(row, now),
+    );
     return { total, sessions: items, next_cursor };
   },
 });
@@ -165,14 +151,16 @@ export const listIncidentReports = defineOperation({
   async handler(ctx, { limit, cursor, ...filter }) {
     await closeOrphanedSessions(ctx);
     const { query } = await selectSessions(ctx.store, filter);
-    const { total, page } = await pageOf(
-      query.where('incident_report', 'is not', null),
-      limit,
-      cursor,
+    const reports = query
+      .select(['seq', 'incident_report'])
+      .where('incident_report', 'is not', null)
+      .$narrowType<{ incident_report: NotNull }>();
+    const { total, items, next_cursor } = await readPage(
+      ctx,
+      { limit, cursor },
+      byKey(reports, 'seq', 'desc'),
+      (row) => fromJson(row.incident_report),
     );
-    const rows = await page.select(['seq', 'incident_report']).execute();
-    const reports = rows.flatMap((row) => fromJson(row.incident_report) ?? []);
-    const { items, next_cursor } = takePage(ctx, reports, limit, (_, at) => rows[at]?.seq ?? 0);
     return { total, reports: items, next_cursor };
   },
 });
@@ -183,13 +171,13 @@ export const listDifficultyProfiles = defineOperation({
   role: 'viewer',
   input: z.object({ plan_id: planId, ...pageArguments }),
   output: z.object({ ...pageFields, profiles: z.array(difficultyProfile) }),
-  async handler(ctx, { plan_id, limit, cursor }) {
+  async handler(ctx, { plan_id, ...page }) {
     let query = ctx.store.db.selectFrom('difficulty_profiles').select('profile');
     if (plan_id) query = query.where('plan_id', '=', (await requirePlan(ctx.store, plan_id)).id);
-    const rows = await query.orderBy('created_at', 'desc').orderBy('plan_id').execute();
-    const [offset = 0] = readCursor(cursor);
-    const profiles = rows.slice(offset, offset + limit + 1).map((row) => fromJson(row.profile));
-    const { items, next_cursor } = takePage(ctx, profiles, limit, (_, at) => offset + at + 1);
-    return { total: rows.length, profiles: items, next_cursor };
+    const profiles = byOffset(query.orderBy('created_at', 'desc').orderBy('plan_id'));
+    const { total, items, next_cursor } = await readPage(ctx, page, profiles, (row) =>
+      fromJson(row.profile),
+    );
+    return { total, profiles: items, next_cursor };
   },
 });

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { requirePlan } from '../../core/tasks/api.ts';
 import { name } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage } from '../../engine/replies.ts';
+import { pageArguments, pageFields, readPage } from '../../engine/paging.ts';
 import { SECOND } from '../../kernel/clock.ts';
 import { groupBy, sum, unique } from '../../kernel/collections.ts';
 import { type Counts, SESSION_STATES, type SessionRow } from '../../store/schema/sessions.ts';
@@ -84,7 +84,7 @@ export const getStats = defineOperation({
     ...pageArguments,
   }),
   output: z.object({ by: z.string(), ...pageFields, rows: z.array(statsRow), totals: figures }),
-  async handler(ctx, { by, plan_id, worker, limit, cursor }) {
+  async handler(ctx, { by, plan_id, worker, ...page }) {
     await closeOrphanedSessions(ctx);
     const { store } = ctx;
     const plan = plan_id === undefined ? undefined : await requirePlan(store, plan_id);
@@ -110,11 +110,10 @@ export const getStats = defineOperation({
 
     const now = await store.now();
     const groups = [...groupBy(shares, GROUPINGS[by])];
-    const [offset = 0] = readCursor(cursor);
-    const rows = groups
-      .slice(offset, offset + limit + 1)
-      .map(([id, group]) => ({ ...label(id, group[0]?.session), ...figuresOf(group, now) }));
-    const { items, next_cursor } = takePage(ctx, rows, limit, (_, at) => offset + at + 1);
-    return { by, total: groups.length, rows: items, totals: figuresOf(shares, now), next_cursor };
+    const { total, items, next_cursor } = await readPage(ctx, page, groups, ([id, group]) => ({
+      ...label(id, group[0]?.session),
+      ...figuresOf(group, now),
+    }));
+    return { by, total, rows: items, totals: figuresOf(shares, now), next_cursor };
   },
 });

@@ -2,10 +2,8 @@ import { sql } from 'kysely';
 import * as z from 'zod';
 import { name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage } from '../../engine/replies.ts';
+import { byOffset, countRows, pageArguments, pageFields, readPage } from '../../engine/paging.ts';
 import { isoTime } from '../../kernel/clock.ts';
-import type { DecisionRow } from '../../store/schema/decisions.ts';
-import type { Reader } from '../../store/sql.ts';
 import {
   DECISION_KINDS,
   decisionView,
@@ -35,25 +33,29 @@ export const listDecisions = defineOperation({
     ...pageArguments,
   }),
   output: z.object({ ...pageFields, now, decisions: z.array(inboxItem) }),
-  async handler(ctx, { status, kind, task_id, limit, cursor }) {
+  async handler(ctx, { status, kind, task_id, ...page }) {
     const { store } = ctx;
-    let query = store.db.selectFrom('decisions').selectAll();
+    let query = store.db.selectFrom('decisions');
     if (status !== 'all') query = query.where('status', status === 'open' ? '=' : '<>', 'open');
     if (kind) query = query.where('kind', '=', kind);
     if (task_id) query = query.where('task_id', '=', (await requireTask(store, task_id)).id);
-    const rows = await query.orderBy('raised_at').orderBy('id').execute();
-    const heldUp = await countHeldUp(store);
-    rows.sort(inboxOrder(heldUp));
-
-    const [offset = 0] = readCursor(cursor);
-    const fetched = rows.slice(offset, offset + limit + 1).map((row) => toItem(row, heldUp));
-    const { items, next_cursor } = takePage(
-      ctx,
-      fetched,
-      limit,
-      (_item, index) => offset + index + 1,
-    );
-    return { total: rows.length, now: isoTime(await store.now()), decisions: items, next_cursor };
+    const ranked = query
+      .leftJoin(heldUpCounts, 'decision_id', 'id')
+      .selectAll('decisions')
+      .select(({ fn, lit }) => fn.coalesce('held_tasks', lit(0)).as('holds_up'))
+      .orderBy(sql`resolved_at is null`, 'desc')
+      .orderBy('resolved_at', 'desc')
+      .orderBy(severityRank)
+      .orderBy('holds_up', 'desc')
+      .orderBy('raised_at')
+      .orderBy('id');
+    // The total is counted without the join, which walks the task graph.
+    const decisions = { ...byOffset(ranked), count: () => countRows(query) };
+    const { total, items, next_cursor } = await readPage(ctx, page, decisions, (row) => ({
+      ...viewDecision(row),
+      holds_up: row.holds_up,
+    }));
+    return { total, now: isoTime(await store.now()), decisions: items, next_cursor };
   },
 });
 
@@ -64,28 +66,24 @@ export const getDecision = defineOperation({
   input: z.object({ decision_id: name.describe('Such as ESC-004.') }),
   output: inboxItem.extend({ now }),
   async handler({ store }, { decision_id }) {
-    const item = toItem(await requireDecision(store, decision_id), await countHeldUp(store));
-    return { ...item, now: isoTime(await store.now()) };
+    const decision = await requireDecision(store, decision_id);
+    const counted = await store.db
+      .selectFrom(heldUpCounts)
+      .select('held_tasks')
+      .where('decision_id', '=', decision.id)
+      .executeTakeFirst();
+    const holds_up = counted?.held_tasks ?? 0;
+    return { ...viewDecision(decision), holds_up, now: isoTime(await store.now()) };
   },
 });
 
-type HeldUp = ReadonlyMap<string, number>;
+const severityRank = sql`case severity ${sql.join(
+  SEVERITIES.map((severity, rank) => sql`when ${sql.lit(severity)} then ${sql.lit(rank)}`),
+  sql` `,
+)} end`;
 
-function toItem(row: DecisionRow, heldUp: HeldUp): InboxItem {
-  return { ...viewDecision(row), holds_up: heldUp.get(row.id) ?? 0 };
-}
-
-function inboxOrder(heldUp: HeldUp) {
-  const closedAt = (row: DecisionRow) => row.resolved_at ?? Number.MAX_SAFE_INTEGER;
-  return (a: DecisionRow, b: DecisionRow) =>
-    closedAt(b) - closedAt(a) ||
-    SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
-    (heldUp.get(b.id) ?? 0) - (heldUp.get(a.id) ?? 0);
-}
-
-/** For each open decision: its task or its gate's tasks, and all that depend on those. */
-async function countHeldUp(reader: Reader): Promise<HeldUp> {
-  const { rows } = await sql<{ decision_id: string; tasks: number }>`
+/** How many unfinished tasks each open decision holds up: its own or its gate's, and their dependents. */
+const heldUpCounts = sql<{ decision_id: string; held_tasks: number }>`(
     with recursive held (decision_id, task_id) as (
       select decisions.id, tasks.id from decisions join tasks on tasks.id = decisions.task_id
       where decisions.status = 'open' and tasks.status not in ('complete', 'cancelled')
@@ -98,6 +96,5 @@ async function countHeldUp(reader: Reader): Promise<HeldUp> {
       join links on links.needs_id = held.task_id join tasks on tasks.id = links.task_id
       where tasks.status not in ('complete', 'cancelled')
     )
-    select decision_id, count(*) as tasks from held group by decision_id`.execute(reader.db);
-  return new Map(rows.map(({ decision_id, tasks }) => [decision_id, tasks]));
-}
+    select decision_id, count(*) as held_tasks from held group by decision_id
+  )`.as('held_up');

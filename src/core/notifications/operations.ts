@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { defineOperation } from '../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage } from '../../engine/replies.ts';
+import { byOffset, countRows, pageArguments, pageFields, readPage } from '../../engine/paging.ts';
 import { isoTime, isoTimeOrNull, pause, SECOND } from '../../kernel/clock.ts';
 import { refused } from '../../kernel/errors.ts';
 import { randomId } from '../../kernel/ids.ts';
 import { fromJson } from '../../store/json.ts';
+import type { NotificationRow } from '../../store/schema/decisions.ts';
 import type { Reader } from '../../store/sql.ts';
 import { channelsIn, type Message, send } from './channels.ts';
 import { deliverDue } from './delivery.ts';
@@ -21,43 +22,30 @@ const notificationView = z.object({
   next_attempt_at: z.string().nullable(),
 });
 
+function viewNotification(notification: NotificationRow) {
+  const { id, notice, sent_to, created_at, next_attempt_at, ...row } = notification;
+  const { subject, title } = fromJson(notice);
+  return {
+    notification_id: id,
+    subject,
+    title,
+    ...row,
+    sent_to: fromJson(sent_to),
+    created_at: isoTime(created_at),
+    next_attempt_at: isoTimeOrNull(next_attempt_at),
+  };
+}
+
 export const listNotifications = defineOperation({
   name: 'list_notifications',
   description: 'What Baton has sent or is still trying to send, the latest first.',
   role: 'viewer',
   input: z.object(pageArguments),
   output: z.object({ ...pageFields, notifications: z.array(notificationView) }),
-  async handler(ctx, { limit, cursor }) {
-    const all = ctx.store.db.selectFrom('notifications');
-    const { total } = await all
-      .select(({ fn }) => fn.countAll<number>().as('total'))
-      .executeTakeFirstOrThrow();
-    const [offset = 0] = readCursor(cursor);
-    const rows = await all
-      .selectAll()
-      .orderBy('created_at', 'desc')
-      .orderBy('id')
-      .limit(limit + 1)
-      .offset(offset)
-      .execute();
-    const views = rows.map(({ id, notice, sent_to, created_at, next_attempt_at, ...row }) => {
-      const { subject, title } = fromJson(notice);
-      return {
-        notification_id: id,
-        subject,
-        title,
-        ...row,
-        sent_to: fromJson(sent_to),
-        created_at: isoTime(created_at),
-        next_attempt_at: isoTimeOrNull(next_attempt_at),
-      };
-    });
-    const { items, next_cursor } = takePage(
-      ctx,
-      views,
-      limit,
-      (_view, index) => offset + index + 1,
-    );
+  async handler(ctx, page) {
+    const query = ctx.store.db.selectFrom('notifications').selectAll();
+    const latestFirst = byOffset(query.orderBy('created_at', 'desc').orderBy('id'));
+    const { total, items, next_cursor } = await readPage(ctx, page, latestFirst, viewNotification);
     return { total, notifications: items, next_cursor };
   },
 });
@@ -81,12 +69,8 @@ export const sendNotifications = defineOperation({
   },
 });
 
-async function countPending(reader: Reader): Promise<number> {
-  const query = reader.db
-    .selectFrom('notifications')
-    .select('id')
-    .where('next_attempt_at', 'is not', null);
-  return (await query.execute()).length;
+function countPending({ db }: Reader): Promise<number> {
+  return countRows(db.selectFrom('notifications').where('next_attempt_at', 'is not', null));
 }
 
 export const testNotifications = defineOperation({

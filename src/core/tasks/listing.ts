@@ -1,11 +1,12 @@
 import { type SqlBool, sql } from 'kysely';
+import type { Listing } from '../../engine/paging.ts';
 import { sum } from '../../kernel/collections.ts';
 import { TASK_STATUSES, type TaskStatus } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
 import { isFinished } from '../lifecycle.ts';
 import { readinessOf } from './readiness.ts';
 import { findOverlap, heldScopes, NO_SCOPE } from './scopes.ts';
-import { SUMMARY_LENGTH, summariseTask } from './views.ts';
+import { SUMMARY_LENGTH, summariseTask, type TaskSummary } from './views.ts';
 
 export interface TaskFilter {
   statuses?: readonly TaskStatus[] | undefined;
@@ -91,6 +92,18 @@ export async function summariseTasks(
     task: summariseTask(row, readiness(row)),
     cursor: `${row.seq}.${row.priority}`,
   }));
+}
+
+/** The tasks that match, for reading page by page. */
+export function taskListing(
+  reader: Reader,
+  filter: TaskFilter,
+): Listing<{ task: TaskSummary; cursor: string }> {
+  return {
+    count: () => countTasks(reader, filter),
+    read: (after, limit) => summariseTasks(reader, filter, limit, after),
+    cursorAfter: ({ cursor }) => cursor,
+  };
 }
 
 /** How many tasks have each status and each kind of evidence. */

@@ -4,7 +4,7 @@ import { claimsOn, requirePlan, requireTask, usage } from '../../core/tasks/api.
 import type { Context } from '../../engine/context.ts';
 import { name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage } from '../../engine/replies.ts';
+import { pageArguments, pageFields, readPage } from '../../engine/paging.ts';
 import { groupBy } from '../../kernel/collections.ts';
 import { refused } from '../../kernel/errors.ts';
 import { budgetView, readBudgets } from './budgets.ts';
@@ -50,13 +50,12 @@ export const getCost = defineOperation({
     const filter = { planId: plan?.id, taskId: task?.id, sessionId: input.session };
     const entries = await readLedger(ctx.store, filter);
     const groups = breakDown(entries, input.by, prices);
-    const [offset = 0] = readCursor(input.cursor);
-    const page = takePage(ctx, groups.slice(offset), input.limit, (_, at) => offset + at + 1);
+    const page = await readPage(ctx, input, groups, (group) => group);
     return {
       spent: addUp(entries, prices),
       by: input.by,
       groups: page.items,
-      total: groups.length,
+      total: page.total,
       next_cursor: page.next_cursor,
       budgets: await readBudgets(ctx, plan?.id),
       projection: task || input.session ? null : await projectFor(ctx, entries, prices, plan?.id),

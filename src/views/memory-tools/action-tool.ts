@@ -3,7 +3,7 @@ import type { Context } from '../../engine/context.ts';
 import type { Reply } from '../../engine/feature.ts';
 import { name } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
-import { pageArguments } from '../../engine/replies.ts';
+import { pageArguments } from '../../engine/paging.ts';
 import { invalidArgument } from '../../kernel/errors.ts';
 
 /** How a call says whose it is. */

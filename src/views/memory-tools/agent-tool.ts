@@ -14,7 +14,7 @@ import {
 import { requirePlan } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { freeForm, name, worktree } from '../../engine/fields.ts';
-import { readCursor, takePage } from '../../engine/replies.ts';
+import { byKey, type PageRequest, readPage } from '../../engine/paging.ts';
 import { sha256 } from '../../kernel/ids.ts';
 import { clip } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
@@ -44,20 +44,16 @@ async function handOff(ctx: Context, { plan_id, data, ...short }: Handoff) {
 }
 
 /** The plan's sessions from the first on, each with whom it handed to and how its report compared. */
-async function lineageOf(ctx: Context, planId: string, limit: number, cursor: string | undefined) {
+async function lineageOf(ctx: Context, planId: string, page: PageRequest) {
   await closeOrphanedSessions(ctx);
   const { query } = await selectSessions(ctx.store, { plan_id: planId });
-  const counted = query.select(({ fn }) => fn.countAll<number>().as('total'));
-  const [after = 0] = readCursor(cursor);
-  const rows = await query
-    .selectAll('sessions')
-    .select(['summary', 'artifacts', 'handoffs', 'stats_validation'])
-    .where('seq', '>', after)
-    .orderBy('seq')
-    .limit(limit + 1)
-    .execute();
+  const sessions = byKey(
+    query.selectAll('sessions').select(['summary', 'artifacts', 'handoffs', 'stats_validation']),
+    'seq',
+    'asc',
+  );
   const now = await ctx.store.now();
-  const sessions = rows.map((row) => ({
+  const { total, items, next_cursor } = await readPage(ctx, page, sessions, (row) => ({
     ...summariseSession(row, now),
     artifacts: fromJson(row.artifacts),
     stats_validation: row.state === 'open' ? null : fromJson(row.stats_validation),
@@ -65,8 +61,6 @@ async function lineageOf(ctx: Context, planId: string, limit: number, cursor: st
       return { from_agent, to_agent, reason: clip(reason, 300), at };
     }),
   }));
-  const { items, next_cursor } = takePage(ctx, sessions, limit, (_, at) => rows[at]?.seq ?? 0);
-  const { total } = await counted.executeTakeFirstOrThrow();
   return { plan_id: planId, total, sessions: items, next_cursor };
 }
 
@@ -125,6 +119,6 @@ export const memoryAgent = defineActionTool({
     },
 
     get_lineage: async (ctx, { plan_id, limit = 50, cursor }) =>
-      lineageOf(ctx, (await currentPlan(ctx, plan_id)).id, limit, cursor),
+      lineageOf(ctx, (await currentPlan(ctx, plan_id)).id, { limit, cursor }),
   },
 });

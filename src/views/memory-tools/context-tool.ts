@@ -3,7 +3,8 @@ import { forget, getMemory, listMemories, remember, search } from '../../agents/
 import { actAsSession, callersSession } from '../../agents/sessions/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { name, worktree } from '../../engine/fields.ts';
-import { readCursor, takePage, takeText } from '../../engine/replies.ts';
+import { readPage } from '../../engine/paging.ts';
+import { takeText } from '../../engine/replies.ts';
 import { defineActionTool, paging, pick, textOffset } from './action-tool.ts';
 import { listContexts, readContext, storeContext } from './contexts.ts';
 
@@ -53,9 +54,13 @@ export const memoryContext = defineActionTool({
 
     async list(ctx, { plan_id, limit = 50, cursor }) {
       const all = await listContexts(ctx, plan_id);
-      const [first = 0] = readCursor(cursor);
-      const page = takePage(ctx, all.slice(first), limit, (_, at) => first + at + 1);
-      return { total: all.length, contexts: page.items, next_cursor: page.next_cursor };
+      const { total, items, next_cursor } = await readPage(
+        ctx,
+        { limit, cursor },
+        all,
+        (one) => one,
+      );
+      return { total, contexts: items, next_cursor };
     },
 
     knowledge_store: (ctx, input, need) =>

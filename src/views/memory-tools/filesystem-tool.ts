@@ -4,7 +4,8 @@ import * as z from 'zod';
 import { callersOpenSession, countFileUse, type FileUse } from '../../agents/sessions/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { worktree } from '../../engine/fields.ts';
-import { readCursor, takePage, takeText } from '../../engine/replies.ts';
+import { readPage } from '../../engine/paging.ts';
+import { takeText } from '../../engine/replies.ts';
 import { type DecodedText, encodeLike } from '../../kernel/decode.ts';
 import { invalid, missing } from '../../kernel/errors.ts';
 import { readTextFile, readTextIfPresent, writeFileAtomically } from '../../kernel/files.ts';
@@ -77,14 +78,12 @@ export const memoryFilesystem = defineActionTool({
     async list(ctx, { path = '.', limit = 200, cursor }) {
       const folder = confine(ctx.requireWorktree(), path);
       const all = entriesOf(folder);
-      const [first = 0] = readCursor(cursor);
-      const entries = all.slice(first, first + limit + 1).map((entry) => {
+      const { total, items, next_cursor } = await readPage(ctx, { limit, cursor }, all, (entry) => {
         const { name } = entry;
         if (!entry.isFile()) return { name, type: entry.isDirectory() ? 'directory' : 'link' };
         return { name, type: 'file', bytes: statSync(join(folder.absolute, name)).size };
       });
-      const { items, next_cursor } = takePage(ctx, entries, limit, (_, at) => first + at + 1);
-      return { path: folder.relative || '.', total: all.length, entries: items, next_cursor };
+      return { path: folder.relative || '.', total, entries: items, next_cursor };
     },
   },
 });

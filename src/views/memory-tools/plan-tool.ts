@@ -3,17 +3,19 @@ import { actAsSession, findProfile, listSessions } from '../../agents/sessions/a
 import {
   addPlanNote,
   archivePlan,
+  countTasks,
   createPlan,
   latestPlanNotes,
   listPlans,
   stepsFrom,
   updatePlan,
   viewPlan,
+  type viewStep,
 } from '../../core/tasks/api.ts';
 import { attachedHandoff } from '../../engine/attached-handoff.ts';
 import type { Context } from '../../engine/context.ts';
 import { name } from '../../engine/fields.ts';
-import { readCursor, takePage } from '../../engine/replies.ts';
+import { type Listing, readPage } from '../../engine/paging.ts';
 import { isoTime } from '../../kernel/clock.ts';
 import { clip } from '../../kernel/text.ts';
 import type { PlanRow } from '../../store/schema/queue.ts';
@@ -36,11 +38,12 @@ async function headOf(ctx: Context, plan: PlanRow) {
 /** A page of the plan's steps. The first also has the plan, with its latest notes and sessions. */
 async function planState(ctx: Context, plan: PlanRow, limit: number, cursor: string | undefined) {
   const head = cursor === undefined ? await headOf(ctx, plan) : { plan_id: plan.id };
-  const [first = 0] = readCursor(cursor);
-  const steps = await stepsFrom(ctx.store, plan.id, first, limit + 1);
-  // The head is paged as an item, so that the steps take only the room that it leaves.
-  const { items, next_cursor } = takePage(ctx, [head, ...steps], limit + 1, (_, at) => first + at);
-  return { ...head, steps: steps.slice(0, items.length - 1), next_cursor };
+  const steps: Listing<ReturnType<typeof viewStep>> = {
+    count: () => countTasks(ctx.store, { planId: plan.id }),
+    read: ([first = 0], most) => stepsFrom(ctx.store, plan.id, first, most),
+  };
+  const page = await readPage(ctx, { limit, cursor, beside: head }, steps, (step) => step);
+  return { ...head, steps: page.items, next_cursor: page.next_cursor };
 }
 
 export const memoryPlan = defineActionTool({

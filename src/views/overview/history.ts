@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { requireTask } from '../../core/tasks/api.ts';
 import { freeForm, name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage } from '../../engine/replies.ts';
+import { byKey, pageArguments, pageFields, readPage } from '../../engine/paging.ts';
 import { isoTime } from '../../kernel/clock.ts';
 import { fromJson } from '../../store/json.ts';
 
@@ -30,29 +30,23 @@ export const listEvents = defineOperation({
     ...pageArguments,
   }),
   output: z.object({ ...pageFields, events: z.array(eventView) }),
-  async handler(ctx, { task_id, session_id, types, after, order, limit, cursor }) {
+  async handler(ctx, { task_id, session_id, types, after, order, ...page }) {
     let query = ctx.store.db.selectFrom('events').where('id', '>', after);
     if (task_id) query = query.where('task_id', '=', (await requireTask(ctx.store, task_id)).id);
     if (session_id) query = query.where('session_id', '=', session_id);
     if (types?.length) query = query.where('type', 'in', types);
-    const counted = await query
-      .select(({ fn }) => fn.countAll<number>().as('total'))
-      .executeTakeFirst();
-
-    const [position] = readCursor(cursor);
-    if (position !== undefined) query = query.where('id', order === 'oldest' ? '>' : '<', position);
-    const rows = await query
-      .selectAll()
-      .orderBy('id', order === 'oldest' ? 'asc' : 'desc')
-      .limit(limit + 1)
-      .execute();
-    const events = rows.map(({ id, at, data, ...row }) => ({
-      event_id: id,
-      at: isoTime(at),
-      ...row,
-      data: fromJson(data),
-    }));
-    const { items, next_cursor } = takePage(ctx, events, limit, (event) => event.event_id);
-    return { total: counted?.total ?? 0, events: items, next_cursor };
+    const events = byKey(query.selectAll(), 'id', order === 'oldest' ? 'asc' : 'desc');
+    const { total, items, next_cursor } = await readPage(
+      ctx,
+      page,
+      events,
+      ({ id, at, data, ...row }) => ({
+        event_id: id,
+        at: isoTime(at),
+        ...row,
+        data: fromJson(data),
+      }),
+    );
+    return { total, events: items, next_cursor };
   },
 });

@@ -1,4 +1,5 @@
 import type { Context } from '../../../engine/context.ts';
+import type { Listing } from '../../../engine/paging.ts';
 import { invalidArgument } from '../../../kernel/errors.ts';
 import { FILE_KINDS, RECORD_KINDS, type SearchKind } from '../../../store/schema/knowledge.ts';
 import { excerptOf } from './excerpts.ts';
@@ -10,13 +11,10 @@ import { patternFor, wordsToFind } from './words.ts';
 const MOST_WORDS = 24;
 const EXCERPT_LENGTH = 240;
 
-/** Brings the index up to date, and returns one stretch of the ranking. */
-export async function searchFor(
-  ctx: Context,
-  query: string,
-  kinds: SearchKind[] | undefined,
-  [start, end]: [number, number],
-) {
+type Passage = Awaited<ReturnType<typeof withText>>[number];
+
+/** Brings the index up to date and ranks it. A passage's text is read only when its page is. */
+export async function searchFor(ctx: Context, query: string, kinds: SearchKind[] | undefined) {
   const given = wordsToFind(query);
   if (given.length === 0) throw invalidArgument('query', 'has no letters or digits to look for.');
   if (given.length > MOST_WORDS) ctx.warn(`Only the first ${MOST_WORDS} words were looked for.`);
@@ -30,10 +28,14 @@ export async function searchFor(
 
   const { hits, isPartial } = await rank(ctx, words, kinds);
   const patterns = words.map(patternFor);
-  const results = (await withText(ctx.store, hits.slice(start, end))).map((passage) => {
+  const passages: Listing<Passage> = {
+    count: async () => hits.length,
+    read: ([skipped = 0], limit) => withText(ctx.store, hits.slice(skipped, skipped + limit)),
+  };
+  const view = (passage: Passage) => {
     const { kind, ref, title, path } = passage;
     const { excerpt, line } = excerptOf(passage, patterns, EXCERPT_LENGTH);
     return { kind, id: ref, title, excerpt, path, line: path === null ? null : line };
-  });
-  return { total: hits.length, isPartial, results };
+  };
+  return { passages, view, isPartial };
 }

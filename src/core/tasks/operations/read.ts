@@ -1,13 +1,8 @@
 import * as z from 'zod';
 import { freeForm, name, taskId } from '../../../engine/fields.ts';
 import { defineOperation } from '../../../engine/operation.ts';
-import {
-  pageArguments,
-  pageFields,
-  readCursor,
-  takePage,
-  takeText,
-} from '../../../engine/replies.ts';
+import { pageArguments, pageFields, readPage } from '../../../engine/paging.ts';
+import { takeText } from '../../../engine/replies.ts';
 import { isoTime, isoTimeOrNull } from '../../../kernel/clock.ts';
 import { clip } from '../../../kernel/text.ts';
 import { fromJson } from '../../../store/json.ts';
@@ -16,7 +11,7 @@ import type { Reader } from '../../../store/sql.ts';
 import { checkRunView, latestRunOf, viewCheckRun } from '../../checks/api.ts';
 import { UNFINISHED_STATUSES } from '../../lifecycle.ts';
 import { claimsOn } from '../claims.ts';
-import { countTasks, summariseTasks } from '../listing.ts';
+import { taskListing } from '../listing.ts';
 import { requirePlan } from '../plans/records.ts';
 import { countNotes, recentNotes } from '../progress.ts';
 import { readinessOf } from '../readiness.ts';
@@ -147,7 +142,7 @@ export const listTasks = defineOperation({
     ...pageArguments,
   }),
   output: z.object({ ...pageFields, tasks: z.array(taskSummary) }),
-  async handler(ctx, { status, unfinished, ready, plan_id, parent, label, text, limit, cursor }) {
+  async handler(ctx, { status, unfinished, ready, plan_id, parent, label, text, ...page }) {
     const filter = {
       statuses: status ? [status] : unfinished ? UNFINISHED_STATUSES : undefined,
       ready,
@@ -156,14 +151,8 @@ export const listTasks = defineOperation({
       label,
       text,
     };
-    const rows = await summariseTasks(ctx.store, filter, limit + 1, readCursor(cursor));
-    const tasks = rows.map(({ task }) => task);
-    const { items, next_cursor } = takePage(
-      ctx,
-      tasks,
-      limit,
-      (_task, index) => rows[index]?.cursor ?? '',
-    );
-    return { total: await countTasks(ctx.store, filter), tasks: items, next_cursor };
+    const tasks = taskListing(ctx.store, filter);
+    const { total, items, next_cursor } = await readPage(ctx, page, tasks, ({ task }) => task);
+    return { total, tasks: items, next_cursor };
   },
 });

@@ -3,7 +3,7 @@ import { attachedHandoff, withAttachedHandoff } from '../../../engine/attached-h
 import type { Context } from '../../../engine/context.ts';
 import { name } from '../../../engine/fields.ts';
 import { defineOperation } from '../../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage } from '../../../engine/replies.ts';
+import { byOffset, pageArguments, pageFields, readPage } from '../../../engine/paging.ts';
 import { isoTime, isoTimeOrNull } from '../../../kernel/clock.ts';
 import { clip } from '../../../kernel/text.ts';
 import type { PlanRow } from '../../../store/schema/queue.ts';
@@ -76,24 +76,14 @@ export const listPlans = defineOperation({
     ...pageArguments,
   }),
   output: z.object({ ...pageFields, plans: z.array(planView) }),
-  async handler(ctx, { status, limit, cursor }) {
-    const [offset = 0] = readCursor(cursor);
-    const all = ctx.store.db.selectFrom('plans').selectAll().orderBy('created_at').orderBy('title');
-    const query = status
-      ? all.where('archived_at', status === 'active' ? 'is' : 'is not', null)
-      : all;
-    const rows = await query.execute();
-    const plans: PlanView[] = [];
-    for (const row of rows.slice(offset, offset + limit + 1)) {
-      plans.push(await viewPlan(ctx.store, { ...row, description: clip(row.description, 200) }));
-    }
-    const { items, next_cursor } = takePage(
-      ctx,
-      plans,
-      limit,
-      (_plan, index) => offset + index + 1,
+  async handler(ctx, { status, ...page }) {
+    let query = ctx.store.db.selectFrom('plans').selectAll();
+    if (status) query = query.where('archived_at', status === 'active' ? 'is' : 'is not', null);
+    const plans = byOffset(query.orderBy('created_at').orderBy('title').orderBy('id'));
+    const { total, items, next_cursor } = await readPage(ctx, page, plans, (plan) =>
+      viewPlan(ctx.store, { ...plan, description: clip(plan.description, 200) }),
     );
-    return { total: rows.length, plans: items, next_cursor };
+    return { total, plans: items, next_cursor };
   },
 });
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { PRIORITIES } from '../../../core/tasks/api.ts';
 import { defineOperation } from '../../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage } from '../../../engine/replies.ts';
+import { byOffset, pageArguments, pageFields, readPage } from '../../../engine/paging.ts';
 import { fromJson } from '../../../store/json.ts';
 import { DOCUMENT_STATES, readDocumentStates } from '../documents/files.ts';
 import { debtOf, mergeFindings } from '../findings.ts';
@@ -20,7 +20,6 @@ import {
   assessorView,
   completionView,
   factsView,
-  type SummaryView,
   summaryView,
   viewAssessor,
   viewCompletion,
@@ -148,14 +147,11 @@ export const listAssessments = defineOperation({
   role: 'viewer',
   input: z.object(pageArguments),
   output: z.object({ ...pageFields, assessments: z.array(summaryView) }),
-  async handler(ctx, { limit, cursor }) {
-    const [offset = 0] = readCursor(cursor);
-    const rows = await assessmentsIn(ctx.store).execute();
-    const summaries: SummaryView[] = [];
-    for (const row of rows.slice(offset, offset + limit + 1)) {
-      summaries.push(viewSummary(await withAssessors(ctx.store, row)));
-    }
-    const page = takePage(ctx, summaries, limit, (_summary, index) => offset + index + 1);
-    return { total: rows.length, assessments: page.items, next_cursor: page.next_cursor };
+  async handler(ctx, page) {
+    const assessments = byOffset(assessmentsIn(ctx.store));
+    const { total, items, next_cursor } = await readPage(ctx, page, assessments, async (row) =>
+      viewSummary(await withAssessors(ctx.store, row)),
+    );
+    return { total, assessments: items, next_cursor };
   },
 });

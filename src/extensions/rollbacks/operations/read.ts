@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { defineOperation } from '../../../engine/operation.ts';
-import { pageArguments, pageFields, readCursor, takePage } from '../../../engine/replies.ts';
+import { byKey, pageArguments, pageFields, readPage } from '../../../engine/paging.ts';
 import { rollbackId } from '../fields.ts';
 import { requireRollback, rollbacksIn } from '../records.ts';
 import {
@@ -27,19 +27,12 @@ export const listRollbacks = defineOperation({
   role: 'viewer',
   input: z.object(pageArguments),
   output: z.object({ ...pageFields, rollbacks: z.array(notification) }),
-  async handler(ctx, { limit, cursor }) {
-    const [before = Number.MAX_SAFE_INTEGER] = readCursor(cursor);
-    const rows = await rollbacksIn(ctx.store)
-      .where('seq', '<', before)
-      .limit(limit + 1)
-      .execute();
-    const { total } = await ctx.store.db
-      .selectFrom('rollbacks')
-      .select(({ fn }) => fn.countAll<number>().as('total'))
-      .executeTakeFirstOrThrow();
+  async handler(ctx, page) {
     const project = await projectName(ctx);
-    const views = rows.map((row) => notificationOf(row, project));
-    const page = takePage(ctx, views, limit, (_view, index) => rows[index]?.seq ?? 0);
-    return { total, rollbacks: page.items, next_cursor: page.next_cursor };
+    const rollbacks = byKey(rollbacksIn(ctx.store), 'seq', 'desc');
+    const { total, items, next_cursor } = await readPage(ctx, page, rollbacks, (row) =>
+      notificationOf(row, project),
+    );
+    return { total, rollbacks: items, next_cursor };
   },
 });

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import type { Context } from '../../../engine/context.ts';
 import { defineOperation } from '../../../engine/operation.ts';
-import { takePage, takeText } from '../../../engine/replies.ts';
+import { readPage } from '../../../engine/paging.ts';
+import { takeText } from '../../../engine/replies.ts';
 import { unique } from '../../../kernel/collections.ts';
 import { warnOfDrift } from '../drift.ts';
 import { type FoundPart, findPart } from '../lookup.ts';
@@ -82,15 +83,15 @@ async function fitContent(
     return { content: text, next_offset };
   }
   ctx.warn('This is too large for one reply. Ask for a path from the outline.');
-  const { items, next_cursor } = takePage(
+  const { items, next_cursor } = await readPage(
     ctx,
+    { limit: 150 },
     outline.slice(offset),
-    150,
-    (_path, index) => offset + index + 1,
+    (path) => path,
   );
   return {
     content: null,
     outline: items,
-    next_offset: next_cursor === null ? null : Number(next_cursor),
+    next_offset: next_cursor === null ? null : offset + items.length,
   };
 }
