@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { SECOND } from '../kernel/clock.ts';
-import { sum } from '../kernel/collections.ts';
+import { listAt, sum, valueAt } from '../kernel/collections.ts';
 import type { Client, HookEntries, Launcher } from './client.ts';
 import { commandAndArgs, commandHooks, jsonListItem, jsonServer } from './config/json-entries.ts';
-import { listAt, numberAt, textAt, textsAt, valueAt } from './fields.ts';
+import { numberAt, textAt, textsAt } from './fields.ts';
 import {
   type Headless,
   type RunReport,

@@ -1,8 +1,9 @@
 import { SECOND } from '../kernel/clock.ts';
+import { listAt, valueAt } from '../kernel/collections.ts';
 import type { Client } from './client.ts';
 import { commandAndArgs, commandHooks } from './config/json-entries.ts';
 import { inlineToml, tomlServer } from './config/toml-server.ts';
-import { listAt, numberAt, textAt, valueAt } from './fields.ts';
+import { numberAt, textAt } from './fields.ts';
 import {
   addUsage,
   type Headless,

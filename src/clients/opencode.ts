@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { sum } from '../kernel/collections.ts';
+import { sum, valueAt } from '../kernel/collections.ts';
 import type { Client } from './client.ts';
 import { jsonServer } from './config/json-entries.ts';
 import { opencodePlugin } from './config/opencode-plugin.ts';
-import { numberAt, textAt, valueAt } from './fields.ts';
+import { numberAt, textAt } from './fields.ts';
 import {
   addUsage,
   type Headless,

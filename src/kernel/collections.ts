@@ -29,3 +29,17 @@ export function sum(numbers: Iterable<number>): number {
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
+
+/** The value at a path of keys and list positions in parsed data, or undefined if there is none. */
+export function valueAt(root: unknown, ...path: string[]): unknown {
+  return path.reduce((parent, key) => {
+    if (Array.isArray(parent)) return parent[Number(key)];
+    return isRecord(parent) ? parent[key] : undefined;
+  }, root);
+}
+
+/** The list at a path, or an empty one if something else is there. */
+export function listAt(root: unknown, ...path: string[]): unknown[] {
+  const found = valueAt(root, ...path);
+  return Array.isArray(found) ? found : [];
+}

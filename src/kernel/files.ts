@@ -10,6 +10,7 @@ import {
   realpathSync,
   renameSync,
   rmSync,
+  type Stats,
   statSync,
   writeFileSync,
 } from 'node:fs';
@@ -41,6 +42,15 @@ export function realPath(path: string): string {
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+/** Undefined for any path that cannot be reached, such as one below a file or in a loop of links. */
+export function statIfPresent(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
 }
 
 export function readTextFile(path: string, limit: number = LIMITS.requestBytes): DecodedText {

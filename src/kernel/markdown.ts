@@ -1,4 +1,5 @@
-import { oneLine, printable } from './text.ts';
+import { maskSecrets } from './secrets.ts';
+import { clip, head, oneLine, printable } from './text.ts';
 
 /** Puts text in a code fence that nothing inside it can close. */
 export function fenced(text: string, language = ''): string {
@@ -34,6 +35,50 @@ export function markdownTable(header: readonly string[], rows: readonly string[]
   const line = (cells: readonly string[]) =>
     `| ${cells.map((cell) => cell.replace(/(?<!\\)\|/g, '\\|')).join(' | ')} |`;
   return [line(header), line(header.map(() => '---')), ...rows.map(line)].join('\n');
+}
+
+/** Longer than any credential, so that one which straddles a cut is still recognised. */
+const LOOKAHEAD = 4000;
+
+/** The start of a text, with its credentials masked before anything cuts it. */
+export function maskedHead(text: string, length: number): string {
+  return maskSecrets(printable(head(text, length + LOOKAHEAD)));
+}
+
+/** A user's or an agent's text as one line of Markdown, shortened and with credentials masked. */
+export function maskedText(text: string, length = 200): string {
+  return inlineText(clip(oneLine(maskedHead(text, length)), length));
+}
+
+/** A name or a path as inline code, shortened and with credentials masked. */
+export function maskedCode(text: string, length = 200): string {
+  return inlineCode(clip(maskedHead(text, length), length));
+}
+
+export function markdownLink(label: string, path: string): string {
+  const escaped = encodeURI(path).replace(
+    /[()#?]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
+  );
+  return `[${label}](${escaped})`;
+}
+
+/** Anything but text is left out, so that a part can be written as `condition && text`. */
+export type MarkdownPart = string | false | null | undefined;
+
+export function blocks(...parts: MarkdownPart[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function bullets(items: readonly MarkdownPart[]): string {
+  return items.flatMap((item) => (item ? `- ${item}` : [])).join('\n');
+}
+
+/** A list of `**Label**: value`, without the labels that have no value. */
+export function labelled(entries: Record<string, MarkdownPart>): string {
+  return bullets(
+    Object.entries(entries).map(([label, value]) => value && `**${label}**: ${value}`),
+  );
 }
 
 function longestBacktickRun(text: string): number {

@@ -2,7 +2,7 @@ import { checksFor } from '../../core/checks/api.ts';
 import { latestPlanNotes, openSteps, summariseTasks, tallyTasks } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import type { BriefSection, BriefSubject } from '../../engine/feature.ts';
-import { inlineCode } from '../../kernel/markdown.ts';
+import { bullets, inlineCode } from '../../kernel/markdown.ts';
 import { clip, oneLine, plural } from '../../kernel/text.ts';
 import type { PlanRow, TaskRow } from '../../store/schema/queue.ts';
 import { compiled } from '../../store/sql.ts';
@@ -33,7 +33,7 @@ export async function orientationSections(ctx: Context, subject: BriefSubject) {
 /** A claim fixes its checks, and the queue lists those. Before it, they are the ones in force. */
 async function checksSection(ctx: Context, task: TaskRow): Promise<BriefSection> {
   const checks = checksFor(await ctx.settings(), task);
-  const body = checks.map(({ name, run }) => `- ${name}: ${inlineCode(run)}`).join('\n');
+  const body = bullets(checks.map(({ name, run }) => `${name}: ${inlineCode(run)}`));
   return { topic: 'checks', title: 'Checks', body, source: 'baton.yaml' };
 }
 

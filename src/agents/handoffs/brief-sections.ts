@@ -1,5 +1,6 @@
 import type { Context } from '../../engine/context.ts';
 import type { BriefSection, BriefSubject } from '../../engine/feature.ts';
+import { bullets } from '../../kernel/markdown.ts';
 import { clip, oneLine } from '../../kernel/text.ts';
 import type { HandoffRow } from '../../store/schema/handoffs.ts';
 import { compiled } from '../../store/sql.ts';
@@ -85,7 +86,7 @@ async function sectionOf(handoff: HandoffRow): Promise<BriefSection> {
   return {
     topic: 'notes',
     title: `Handoff ${handoff.id} from ${handoff.agent} (${handoff.status})`,
-    body: lines.flatMap((line) => (line ? `- ${clip(oneLine(line), 1200)}` : [])).join('\n'),
+    body: bullets(lines.map((line) => line && clip(oneLine(line), 1200))),
     source: `baton handoff show ${handoff.id}`,
   };
 }

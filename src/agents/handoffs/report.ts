@@ -1,13 +1,12 @@
-import { unique } from '../../kernel/collections.ts';
+import { unique, valueAt } from '../../kernel/collections.ts';
 import { fenced, inlineCode, inlineText } from '../../kernel/markdown.ts';
 import { clip } from '../../kernel/text.ts';
 import { EXAMPLE_HANDOFF } from './document.ts';
-import { valueAt } from './validation.ts';
 import { HANDOFF_ATTEMPTS, type HandoffVerdict, type HandoffViolation } from './verdict.ts';
 
 /** Whose the document says that it is, however broken the rest. */
 export function agentOf(document: unknown): string | undefined {
-  const agent = valueAt(document, ['handoff', 'agent']);
+  const agent = valueAt(document, 'handoff', 'agent');
   return typeof agent === 'string' && agent.trim() ? clip(agent.trim(), 200) : undefined;
 }
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { MINUTE } from '../../kernel/clock.ts';
-import { isRecord } from '../../kernel/collections.ts';
+import { isRecord, listAt, valueAt } from '../../kernel/collections.ts';
 import { parseJson } from '../../kernel/documents.ts';
 import { BatonError } from '../../kernel/errors.ts';
 import { inputJsonSchema, type JsonSchema } from '../../kernel/json-schema.ts';
@@ -75,7 +75,7 @@ function unfence(given: string): string {
 
 function describeIssue(issue: z.core.$ZodIssue, document: unknown): HandoffViolation {
   const steps = issue.path.map(String);
-  const value = valueAt(document, steps);
+  const value = valueAt(document, ...steps);
   const expected = expectationAt(steps);
   const path = steps.map((step) => `/${step}`).join('');
   const message =
@@ -132,7 +132,7 @@ function findWarnings(document: unknown, now: number): HandoffWarning[] {
   const warnings: HandoffWarning[] = [];
   const warn = (path: string, message: string) => warnings.push({ path, message });
   const { status, timestamp } = recordAt(document, ['handoff']);
-  const verification = valueAt(document, ['verification']);
+  const verification = valueAt(document, 'verification');
 
   if (status === 'complete' && (verification ?? undefined) === undefined) {
     warn('/verification', "Status is 'complete', but there is no verification section");
@@ -142,7 +142,7 @@ function findWarnings(document: unknown, now: number): HandoffWarning[] {
     warn('/verification/commands_executed', 'Verification lists no command that was executed');
   }
   listAt(document, 'files_created').forEach((file, index) => {
-    const purpose = valueAt(file, ['purpose']);
+    const purpose = valueAt(file, 'purpose');
     if (typeof purpose === 'string' && isBlank(purpose)) {
       warn(`/files_created/${index}/purpose`, "The file's purpose is blank");
     }
@@ -158,21 +158,9 @@ function findWarnings(document: unknown, now: number): HandoffWarning[] {
   return warnings;
 }
 
-export function valueAt(root: unknown, steps: string[]): unknown {
-  return steps.reduce((value, step) => {
-    if (Array.isArray(value)) return value[Number(step)];
-    return isRecord(value) ? value[step] : undefined;
-  }, root);
-}
-
 function recordAt(root: unknown, steps: string[]): Record<string, unknown> {
-  const value = valueAt(root, steps);
+  const value = valueAt(root, ...steps);
   return isRecord(value) ? value : {};
-}
-
-function listAt(root: unknown, key: string): unknown[] {
-  const value = valueAt(root, [key]);
-  return Array.isArray(value) ? value : [];
 }
 
 function isBlank(value: unknown): boolean {

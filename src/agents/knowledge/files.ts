@@ -1,7 +1,7 @@
-import { readdirSync, type Stats, statSync } from 'node:fs';
+import { readdirSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../engine/context.ts';
-import { isInside, realPath } from '../../kernel/files.ts';
+import { isInside, realPath, statIfPresent } from '../../kernel/files.ts';
 
 const DEEPEST = 8;
 
@@ -26,13 +26,13 @@ export function knowledgeRoot(ctx: Context): string {
  */
 export function markdownFilesIn(root: string, folder: string, depth = 0): MarkdownFile[] {
   const absolute = join(root, folder);
-  if (depth > DEEPEST || !statOf(absolute)?.isDirectory()) return [];
+  if (depth > DEEPEST || !statIfPresent(absolute)?.isDirectory()) return [];
   if (depth === 0 && !isInside(root, realPath(absolute))) return [];
   return readdirSync(absolute, { withFileTypes: true }).flatMap((entry) => {
     const path = folder + entry.name;
     if (entry.name.startsWith('.')) return [];
     if (entry.isDirectory()) return markdownFilesIn(root, `${path}/`, depth + 1);
-    const stats = /\.md$/i.test(entry.name) ? statOf(join(root, path)) : undefined;
+    const stats = /\.md$/i.test(entry.name) ? statIfPresent(join(root, path)) : undefined;
     if (!stats?.isFile()) return [];
     if (entry.isSymbolicLink() && !isInside(root, realPath(join(root, path)))) return [];
     return [{ path, stamp: stampFrom(stats) }];
@@ -40,20 +40,11 @@ export function markdownFilesIn(root: string, folder: string, depth = 0): Markdo
 }
 
 export function stampOf(path: string): string {
-  const stats = statOf(path);
+  const stats = statIfPresent(path);
   return stats ? stampFrom(stats) : '';
 }
 
 function stampFrom({ size, mtimeMs, ctimeMs }: Stats): string {
   const isUnsettled = Math.abs(Date.now() - ctimeMs) < CLOCK_GRAIN;
   return `${size}:${mtimeMs}:${ctimeMs}${isUnsettled ? `:${performance.now()}` : ''}`;
-}
-
-function statOf(path: string) {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    // A file where a folder should be, or a ring of links: either way nothing is there to read.
-    return undefined;
-  }
 }

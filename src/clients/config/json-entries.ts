@@ -1,8 +1,8 @@
-import { isRecord, unique } from '../../kernel/collections.ts';
+import { isRecord, listAt, unique } from '../../kernel/collections.ts';
 import { shellQuote } from '../../kernel/text.ts';
 import type { FileEdit } from '../../repo/setup/changes.ts';
 import type { HookEntries, Invocation, Launcher, ServerEntry } from '../client.ts';
-import { listAt, textAt, textsAt } from '../fields.ts';
+import { textAt, textsAt } from '../fields.ts';
 import { JsonDocument } from './json-document.ts';
 
 type Steps = Record<'install' | 'remove', (document: JsonDocument) => void>;

@@ -1,8 +1,8 @@
 import { parse, patch } from '@decimalturn/toml-patch';
-import { isRecord } from '../../kernel/collections.ts';
+import { isRecord, valueAt } from '../../kernel/collections.ts';
 import { invalid, messageOf } from '../../kernel/errors.ts';
 import type { Launcher, ServerEntry } from '../client.ts';
-import { numberAt, valueAt } from '../fields.ts';
+import { numberAt } from '../fields.ts';
 import { commandAndArgs, invocationIn } from './json-entries.ts';
 
 type Table = Record<string, unknown>;

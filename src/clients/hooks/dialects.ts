@@ -1,4 +1,5 @@
-import { numberAt, textAt, textsAt, valueAt } from '../fields.ts';
+import { valueAt } from '../../kernel/collections.ts';
+import { numberAt, textAt, textsAt } from '../fields.ts';
 import type { Dialect, Happening, HookEvent } from './event.ts';
 import { afterTool, beforeTool } from './tools.ts';
 

@@ -6,7 +6,7 @@ import type { DomainEvent } from '../../engine/events.ts';
 import { isoTime } from '../../kernel/clock.ts';
 import { encodeLike } from '../../kernel/decode.ts';
 import { readTextIfPresent, writeFileAtomically } from '../../kernel/files.ts';
-import { inlineCode, inlineText, quoted } from '../../kernel/markdown.ts';
+import { blocks, bullets, inlineCode, inlineText, quoted } from '../../kernel/markdown.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import { statusCheckout } from '../../records/status-file/api.ts';
 import { confine } from '../../repo/confine.ts';
@@ -69,7 +69,7 @@ export async function documentFindings(ctx: Context, { data }: DomainEvent<'roll
   );
   if (sections.length === 0) return;
   const heading = `## ${rollback.id}: findings, ${isoTime(await ctx.store.now()).slice(0, 10)}`;
-  appendDecision(await mainCheckout(ctx.repository), [heading, ...sections].join('\n\n'));
+  appendDecision(await mainCheckout(ctx.repository), blocks(heading, ...sections));
 }
 
 function endingEntry(rollback: RollbackRow): string {
@@ -86,8 +86,7 @@ function endingEntry(rollback: RollbackRow): string {
       ? `Health check: ${fromJson(rollback.post_checks).health_check ?? 'not run'}`
       : `Failure: ${inlineText(failure)} Escalated as ${decision_id}.`,
   ];
-  const list = facts.flatMap((fact) => (fact ? `- ${fact}` : [])).join('\n');
-  return `## ${id}: ${verb} ${inlineCode(from_version)}${target}\n\n${list}`;
+  return blocks(`## ${id}: ${verb} ${inlineCode(from_version)}${target}`, bullets(facts));
 }
 
 /** The file is the user's, so Baton only ever adds to its end. */

@@ -4,6 +4,7 @@ import type { Context, Tx } from '../../engine/context.ts';
 import type { BriefSection, Call, Chore } from '../../engine/feature.ts';
 import { DAY } from '../../kernel/clock.ts';
 import { randomId } from '../../kernel/ids.ts';
+import { bullets } from '../../kernel/markdown.ts';
 import { clip } from '../../kernel/text.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { ClaimRow } from '../../store/schema/queue.ts';
@@ -83,7 +84,7 @@ async function isCallers(ctx: Context, call: Call, claim: ClaimRow) {
 export async function rollbackBriefSections(ctx: Context): Promise<BriefSection[]> {
   const notices = await currentNotices(ctx.store, {});
   if (notices.length === 0) return [];
-  const body = notices.map(({ message }) => `- ${message}`).join('\n');
+  const body = bullets(notices.map(({ message }) => message));
   return [{ topic: 'answers', title: 'Rollbacks in the last day', body, source: 'baton rollback' }];
 }
 

@@ -1,4 +1,5 @@
 import type { Tx } from '../../engine/context.ts';
+import { unique } from '../../kernel/collections.ts';
 import { missing } from '../../kernel/errors.ts';
 import { didYouMean } from '../../kernel/text.ts';
 import { fromJson, toFlag } from '../../store/json.ts';
@@ -29,7 +30,7 @@ export function specsCalled(specs: readonly SpecRow[], word: string): SpecRow[] 
   const folded = word.toLowerCase();
   const named = specs.filter(({ name, path }) => name === folded || path === word);
   const typed = specs.filter(({ type }) => type === folded.replace('-', '_'));
-  return [...new Set([...named, ...typed])];
+  return unique([...named, ...typed]);
 }
 
 export async function requireSpec(reader: Reader, word: string): Promise<SpecRow> {

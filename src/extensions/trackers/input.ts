@@ -1,9 +1,8 @@
-import { statSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import type { Context } from '../../engine/context.ts';
 import { normaliseText } from '../../kernel/decode.ts';
 import { BatonError, invalid, invalidArgument, refused } from '../../kernel/errors.ts';
-import { isInside, readTextFile, realPath, toPath } from '../../kernel/files.ts';
+import { isInside, readTextFile, realPath, statIfPresent, toPath } from '../../kernel/files.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { Findings } from './findings.ts';
 import { findBacklog, readBacklogFolder } from './formats/backlog-folder.ts';
@@ -59,8 +58,8 @@ async function locateAndRead(
 
   const worktree = ctx.requireWorktree();
   const given = toPath(path, worktree);
-  const absolute = statOf(given)?.isDirectory() ? findIn(given, format) : given;
-  const stats = statOf(absolute);
+  const absolute = statIfPresent(given)?.isDirectory() ? findIn(given, format) : given;
+  const stats = statIfPresent(absolute);
   const shown = shortPath(worktree, stats?.isFIFO() ? absolute : realPath(absolute));
   const name = label ?? shown;
   if (stats?.isDirectory()) {
@@ -79,7 +78,7 @@ async function locateAndRead(
 function findIn(folder: string, format: Format | undefined): string {
   const files = USUAL_FILES.filter(([kind]) => kind === (format ?? kind))
     .map(([, file]) => join(folder, file))
-    .filter((file) => statOf(file)?.isFile());
+    .filter((file) => statIfPresent(file)?.isFile());
   const backlog = (format ?? 'backlog') === 'backlog' ? findBacklog(folder) : undefined;
   const [only, ...others] = backlog ? [backlog, ...files] : files;
   if (only === undefined) {
@@ -89,15 +88,6 @@ function findIn(folder: string, format: Format | undefined): string {
   if (others.length === 0) return only;
   const names = [only, ...others].map((path) => relative(folder, path) || '.').join(', ');
   throw invalidArgument('path', `${folder} holds several backlogs: ${names}. Name one.`);
-}
-
-function statOf(path: string) {
-  try {
-    return statSync(path);
-  } catch {
-    // Reading the path then says what is wrong with it.
-    return undefined;
-  }
 }
 
 function shortPath(worktree: string, path: string): string {

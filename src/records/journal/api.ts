@@ -1,3 +1,4 @@
+export { maskedText as words } from '../../kernel/markdown.ts';
 export { defaultBranchName, requireDefaultBranch } from './default-branch.ts';
 export { markdownIn, readIn, writeIn } from './files.ts';
 export {
@@ -25,7 +26,6 @@ export {
   sectionsIn,
   textOf,
 } from './outline.ts';
-export { blocks, bullets, code, labelled, link, words } from './prose.ts';
 export { mayChangeFiles } from './reading-calls.ts';
 export { diagnoseGit, planGitRemoval, planGitSetup } from './setup.ts';
 export { fillTemplate } from './templates.ts';

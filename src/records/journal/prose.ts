@@ -1,49 +1,6 @@
-import { inlineCode, inlineText, quoted } from '../../kernel/markdown.ts';
-import { maskSecrets } from '../../kernel/secrets.ts';
-import { clip, head, oneLine, printable } from '../../kernel/text.ts';
+import { bullets, maskedCode, maskedHead, maskedText, quoted } from '../../kernel/markdown.ts';
+import { clip } from '../../kernel/text.ts';
 import { countTokens } from '../../kernel/tokens.ts';
-
-/** Longer than any credential, so that one which straddles a cut is still recognised. */
-const LOOKAHEAD = 4000;
-
-function masked(text: string, length: number): string {
-  return maskSecrets(printable(head(text, length + LOOKAHEAD)));
-}
-
-/** Somebody's words as one line that is safe in git and in Markdown. */
-export function words(text: string, length = 200): string {
-  return inlineText(clip(oneLine(masked(text, length)), length));
-}
-
-/** The same, for a name or a path. */
-export function code(text: string, length = 200): string {
-  return inlineCode(clip(masked(text, length), length));
-}
-
-export function link(label: string, path: string): string {
-  const escaped = encodeURI(path).replace(
-    /[()#?]/g,
-    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
-  );
-  return `[${label}](${escaped})`;
-}
-
-type Part = string | false | null | undefined;
-
-export function blocks(...parts: Part[]): string {
-  return parts.filter(Boolean).join('\n\n');
-}
-
-export function bullets(items: readonly Part[]): string {
-  return items.flatMap((item) => (item ? `- ${item}` : [])).join('\n');
-}
-
-/** A list of `**Label**: value`, without the labels that have no value. */
-export function labelled(entries: Record<string, Part>): string {
-  return bullets(
-    Object.entries(entries).map(([label, value]) => value && `**${label}**: ${value}`),
-  );
-}
 
 /** Writes at a fraction of full length. Each length that it is given is the one at full size. */
 export class Pen {
@@ -54,15 +11,15 @@ export class Pen {
   }
 
   words(text: string, length: number): string {
-    return words(text, this.#length(length));
+    return maskedText(text, this.#length(length));
   }
 
   code(text: string, length: number): string {
-    return code(text, this.#length(length));
+    return maskedCode(text, this.#length(length));
   }
 
   quote(text: string, length: number): string {
-    return quoted(clip(masked(text, length).trim(), this.#length(length)));
+    return quoted(clip(maskedHead(text, length).trim(), this.#length(length)));
   }
 
   some<Item>(items: readonly Item[], most: number): Item[] {

@@ -1,9 +1,8 @@
 import { isoTime } from '../../kernel/clock.ts';
-import { markdownTable } from '../../kernel/markdown.ts';
+import { bullets, labelled, markdownTable, maskedText } from '../../kernel/markdown.ts';
 import { listSome } from '../../kernel/text.ts';
 import type { DecisionRow } from '../../store/schema/decisions.ts';
 import { type RollbackRow, routeOf } from '../../store/schema/rollbacks.ts';
-import { bullets, labelled, words } from '../journal/api.ts';
 import type { StatusFacts } from './facts.ts';
 import type { OwnSection } from './own-sections.ts';
 
@@ -16,7 +15,7 @@ type Table = [header: string[], rows: Cell[][]];
  */
 export function sectionTexts(project: string, facts: StatusFacts, archived: ReadonlySet<string>) {
   const table = ([header, rows]: Table) => {
-    const cells = rows.map((row) => row.map((cell) => words(String(cell ?? ''), 300)));
+    const cells = rows.map((row) => row.map((cell) => maskedText(String(cell ?? ''), 300)));
     const lines = markdownTable(header, cells).split('\n');
     const shown = lines.slice(2).filter((line) => !archived.has(line));
     return shown.length === 0 ? 'None.' : [...lines.slice(0, 2), ...shown].join('\n');
@@ -24,9 +23,9 @@ export function sectionTexts(project: string, facts: StatusFacts, archived: Read
   const latest = facts.handoffs.at(-1)?.handoff;
   return {
     project: labelled({
-      Project: words(project),
-      'Current phase': latest && words(latest.phase),
-      'Current agent': latest && words(latest.next_agent),
+      Project: maskedText(project),
+      'Current phase': latest && maskedText(latest.phase),
+      'Current agent': latest && maskedText(latest.next_agent),
     }),
     phase: table(phases(facts)),
     blocker: table(blockers(facts)),
@@ -39,8 +38,10 @@ export function sectionTexts(project: string, facts: StatusFacts, archived: Read
     metric: metrics(facts),
     action:
       bullets([
-        latest && `${words(latest.next_agent)}: ${words(latest.next_action, 300)}`,
-        ...facts.ready.map(({ task_id, title }) => `${words(task_id)} is ready: ${words(title)}`),
+        latest && `${maskedText(latest.next_agent)}: ${maskedText(latest.next_action, 300)}`,
+        ...facts.ready.map(
+          ({ task_id, title }) => `${maskedText(task_id)} is ready: ${maskedText(title)}`,
+        ),
       ]) || 'None.',
   } satisfies Partial<Record<OwnSection, string>>;
 }

@@ -1,19 +1,9 @@
-import { inlineCode, inlineText } from '../../../kernel/markdown.ts';
+import { inlineCode, inlineText, type MarkdownPart } from '../../../kernel/markdown.ts';
 import type { Merged } from '../findings.ts';
 import { sectionTitle } from '../scoring.ts';
 
-type Block = string | false | null | undefined;
-
-export function blocks(...parts: Block[]): string {
-  return parts.filter(Boolean).join('\n\n');
-}
-
-export function bullets(items: readonly string[]): string {
-  return items.map((item) => `- ${item}`).join('\n');
-}
-
 /** A heading with its body, or nothing if there is no body. */
-export function under(heading: string, body: Block): Block {
+export function under(heading: string, body: MarkdownPart): MarkdownPart {
   return body && `${heading}\n\n${body}`;
 }
 
@@ -30,7 +20,7 @@ export function placesOf({ locations }: Merged): string {
 }
 
 /** A finding in its assessor's words, with whatever else is to be said of it in brackets. */
-export function describeFinding(finding: Merged, ...remarks: Block[]): string {
+export function describeFinding(finding: Merged, ...remarks: MarkdownPart[]): string {
   const said = [
     finding.isRated && finding.priority,
     placesOf(finding),

@@ -1,14 +1,20 @@
 import { isoTime } from '../../../kernel/clock.ts';
 import { groupBy } from '../../../kernel/collections.ts';
 import { numberedId } from '../../../kernel/ids.ts';
-import { inlineCode, inlineText, markdownTable } from '../../../kernel/markdown.ts';
+import {
+  blocks,
+  bullets,
+  inlineCode,
+  inlineText,
+  markdownTable,
+} from '../../../kernel/markdown.ts';
 import { plural } from '../../../kernel/text.ts';
 import { fromJson } from '../../../store/json.ts';
 import { debtOf, type Merged, mergeFindings, phasesOf } from '../findings.ts';
 import { type Assessment, describeMissing, resultsOf } from '../records.ts';
 import { BANDS, type Finished, sectionsOf, sectionTitle } from '../scoring.ts';
 import type { DocumentName } from './files.ts';
-import { areasOf, blocks, bullets, describeFinding, names, placesOf, under } from './prose.ts';
+import { areasOf, describeFinding, names, placesOf, under } from './prose.ts';
 import { renderReport, renderVerdict } from './report.ts';
 
 const TARGET = BANDS.MAINTAIN.floor / 100;

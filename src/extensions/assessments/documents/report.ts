@@ -1,12 +1,12 @@
 import { isoTime } from '../../../kernel/clock.ts';
-import { inlineText, markdownTable } from '../../../kernel/markdown.ts';
+import { blocks, bullets, inlineText, markdownTable } from '../../../kernel/markdown.ts';
 import { fromJson } from '../../../store/json.ts';
 import { debtOf, mergeFindings } from '../findings.ts';
 import { type Assessment, missingFrom, resultsOf } from '../records.ts';
 import { BANDS, type Finished, judge, sectionsOf, sectionTitle } from '../scoring.ts';
 import { describeFacts } from '../sizing.ts';
 import { describeValue } from '../submission.ts';
-import { blocks, bullets, describeFinding, names, under } from './prose.ts';
+import { describeFinding, names, under } from './prose.ts';
 
 /** The body of ASSESSMENT.md. */
 export function renderReport(assessment: Assessment): string {

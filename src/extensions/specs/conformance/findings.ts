@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { unique } from '../../../kernel/collections.ts';
 import { specType } from '../views.ts';
 
 const finding = z.object({ file: z.string(), line: z.number().optional(), message: z.string() });
@@ -60,7 +61,7 @@ export function conclude(found: Findings): Findings & { result: Result } {
     warnings: withoutRepeats(found.warnings),
     undecided: withoutRepeats(found.undecided),
     checked: found.checked,
-    not_checked: [...new Set(found.not_checked)],
+    not_checked: unique(found.not_checked),
   };
 }
 

@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { unique } from '../../../kernel/collections.ts';
 import { BatonError, invalidArgument, missing } from '../../../kernel/errors.ts';
 import { SPEC_TYPES, type SpecType } from '../../../store/schema/specs.ts';
 import { brokenSpec, type ReadFile, type SpecDocument, type SpecPart } from './document.ts';
@@ -64,7 +65,7 @@ function nearestPaths(document: SpecDocument, path: string): string[] {
     .map((ancestor) => document.find(ancestor))
     .find(Boolean);
   const wanted = steps.join('.').toLowerCase();
-  return [...new Set([...document.outline, ...(parent?.children ?? [])])]
+  return unique([...document.outline, ...(parent?.children ?? [])])
     .map((candidate) => ({ candidate, gap: distance(wanted, candidate.toLowerCase()) }))
     .filter(
       ({ candidate, gap }) => gap <= wanted.length / 2 || candidate.toLowerCase().includes(wanted),

@@ -3,13 +3,14 @@ import { digestOf, pointsOf, requireHandoff } from '../../../agents/handoffs/api
 import { claimsOf } from '../../../agents/sessions/api.ts';
 import type { Context } from '../../../engine/context.ts';
 import { sum } from '../../../kernel/collections.ts';
+import { blocks, maskedText } from '../../../kernel/markdown.ts';
 import { countTokens } from '../../../kernel/tokens.ts';
 import { currentBranch } from '../../../repo/repository.ts';
 import type { HandoffRow } from '../../../store/schema/handoffs.ts';
 import { markdownIn, readIn, removeIn, writeIn } from '../files.ts';
 import { BUDGETS } from '../limits.ts';
 import type { LogAccount } from '../logs/account.ts';
-import { blocks, type Pen, words, writeWithin } from '../prose.ts';
+import { type Pen, writeWithin } from '../prose.ts';
 import { fileName, fileNameOf, folderOf, OWN_NAME } from './folder.ts';
 
 /** A third of the budget, so that a branch always has room for its last three. */
@@ -22,7 +23,7 @@ export async function writeBranchHandoff(ctx: Context, handoffId: string): Promi
   const digest = digestOf(handoff);
   await addToBranch(ctx, worktree, fileNameOf(handoff), (pen) =>
     blocks(
-      `# ${words(handoff.agent, 60)} to ${words(handoff.next_agent, 60)} (${handoff.status})`,
+      `# ${maskedText(handoff.agent, 60)} to ${maskedText(handoff.next_agent, 60)} (${handoff.status})`,
       `Next: ${pen.words(handoff.next_action, 1200)}`,
       digest.summary !== handoff.next_action && digest.summary && pen.quote(digest.summary, 2000),
       digest.notes && pen.quote(digest.notes, 2000),
@@ -38,7 +39,7 @@ export async function leavePartingNotes(ctx: Context, worktree: string, log: Log
   const name = fileName(Date.parse(ended_at), 'notes', log.session_id);
   await addToBranch(ctx, worktree, name, (pen) =>
     blocks(
-      `# Notes from ${words(log.agent_type, 60)}`,
+      `# Notes from ${maskedText(log.agent_type, 60)}`,
       `Next: ${pen.words(partingNotes, 3000)}`,
       summary && pen.quote(summary, 2000),
     ),

@@ -1,8 +1,15 @@
 import { basename, posix } from 'node:path';
-import { markdownTable } from '../../../kernel/markdown.ts';
+import {
+  blocks,
+  bullets,
+  markdownLink,
+  markdownTable,
+  maskedCode,
+  maskedText,
+} from '../../../kernel/markdown.ts';
 import { plural } from '../../../kernel/text.ts';
 import { BUDGETS } from '../limits.ts';
-import { blocks, bullets, code, link, type Pen, words, writeWithin } from '../prose.ts';
+import { type Pen, writeWithin } from '../prose.ts';
 import type { Excerpt } from './carried-over.ts';
 import type { DashboardFacts } from './gathering.ts';
 
@@ -18,7 +25,7 @@ export function dashboardText(facts: DashboardFacts): string {
   return writeWithin(BUDGETS.dashboard, (pen) =>
     blocks(
       MARK,
-      `# Handoff Dashboard${project ? `: ${words(project, 60)}` : ''}`,
+      `# Handoff Dashboard${project ? `: ${maskedText(project, 60)}` : ''}`,
       'Read-only (ADR-014). Write to your session log, a branch handoff or a memory instead: see ' +
         '[the session protocol](SESSION-PROTOCOL.md).',
       archive && `Earlier history is in ${linkTo(archive.path)}, and \`baton search\` finds it.`,
@@ -40,8 +47,8 @@ export function dashboardText(facts: DashboardFacts): string {
   );
 }
 
-function linkTo(path: string, label = code(path)): string {
-  return link(label, posix.relative('.agents', path));
+function linkTo(path: string, label = maskedCode(path)): string {
+  return markdownLink(label, posix.relative('.agents', path));
 }
 
 function table(header: string[], rows: string[][], pen: Pen, most: number): string {
@@ -93,7 +100,7 @@ function needsPerson({ queue, branches }: DashboardFacts, pen: Pen): string {
     pen.list(
       decisions,
       15,
-      ({ id, level, summary }) => `${words(id, 40)} (${level}): ${pen.words(summary, 200)}`,
+      ({ id, level, summary }) => `${maskedText(id, 40)} (${level}): ${pen.words(summary, 200)}`,
     ),
     decisions.length > 0 && 'Answer these with `baton inbox`.',
     pen.list(

@@ -1,10 +1,18 @@
 import { basename } from 'node:path';
 import { COUNTERS } from '../../../agents/sessions/api.ts';
+import {
+  blocks,
+  bullets,
+  labelled,
+  markdownLink,
+  maskedCode,
+  maskedText,
+} from '../../../kernel/markdown.ts';
 import { maskSecrets } from '../../../kernel/secrets.ts';
 import { head, plural, slugify } from '../../../kernel/text.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
 import { BUDGETS } from '../limits.ts';
-import { blocks, bullets, code, labelled, link, type Pen, words, writeWithin } from '../prose.ts';
+import { type Pen, writeWithin } from '../prose.ts';
 import type { LogAccount } from './account.ts';
 
 const NOT_RECORDED = 'not recorded';
@@ -26,7 +34,7 @@ export function logPathFor(log: LogAccount): string {
 export function logText(log: LogAccount): string {
   return writeWithin(BUDGETS.log, (pen) =>
     blocks(
-      `# Session ${numberOf(log)}: ${words(log.objective, 80)}`,
+      `# Session ${numberOf(log)}: ${maskedText(log.objective, 80)}`,
       '## Session Metadata',
       metadata(log, pen),
       '## Protocol Compliance',
@@ -49,15 +57,15 @@ function metadata(log: LogAccount, pen: Pen): string {
   const { branch, commit, worker_id, end_cause } = log;
   return labelled({
     Date: log.started_at.slice(0, 10),
-    Branch: branch ? code(branch) : commit ? 'detached HEAD' : NOT_RECORDED,
+    Branch: branch ? maskedCode(branch) : commit ? 'detached HEAD' : NOT_RECORDED,
     'Starting Commit': commit
-      ? code(commit.slice(0, 12))
+      ? maskedCode(commit.slice(0, 12))
       : branch
         ? 'before the first'
         : NOT_RECORDED,
     Objective: pen.words(log.objective, 600),
-    Agent: words(log.agent_type, 60),
-    Worker: worker_id !== log.agent_type && worker_id && words(worker_id, 60),
+    Agent: maskedText(log.agent_type, 60),
+    Worker: worker_id !== log.agent_type && worker_id && maskedText(worker_id, 60),
     Started: log.started_at,
     Ended: end_cause && `${log.ended_at}, ${ENDINGS[end_cause]} (${log.state})`,
   });
@@ -80,7 +88,7 @@ function workLog(log: LogAccount, pen: Pen): string {
   const part = (title: string, body: string | undefined) => body && `### ${title}\n\n${body}`;
   const task = ({ task_id, title, outcome, evidence, attempts, notes }: LogAccount['tasks'][0]) =>
     [
-      `${words(task_id, 60)} ${pen.words(title, 160)}: ${outcome.replace('_', ' ')}`,
+      `${maskedText(task_id, 60)} ${pen.words(title, 160)}: ${outcome.replace('_', ' ')}`,
       evidence && `, evidence ${evidence}`,
       attempts > 0 && `, ${plural(attempts, 'refusal')}`,
       notes && notes !== log.notes && `. ${pen.words(notes, 400)}`,
@@ -120,8 +128,8 @@ function references(log: LogAccount, pen: Pen): string {
   );
   return [
     labelled({
-      Session: `${code(log.session_id)}, in full with ${code(`baton session show ${log.session_id}`)}`,
-      'Previous session': previous && link(words(previous), previous),
+      Session: `${maskedCode(log.session_id)}, in full with ${maskedCode(`baton session show ${log.session_id}`)}`,
+      'Previous session': previous && markdownLink(maskedText(previous), previous),
       Plan: log.plan && pen.words(log.plan.title, 200),
     }),
     pen.list(handoffs, 10, (handoff) => `**Handoff**: ${handoff}`),

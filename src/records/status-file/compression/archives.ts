@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
+import { blocks, bullets, maskedCode } from '../../../kernel/markdown.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
-import { blocks, bullets, code, markdownIn, readIn } from '../../journal/api.ts';
+import { markdownIn, readIn } from '../../journal/api.ts';
 
 const STEM = `${OWN_PATHS.statusArchives}v`;
 const MOST_LISTED = 20;
@@ -26,7 +27,9 @@ export function statusArchives(root: string): StatusArchive[] {
 
 /** One that a person wrote names no source, and is taken to belong. */
 export function archivesOf(source: string, archives: StatusArchive[]): StatusArchive[] {
-  return archives.filter((archive) => (factIn(archive, 'Source') ?? code(source)) === code(source));
+  return archives.filter(
+    (archive) => (factIn(archive, 'Source') ?? maskedCode(source)) === maskedCode(source),
+  );
 }
 
 function factIn({ text }: StatusArchive, label: string): string | undefined {

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { isoTime } from '../../../kernel/clock.ts';
 import { unique } from '../../../kernel/collections.ts';
+import { labelled, markdownLink, maskedCode, maskedText } from '../../../kernel/markdown.ts';
 import { listSome } from '../../../kernel/text.ts';
-import { code, fillTemplate, labelled, link, words } from '../../journal/api.ts';
+import { fillTemplate } from '../../journal/api.ts';
 import { putSection } from '../own-sections.ts';
 import type { Compression } from '../views.ts';
 import { archivePath, archivesOf, referenceTo, type StatusArchive } from './archives.ts';
@@ -38,16 +39,18 @@ export async function compress(request: CompressionRequest): Promise<Compressed 
   const version = Math.max(0, ...archives.map((archive) => archive.version)) + 1;
   const earlier = archivesOf(path, archives);
   const moved = textOfEntries(text, moving);
-  const phases = unique(entriesOfKind(moving, 'phase').map((phase) => words(phaseName(phase), 60)));
+  const phases = unique(
+    entriesOfKind(moving, 'phase').map((phase) => maskedText(phaseName(phase), 60)),
+  );
   const timestamp = isoTime(now).replace(/\.\d+Z$/, 'Z');
   const facts = labelled({
-    Source: code(path),
+    Source: maskedCode(path),
     Created: timestamp,
     Reason: reason,
     Period: periodOf(moved) ?? `until ${timestamp.slice(0, 10)}`,
     Phases: unique([phases[0], phases.at(-1)]).join(' through '),
     'Previous archives': listSome(
-      earlier.toReversed().map((one) => link(`v${one.version}`, posix.basename(one.path))),
+      earlier.toReversed().map((one) => markdownLink(`v${one.version}`, posix.basename(one.path))),
       10,
     ),
   });
@@ -81,7 +84,7 @@ function noticeOf(path: string, figures: Omit<Compression, 'notice'>): string {
 **Phases Archived:** ${listSome(figures.phases_archived, 20) || 'none'}
 **Reason:** ${figures.reason}
 
-${words(posix.basename(path))} has been compressed. Historical data preserved in archive.
+${maskedText(posix.basename(path))} has been compressed. Historical data preserved in archive.
 
 ---`;
 }

@@ -1,6 +1,7 @@
 import { unique } from '../../../kernel/collections.ts';
+import { blocks, bullets, labelled, maskedText } from '../../../kernel/markdown.ts';
 import { listSome, plural } from '../../../kernel/text.ts';
-import { blocks, bullets, fieldLike, labelled, words } from '../../journal/api.ts';
+import { fieldLike } from '../../journal/api.ts';
 import type { Entry } from './entries.ts';
 import type { Kind } from './vocabulary.ts';
 
@@ -41,7 +42,7 @@ export function summaryOf(moving: readonly Entry[], staying: readonly Entry[]): 
   ] as const;
   return blocks(
     ...moved('phase').map((phase) =>
-      part(`Phase: ${words(phaseName(phase))}`, phaseSummary(phase)),
+      part(`Phase: ${maskedText(phaseName(phase))}`, phaseSummary(phase)),
     ),
     part('Blockers Resolved', list(moved('blocker').map(outcome(/^(resolution|fix|outcome)/)))),
     part('Risks Mitigated or Accepted', list(moved('risk').map(outcome(/^mitigation/)))),
@@ -61,7 +62,7 @@ export function summaryOf(moving: readonly Entry[], staying: readonly Entry[]): 
 function list(lines: string[]): string {
   const rest = lines.length - MOST_LISTED;
   return bullets([
-    ...lines.slice(0, MOST_LISTED).map((line) => words(line)),
+    ...lines.slice(0, MOST_LISTED).map((line) => maskedText(line)),
     rest > 0 && `…and ${rest} more`,
   ]);
 }
@@ -71,7 +72,7 @@ function periodOfEntries(entries: Entry[]): string | undefined {
 }
 
 function phaseSummary(phase: Entry): string {
-  const field = (name: RegExp) => words(fieldLike(phase.fields, name) ?? '', 300);
+  const field = (name: RegExp) => maskedText(fieldLike(phase.fields, name) ?? '', 300);
   return (
     labelled({
       Duration: periodOfEntries([phase]) ?? field(/^duration/),
@@ -86,7 +87,7 @@ function phaseSummary(phase: Entry): string {
 function handoffSummary(handoffs: Entry[]): string {
   if (handoffs.length === 0) return '';
   const agents = unique(handoffs.flatMap(({ fields }) => [fields.get('from'), fields.get('to')]));
-  const names = agents.flatMap((agent) => (agent ? words(agent, 60) : []));
+  const names = agents.flatMap((agent) => (agent ? maskedText(agent, 60) : []));
   const parts = [
     plural(handoffs.length, 'handoff'),
     periodOfEntries(handoffs),
