@@ -26,7 +26,7 @@ import type {
 import type { Entry } from './linking.ts';
 import { stateOf } from './merging.ts';
 import type { Reconciled } from './reconcile.ts';
-import type { Link } from './untangle.ts';
+import type { Link } from './cycle-breaking.ts';
 
 declare module '../../engine/events.ts' {
   interface EventData {}

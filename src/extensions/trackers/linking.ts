@@ -5,7 +5,7 @@ import type { Arrival } from './arrivals.ts';
 import type { Findings } from './findings.ts';
 import { type Delivery, isOwnFormat, type Known } from './matching.ts';
 import { difference } from './merging.ts';
-import { type Link, untangle } from './untangle.ts';
+import { type Link, breakCycles } from './cycle-breaking.ts';
 import { fold } from './vocabulary.ts';
 
 /** A record with its place in the queue. Links name keys, as new tasks have no ids yet. */
@@ -116,7 +116,7 @@ export async function planLinks(reader: Reader, entries: readonly Entry[], findi
       drop(link, 'IDLE_LINK', 'its own subtask, as every parent does');
     }
   }
-  for (const [link, cycle] of untangle(links.filter((link) => !dropped.has(link)))) {
+  for (const [link, cycle] of breakCycles(links.filter((link) => !dropped.has(link)))) {
     const why = `which would close the cycle ${cycle.map(nameOf).join(' → ')}`;
     drop(link, link.kind === 'inferred' ? 'IDLE_LINK' : 'CYCLE', why);
   }
