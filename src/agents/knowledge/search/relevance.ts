@@ -2,7 +2,8 @@ import type { Context } from '../../../engine/context.ts';
 import { clip, head, oneLine } from '../../../kernel/text.ts';
 import { excerptOf } from './excerpts.ts';
 import { indexFiles } from './file-index.ts';
-import { rankMemories, withText } from './ranking.ts';
+import { readMemory } from '../memories.ts';
+import { type Hit, rankMemories, withText } from './ranking.ts';
 import { patternFor, wordsToFind } from './words.ts';
 
 const MOST_MEMORIES = 3;
@@ -21,6 +22,22 @@ function subjectWords(text: string): string[] {
 }
 
 /**
+ * The first hits that are not difficulty profiles. A profile holds only figures for a planner, yet
+ * would rank high for every task of its plan, whose title it has.
+ */
+async function withoutProfiles(ctx: Context, hits: Hit[], most: number): Promise<Hit[]> {
+  const kept: Hit[] = [];
+  for (const hit of hits) {
+    if (kept.length === most) break;
+    if (hit.path === null) continue;
+    // The index does not store categories. The file may have gone since it was indexed.
+    const memory = await readMemory(ctx, { slug: hit.ref, path: hit.path }).catch(() => undefined);
+    if (memory && memory.category !== 'difficulty-profile') kept.push(hit);
+  }
+  return kept;
+}
+
+/**
  * The memories that bear on a piece of work. Something always ranks first, so a memory must also
  * open with a word of the work's title, or with two of its other words.
  */
@@ -29,9 +46,7 @@ export async function relevantMemories(ctx: Context, title: string, details: str
   if (words.length === 0) return [];
   await indexFiles(ctx, ['memory']);
   const hits = await rankMemories(ctx, words, 50);
-  // A profile is figures for a planner to look up, and shares its plan's title with every task.
-  const advice = hits.filter(({ ref }) => !ref.startsWith('difficulty-profile-'));
-  const contenders = advice.slice(0, 2 * MOST_MEMORIES);
+  const contenders = await withoutProfiles(ctx, hits, 2 * MOST_MEMORIES);
 
   const patterns = words.map(patternFor);
   const inTitle = subjectWords(title).map(patternFor);
