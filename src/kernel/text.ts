@@ -67,7 +67,7 @@ export function slugify(text: string, length = 40): string {
 }
 
 /** Two letters that changed places are one slip, though they take two edits to mend. */
-function slipsBetween(one: string, other: string): number {
+function typoDistance(one: string, other: string): number {
   const edits = distance(one, other);
   const lettersOf = (text: string) => [...text].sort().join('');
   return edits === 2 && lettersOf(one) === lettersOf(other) ? 1 : edits;
@@ -83,7 +83,7 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   let best: string | undefined;
   let bestDistance = Math.min(3, Math.floor(word.length / 4)) + 1;
   for (const candidate of candidates) {
-    const candidateDistance = slipsBetween(foldName(word), foldName(candidate));
+    const candidateDistance = typoDistance(foldName(word), foldName(candidate));
     if (candidateDistance < bestDistance) {
       best = candidate;
       bestDistance = candidateDistance;

@@ -37,7 +37,7 @@ export class YamlFault extends Error {
   }
 }
 
-type Complain = (problem: string, offset: number | undefined) => YamlFault;
+type ReportFault = (problem: string, offset: number | undefined) => YamlFault;
 
 /** The value of a YAML document, in time that grows with its length whatever is in it. */
 export function readYaml(source: string, keepsDigits: boolean): unknown {
@@ -47,7 +47,7 @@ export function readYaml(source: string, keepsDigits: boolean): unknown {
   // Text that was copied from a web page has no-break spaces where YAML needs plain ones.
   const text = source.includes('\u00a0') ? source.replace(LINE_LEAD, withPlainSpaces) : source;
   const lines = new LineCounter();
-  const complain: Complain = (problem, offset = 0) => {
+  const complain: ReportFault = (problem, offset = 0) => {
     const { line, col } = lines.linePos(offset);
     return new YamlFault('syntax', problem, { line, column: col });
   };
@@ -93,9 +93,9 @@ class Expansion {
   readonly #anchors = new Map<string, Expanded>();
   readonly #mostCharacters: number;
   readonly #keepsDigits: boolean;
-  readonly #complain: Complain;
+  readonly #complain: ReportFault;
 
-  constructor(mostCharacters: number, keepsDigits: boolean, complain: Complain) {
+  constructor(mostCharacters: number, keepsDigits: boolean, complain: ReportFault) {
     this.#mostCharacters = mostCharacters;
     this.#keepsDigits = keepsDigits;
     this.#complain = complain;

@@ -6,7 +6,7 @@ import { isInside, realPath, statIfPresent } from '../../kernel/files.ts';
 const DEEPEST = 8;
 
 /** Within this many milliseconds, a second change can leave a file's times as they were. */
-const CLOCK_GRAIN = 100;
+const FILE_TIME_RESOLUTION_MS = 100;
 
 export interface MarkdownFile {
   /** From the top of the worktree; absolute for a file of another checkout. */
@@ -45,6 +45,6 @@ export function stampOf(path: string): string {
 }
 
 function stampFrom({ size, mtimeMs, ctimeMs }: Stats): string {
-  const isUnsettled = Math.abs(Date.now() - ctimeMs) < CLOCK_GRAIN;
+  const isUnsettled = Math.abs(Date.now() - ctimeMs) < FILE_TIME_RESOLUTION_MS;
   return `${size}:${mtimeMs}:${ctimeMs}${isUnsettled ? `:${performance.now()}` : ''}`;
 }

@@ -54,7 +54,10 @@ export function memoryFiles(ctx: Context): MemoryFile[] {
   return [...bySlug.values()].sort((a, b) => (a.slug < b.slug ? -1 : 1));
 }
 
-export async function readMemory(ctx: Context, { slug, path }: Pick<MemoryFile, 'slug' | 'path'>): Promise<Memory> {
+export async function readMemory(
+  ctx: Context,
+  { slug, path }: Pick<MemoryFile, 'slug' | 'path'>,
+): Promise<Memory> {
   return parseMemory(readTextFile(resolve(knowledgeRoot(ctx), path)).text, slug, path);
 }
 

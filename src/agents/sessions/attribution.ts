@@ -15,14 +15,14 @@ export interface Attribution {
   problem?: BatonError | undefined;
 }
 
-interface Whereabouts {
+interface CallerLocation {
   connectionId: string;
   clientKey: string | null;
   worktree: string | null;
   workerId: string | null;
 }
 
-const selectNearby = compiled((db, here: Whereabouts) =>
+const selectNearby = compiled((db, here: CallerLocation) =>
   db
     .selectFrom('sessions')
     .selectAll()
@@ -75,7 +75,7 @@ async function* candidateSessions(ctx: Context, reader: Reader, identity: Identi
   const isCurrent = (session: SessionRow) =>
     clientKey === null || [null, clientKey].includes(session.client_key);
   yield fitting.filter((session) => session.connection_id === caller.id && isCurrent(session));
-  yield await lentSessions(reader, workspace.host, worktree);
+  yield await runnerSessions(reader, workspace.host, worktree);
   // A conversation's session that another live server has taken is that server's.
   const free = fitting.filter((session) => session.holder === 'shell');
   yield free.filter((session) => clientKey !== null && session.client_key === clientKey);
@@ -93,7 +93,7 @@ async function* candidateSessions(ctx: Context, reader: Reader, identity: Identi
 }
 
 /** Whoever calls from the worktree of a runner's claim is the agent that the runner started. */
-export async function lentSessions(reader: Reader, host: string, worktree: string | null) {
+export async function runnerSessions(reader: Reader, host: string, worktree: string | null) {
   const here = await claimsHeldIn(reader, host, worktree);
   const session = await findSession(
     reader,

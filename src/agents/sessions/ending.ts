@@ -11,7 +11,7 @@ import { unique } from '../../kernel/collections.ts';
 import { changedBetween, readWorktreeState } from '../../repo/worktree-state.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { ClaimRow } from '../../store/schema/queue.ts';
-import type { Finding } from '../../store/schema/session-shapes.ts';
+import type { SessionFinding } from '../../store/schema/session-shapes.ts';
 import type { EndCause, SessionRow } from '../../store/schema/sessions.ts';
 import type { Reader } from '../../store/sql.ts';
 import { countThisCall } from './calls.ts';
@@ -62,7 +62,7 @@ export async function endSession(ctx: Context, id: string, ending: Ending): Prom
     await countThisCall(tx);
     const session = await requireSession(tx, id);
     if (session.state !== 'open' || ending.isDue?.(session, tx.now) === false) return session;
-    if (isLeaving) await handBackClaims(tx, id, saved);
+    if (isLeaving) await releaseSessionClaims(tx, id, saved);
     return closeSession(tx, session, ending, changed);
   });
 }
@@ -76,7 +76,7 @@ async function filesChangedIn(ctx: Context, session: SessionRow): Promise<string
   return changedBetween(worktree, baseline, await readWorktreeState(worktree));
 }
 
-async function handBackClaims(tx: Tx, sessionId: string, saved: WorkByClaim): Promise<void> {
+async function releaseSessionClaims(tx: Tx, sessionId: string, saved: WorkByClaim): Promise<void> {
   for (const claim of await heldClaimsOf(tx, sessionId)) {
     const task = await lockTask(tx, claim.task_id);
     if (task.status === 'verifying') continue;
@@ -147,9 +147,9 @@ async function judgeHandoffs(tx: Tx, session: SessionRow, files: string[] | unde
   const lists = said
     .flatMap((data) => [data.files_created, data.files_modified])
     .filter(Array.isArray);
-  const findings: Finding[] = [];
+  const findings: SessionFinding[] = [];
   if (files && lists.length > 0) {
-    const seen = { worktree: session.worktree, files, isShared: await hadCompany(tx, session) };
+    const seen = { worktree: session.worktree, files, isShared: await sharedWorktree(tx, session) };
     findings.push(...compareFiles({ files_modified: lists.flat() }, seen, null));
   }
   const run = await lastCheckRunOf(tx, session.id);
@@ -158,7 +158,7 @@ async function judgeHandoffs(tx: Tx, session: SessionRow, files: string[] | unde
 }
 
 /** Whether another session was at work in the same checkout at any time during this one. */
-async function hadCompany(reader: Reader, session: SessionRow): Promise<boolean> {
+async function sharedWorktree(reader: Reader, session: SessionRow): Promise<boolean> {
   const other = await reader.db
     .selectFrom('sessions')
     .select('id')

@@ -9,19 +9,23 @@ import { validate } from '../../kernel/validate.ts';
 import { isOwnFile } from '../../repo/own-files.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckResult, ClaimRow } from '../../store/schema/queue.ts';
-import type { Finding } from '../../store/schema/session-shapes.ts';
+import type { SessionFinding } from '../../store/schema/session-shapes.ts';
 import { accountOf, addCounts, patchAccount } from './records.ts';
 
 const MOST_FINDINGS = 100;
 const MOST_SUBJECTS = 50;
 
-const WORDING: Record<Finding['kind'], string> = {
+const WORDING: Record<SessionFinding['kind'], string> = {
   files_not_changed: 'Reported as changed, but git shows no change',
   files_not_reported: 'Changed, but not reported',
   checks_not_passed: 'Reported as passing, but failed when Baton ran it',
 };
 
-function found(kind: Finding['kind'], task_id: string | null, subjects: string[]): Finding[] {
+function found(
+  kind: SessionFinding['kind'],
+  task_id: string | null,
+  subjects: string[],
+): SessionFinding[] {
   if (subjects.length === 0) return [];
   const message = `${WORDING[kind]}: ${listSome(subjects)}.`;
   return [{ kind, task_id, subjects: subjects.slice(0, MOST_SUBJECTS), message }];
@@ -50,7 +54,11 @@ export interface SeenByGit {
 }
 
 /** Compares the files that an agent listed with those that changed. */
-export function compareFiles(account: unknown, seen: SeenByGit, taskId: string | null): Finding[] {
+export function compareFiles(
+  account: unknown,
+  seen: SeenByGit,
+  taskId: string | null,
+): SessionFinding[] {
   const named = filesNamedIn(account, seen.worktree)?.filter((path) => !isOwnFile(path));
   if (!named) return [];
   const [isNamed, isChanged] = [new Set(named), new Set(seen.files)];
@@ -63,7 +71,7 @@ export function compareFiles(account: unknown, seen: SeenByGit, taskId: string |
 }
 
 /** Work on another machine that was not pushed is out of sight, and nothing is inferred. */
-export function findingsInCompletion(claim: ClaimRow): Finding[] {
+export function findingsInCompletion(claim: ClaimRow): SessionFinding[] {
   const work = fromJson(claim.work);
   if (claim.worktree === null && !work) return [];
   const { worktree } = claim;
@@ -71,15 +79,15 @@ export function findingsInCompletion(claim: ClaimRow): Finding[] {
   return compareFiles(fromJson(claim.report)?.output, seen, claim.task_id);
 }
 
-const word = z.object({ verification: reportFields.verification });
+const reportedVerification = z.object({ verification: reportFields.verification });
 
 /** The checks that failed, if the agent's own `verification` says that all was well. */
 export function compareChecks(
   account: unknown,
   results: Pick<CheckResult, 'name' | 'passed'>[],
   taskId: string | null,
-): Finding[] {
-  const said = validate(word, account);
+): SessionFinding[] {
+  const said = validate(reportedVerification, account);
   if (!said.ok || evidenceOfSelfReport(said.value) !== 'reported') return [];
   const failed = results.flatMap(({ name, passed }) => (passed ? [] : name));
   return found('checks_not_passed', taskId, failed);
@@ -91,13 +99,20 @@ const refusalDetails = z.object({
 });
 
 /** A refused report is stored nowhere, so it is judged as the refusal goes out. */
-export function findingsInRefusal(given: Record<string, unknown>, error: unknown): Finding[] {
+export function findingsInRefusal(
+  given: Record<string, unknown>,
+  error: unknown,
+): SessionFinding[] {
   if (!(error instanceof BatonError) || error.code !== 'VERIFICATION_FAILED') return [];
   const { data } = refusalDetails.safeParse(error.details);
   return data ? compareChecks(given, data.checks, data.task_id) : [];
 }
 
-export async function addFindings(tx: Tx, sessionId: string, findings: Finding[]): Promise<void> {
+export async function addFindings(
+  tx: Tx,
+  sessionId: string,
+  findings: SessionFinding[],
+): Promise<void> {
   if (findings.length === 0) return;
   await addCounts(tx, sessionId, { discrepancies: findings.length });
   const earlier = fromJson((await accountOf(tx, sessionId)).findings);

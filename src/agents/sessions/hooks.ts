@@ -4,11 +4,11 @@ import { readWorktreeState } from '../../repo/worktree-state.ts';
 import type { Baseline } from '../../store/schema/queue.ts';
 import type { SessionRow } from '../../store/schema/sessions.ts';
 import type { Reader } from '../../store/sql.ts';
-import { lentSessions } from './attribution.ts';
+import { runnerSessions } from './attribution.ts';
 import { briefSession } from './brief.ts';
 import { endSession } from './ending.ts';
 import { countFileUse, type FileUse } from './file-use.ts';
-import { keptByHooks, openSession, resumeSession } from './lifecycle.ts';
+import { openSession, ownedByHooks, resumeSession } from './lifecycle.ts';
 import { countCall, noteFailedCall, patchSession } from './records.ts';
 
 /** One conversation of a coding client, under the client's own id for it. */
@@ -44,8 +44,8 @@ export async function ensureClientSession(tx: Tx, conversation: Conversation, ba
   const { client, key, worktree } = conversation;
   const known = await latestOf(tx, key);
   const isClosed = known !== undefined && known.state !== 'open';
-  const own = isClosed ? await resumeSession(tx, known.id, keptByHooks) : known;
-  const [lent] = await lentSessions(tx, tx.ctx.workspace.host, worktree);
+  const own = isClosed ? await resumeSession(tx, known.id, ownedByHooks) : known;
+  const [lent] = await runnerSessions(tx, tx.ctx.workspace.host, worktree);
   const session = own?.state === 'open' ? own : lent;
   if (!session) return openSession(tx, { origin: 'hook', conversation, baseline });
   if (session.client === client && session.client_key === key) return session;

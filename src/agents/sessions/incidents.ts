@@ -163,17 +163,17 @@ function rootCause(context: Record<string, unknown>, setbacks: Setback[]): strin
   return [stated ?? [], causes].flat().join('\n') || 'No step was blocked, and no cause was given.';
 }
 
-/** A queue worker writes no summary, so its notes on the tasks that it mended stand in for one. */
+/** A queue worker writes no summary, so its notes on the tasks that it repaired stand in for one. */
 async function resolutions(
   reader: Reader,
   sessionId: string,
   setbacks: Setback[],
 ): Promise<string> {
-  const mended = (await claimsOf(reader, sessionId)).filter(
+  const repaired = (await claimsOf(reader, sessionId)).filter(
     ({ state, task_id }) =>
       state === 'completed' && setbacks.some((one) => one.task_id === task_id),
   );
-  const notes = mended.map((claim) => {
+  const notes = repaired.map((claim) => {
     const note = fromJson(claim.report)?.notes;
     return typeof note === 'string' ? note : `Completed ${claim.task_id}.`;
   });

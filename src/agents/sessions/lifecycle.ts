@@ -34,7 +34,7 @@ export async function openSession(tx: Tx, draft: SessionDraft): Promise<SessionR
   const id = randomId('sess');
   const session: SessionRow = {
     ...NO_COUNTS,
-    ...(conversation ? keptByHooks(tx) : takeCharge(tx, id)),
+    ...(conversation ? ownedByHooks(tx) : takeOwnership(tx, id)),
     id,
     seq: await takeNumbers(tx, 'session order'),
     agent_type: agentType,
@@ -75,20 +75,20 @@ export async function openSession(tx: Tx, draft: SessionDraft): Promise<SessionR
   return session;
 }
 
-type Keeper = Pick<
+type SessionOwner = Pick<
   SessionRow,
   'connection_id' | 'holder' | 'host' | 'pid' | 'lease' | 'expires_at'
 >;
 
 /** No process stands behind such a session, until its conversation's MCP server takes charge. */
-export function keptByHooks(tx: Tx): Keeper {
+export function ownedByHooks(tx: Tx): SessionOwner {
   const { host } = tx.ctx.workspace;
   const lease = IDLE_LIMIT;
   return { connection_id: '', holder: 'shell', host, pid: 0, lease, expires_at: tx.now + lease };
 }
 
 /** Makes this connection the one that keeps a session alive. Returns the columns that say so. */
-export function takeCharge(tx: Tx, sessionId: string): Keeper {
+export function takeOwnership(tx: Tx, sessionId: string): SessionOwner {
   const { caller, workspace } = tx.ctx;
   const lease = caller.holder === 'shell' ? IDLE_LIMIT : SERVER_LEASE;
   tx.afterCommit.push(() => ownSessions(caller).set(sessionId, tx.now + lease / 3));
@@ -108,7 +108,7 @@ export function isOrphaned(ctx: Context, session: SessionRow): boolean {
 }
 
 /** Takes over a session, reopening it if it was closed without its agent's say. */
-export async function resumeSession(tx: Tx, id: string, keeper = takeCharge) {
+export async function resumeSession(tx: Tx, id: string, keeper = takeOwnership) {
   const found = await findSession(tx, id);
   if (!found || found.end_cause === 'finished') return found;
   const reopened = { state: 'open', end_cause: null, ended_at: null } as const;

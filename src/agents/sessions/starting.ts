@@ -8,7 +8,7 @@ import type { SessionRow } from '../../store/schema/sessions.ts';
 import { attribute } from './attribution.ts';
 import { extendBundle, filesToRead } from './file-use.ts';
 import { isRevisionist, noteBlockedSteps } from './incidents.ts';
-import { DEFAULT_AGENT_TYPE, joinPlan, openSession, takeCharge } from './lifecycle.ts';
+import { DEFAULT_AGENT_TYPE, joinPlan, openSession, takeOwnership } from './lifecycle.ts';
 import { patchAccount, patchSession } from './records.ts';
 
 export const sessionStart = z.object({
@@ -45,7 +45,7 @@ async function adoptPrepared(tx: Tx, agentType: string, workerId: string | undef
   if (session?.origin === 'runner') return session;
   if (session?.origin !== 'hook' || session.steps_attempted > 0) return undefined;
   return patchSession(tx, session.id, {
-    ...takeCharge(tx, session.id),
+    ...takeOwnership(tx, session.id),
     origin: 'agent',
     agent_type: agentType,
     opened_as: agentType,

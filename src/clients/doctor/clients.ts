@@ -8,13 +8,13 @@ import type { Client, HookEntries, ServerEntry } from '../client.ts';
 import { instructionsIn } from '../config/instructions.ts';
 import { HOOK_TIMEOUT, PROBE } from '../hooks/event.ts';
 import { launcherFor } from '../setup/selection.ts';
+import { type Diagnosis, failed, ok, warning } from './diagnosis.ts';
 import { examineServer } from './server.ts';
-import { failed, ok, type Verdict, warning } from './verdicts.ts';
 
 /** Examines clients' files. A command that several of them share is run only once. */
 export class ClientExaminer {
   readonly #root: string;
-  readonly #verdicts = new Map<string, Verdict>();
+  readonly #verdicts = new Map<string, Diagnosis>();
 
   constructor(root: string) {
     this.#root = root;
@@ -38,7 +38,7 @@ export class ClientExaminer {
     return findings;
   }
 
-  async #server(entry: ServerEntry, again: string): Promise<Verdict> {
+  async #server(entry: ServerEntry, again: string): Promise<Diagnosis> {
     const invocation = entry.read(this.#read(entry.path));
     if (!invocation) return failed(`${entry.path} has no entry for Baton.`, again);
     if (invocation.argv.length === 0) {
@@ -48,7 +48,7 @@ export class ClientExaminer {
     return this.#once(JSON.stringify(invocation), () => examineServer(this.#root, invocation));
   }
 
-  async #hooks(entries: HookEntries, again: string): Promise<Verdict> {
+  async #hooks(entries: HookEntries, again: string): Promise<Diagnosis> {
     const { commands, missing } = entries.read(this.#read(entries.path));
     if (missing.length > 0) {
       return failed(`${entries.path} has no hook for ${missing.join(', ')}.`, again);
@@ -60,7 +60,7 @@ export class ClientExaminer {
     return ok(`${entries.path} has them all, and they run`);
   }
 
-  async #probe(command: string): Promise<Verdict> {
+  async #probe(command: string): Promise<Diagnosis> {
     const input = JSON.stringify({ hook_event_name: PROBE });
     const env = { CLAUDE_PROJECT_DIR: this.#root };
     const { output } = await runCommand({
@@ -77,13 +77,13 @@ export class ClientExaminer {
     );
   }
 
-  async #instructions(path: string, again: string): Promise<Verdict> {
+  async #instructions(path: string, again: string): Promise<Diagnosis> {
     const text = this.#read(path);
     if ((await instructionsIn(path).install(text)) === text) return ok(`${path} has Baton's block`);
     return warning(`Baton's block in ${path} is missing or out of date.`, again);
   }
 
-  async #once(key: string, examine: () => Promise<Verdict>): Promise<Verdict> {
+  async #once(key: string, examine: () => Promise<Diagnosis>): Promise<Diagnosis> {
     const verdict = this.#verdicts.get(key) ?? (await examine());
     this.#verdicts.set(key, verdict);
     return verdict;

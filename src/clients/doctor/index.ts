@@ -14,7 +14,7 @@ import type { CheckCommand } from '../../store/schema/queue.ts';
 import { lastHookFailure } from '../hooks/failures.ts';
 import { connectedClients } from '../setup/selection.ts';
 import { ClientExaminer } from './clients.ts';
-import { failed, ok, type Verdict, warning } from './verdicts.ts';
+import { type Diagnosis, failed, ok, warning } from './diagnosis.ts';
 
 export interface DoctorOptions extends Pick<CallOptions, 'signal' | 'onProgress'> {
   skipChecks?: boolean | undefined;
@@ -29,17 +29,17 @@ export async function diagnose(workspace: Workspace, options: DoctorOptions): Pr
   const examine = async (
     subject: string,
     remedy: string,
-    work: () => Promise<Verdict | Finding[]>,
+    work: () => Promise<Diagnosis | Finding[]>,
   ) => {
     options.onProgress?.({ message: `Examining: ${subject}` });
     const found = await work().catch((error) => failed(messageOf(error), remedy));
     findings.push(...(Array.isArray(found) ? found : [{ subject, ...found }]));
   };
 
-  const mendSettings = `Mend ${SETTINGS_FILE}, and commit it on the default branch.`;
-  await examine('settings', mendSettings, () => examineSettings(workspace));
-  const mendDatabase = 'Check BATON_DB, the permissions and the disk, or run `baton restore`.';
-  await examine('database', mendDatabase, () => examineDatabase(workspace));
+  const settingsRemedy = `Mend ${SETTINGS_FILE}, and commit it on the default branch.`;
+  await examine('settings', settingsRemedy, () => examineSettings(workspace));
+  const databaseRemedy = 'Check BATON_DB, the permissions and the disk, or run `baton restore`.';
+  await examine('database', databaseRemedy, () => examineDatabase(workspace));
   await examine('git', 'Mend that, then run `baton init`.', () => diagnoseGit(workspace));
 
   const clients = connectedClients(root);
@@ -60,12 +60,12 @@ export async function diagnose(workspace: Workspace, options: DoctorOptions): Pr
 
   const settings = await workspace.settings().catch(() => undefined);
   for (const check of settings && !options.skipChecks ? configuredChecks(settings) : []) {
-    await examine(`check ${check.name}`, mendSettings, () => examineCheck(root, check, options));
+    await examine(`check ${check.name}`, settingsRemedy, () => examineCheck(root, check, options));
   }
   return findings;
 }
 
-async function examineSettings(workspace: Workspace): Promise<Verdict> {
+async function examineSettings(workspace: Workspace): Promise<Diagnosis> {
   const { settings, source, defaultBranch, hasUncommittedEdits } =
     await workspace.settingsInForce();
   const commit = `Commit ${SETTINGS_FILE} on ${defaultBranch.name}.`;
@@ -79,7 +79,7 @@ async function examineSettings(workspace: Workspace): Promise<Verdict> {
   return warning(`${SETTINGS_FILE} is not committed, so an agent could loosen its checks.`, commit);
 }
 
-async function examineDatabase(workspace: Workspace): Promise<Verdict> {
+async function examineDatabase(workspace: Workspace): Promise<Diagnosis> {
   const { store } = workspace;
   const location = describeLocation(store.location);
   await workspace.assertOwnDatabase();

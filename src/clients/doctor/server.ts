@@ -8,12 +8,12 @@ import { VERSION } from '../../kernel/version.ts';
 import { childEnvironment } from '../../repo/git.ts';
 import type { Invocation } from '../client.ts';
 import { textAt } from '../fields.ts';
-import { failed, ok, type Verdict, warning } from './verdicts.ts';
+import { type Diagnosis, failed, ok, warning } from './diagnosis.ts';
 
-const PATIENCE = { timeout: 30 * SECOND };
+const REQUEST_OPTIONS = { timeout: 30 * SECOND };
 
 /** Starts a server as a client would, and calls a tool that needs the repository and the database. */
-export async function examineServer(root: string, { argv, env }: Invocation): Promise<Verdict> {
+export async function examineServer(root: string, { argv, env }: Invocation): Promise<Diagnosis> {
   const [command = '', ...args] = argv.map((word) => expand(word, root));
   const shown = `\`${maskSecrets(argv.map(shellQuote).join(' '))}\``;
   const variables = Object.entries(childEnvironment(env)).map(([name, value = '']) => [
@@ -33,7 +33,7 @@ export async function examineServer(root: string, { argv, env }: Invocation): Pr
   });
   const client = new Client({ name: 'baton-doctor', version: VERSION });
   try {
-    await client.connect(transport, PATIENCE);
+    await client.connect(transport, REQUEST_OPTIONS);
     const verdict = await question(client, shown);
     const database = expand(env.BATON_DB ?? '', root);
     if (verdict.status !== 'ok' || !database || database === process.env.BATON_DB) return verdict;
@@ -54,15 +54,15 @@ export async function examineServer(root: string, { argv, env }: Invocation): Pr
   }
 }
 
-async function question(client: Client, shown: string): Promise<Verdict> {
+async function question(client: Client, shown: string): Promise<Diagnosis> {
   const { name, version } = client.getServerVersion() ?? {};
   if (name !== 'baton') {
     return failed(`${shown} is another server, "${name}".`, 'Run `baton init --command baton`.');
   }
-  const { tools } = await client.listTools(undefined, PATIENCE);
+  const { tools } = await client.listTools(undefined, REQUEST_OPTIONS);
   // Both tool sets have this one. It changes nothing, and looks for a task that no queue has.
   const probe = { name: 'get_task', arguments: { task_id: '(doctor)' } };
-  const { content } = await client.callTool(probe, PATIENCE);
+  const { content } = await client.callTool(probe, REQUEST_OPTIONS);
   const reply: unknown = JSON.parse(textAt(content[0], 'text') ?? '{}');
   if (textAt(reply, 'error', 'code') !== 'TASK_NOT_FOUND') {
     const cause = clip(textAt(reply, 'error', 'message') ?? 'It gave an unexpected answer.', 400);

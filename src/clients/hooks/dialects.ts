@@ -1,6 +1,6 @@
 import { valueAt } from '../../kernel/collections.ts';
 import { numberAt, textAt, textsAt } from '../fields.ts';
-import type { Dialect, Happening, HookEvent } from './event.ts';
+import type { Dialect, HookEvent, HookEventDetails } from './event.ts';
 import { afterTool, beforeTool } from './tools.ts';
 
 type Payload = Record<string, unknown>;
@@ -24,7 +24,7 @@ function commandHook(
 function readCommandHook(
   payload: Payload,
   hasFailed: (payload: Payload) => boolean | undefined,
-): Happening | undefined {
+): HookEventDetails | undefined {
   const tool = textAt(payload, 'tool_name');
   const input = payload.tool_input;
   const id = textAt(payload, 'tool_use_id') ?? textAt(payload, 'timestamp');
@@ -73,7 +73,7 @@ function opencode(payload: Payload): HookEvent | undefined {
   return { ...happening, client: 'opencode', conversation, folder: undefined };
 }
 
-function readPluginHook({ hook, input, output }: Payload): Happening | undefined {
+function readPluginHook({ hook, input, output }: Payload): HookEventDetails | undefined {
   const tool = textAt(input, 'tool');
   switch (hook === 'event' ? textAt(input, 'type') : hook) {
     case 'start':
@@ -103,7 +103,7 @@ function readPluginHook({ hook, input, output }: Payload): Happening | undefined
 }
 
 /** A tool that throws never reaches `tool.execute.after`. */
-function readFailedPart(part: unknown): Happening | undefined {
+function readFailedPart(part: unknown): HookEventDetails | undefined {
   if (textAt(part, 'state', 'status') !== 'error') return undefined;
   const input = valueAt(part, 'state', 'input');
   return afterTool({ id: textAt(part, 'callID'), tool: textAt(part, 'tool'), input, failed: true });

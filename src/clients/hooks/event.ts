@@ -18,14 +18,14 @@ export interface ToolUse {
 }
 
 /** What a payload means to Baton, in the same words for every client. */
-export type Happening =
+export type HookEventDetails =
   | ToolUse
   | { kind: 'start' | 'end' }
   | { kind: 'stop'; isRepeat: boolean }
   /** The agent is about to call one of Baton's own tools. */
   | { kind: 'call'; tool: string; input: unknown };
 
-export type HookEvent = Happening & {
+export type HookEvent = HookEventDetails & {
   client: string;
   /** The client's own id for the conversation. */
   conversation: string;

@@ -44,8 +44,8 @@ async function act(event: HookEvent, place: Place, options: HookOptions): Promis
     if (isBacklogged) options.collectInBackground(place.root);
     return {};
   }
-  const { passTurningPoint } = await import('./turning-points.ts');
-  return passTurningPoint(event, place);
+  const { handleLifecycleEvent } = await import('./lifecycle-events.ts');
+  return handleLifecycleEvent(event, place);
 }
 
 /** The parser's own message is not passed on, as it quotes the payload. */

@@ -36,11 +36,11 @@ export function noteToolUse(place: Place, use: ToolUse & HookEvent): { isBacklog
   const box = toolNotes(place.stateDir);
   const waiting = box.list();
   box.drop(note);
-  return { isBacklogged: hasWaitedAnotherTerm(waiting) };
+  return { isBacklogged: isCollectionDue(waiting) };
 }
 
 /** True once in each term of waiting, so that an outage does not start a process for every event. */
-function hasWaitedAnotherTerm(waiting: Note[]): boolean {
+function isCollectionDue(waiting: Note[]): boolean {
   const [first, last] = [waiting[0], waiting.at(-1)];
   if (!first || !last) return false;
   const termAt = (time: number) => Math.floor((time - first.at) / LONGEST_WAIT);

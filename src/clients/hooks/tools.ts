@@ -1,5 +1,5 @@
 import { textAt } from '../fields.ts';
-import type { Happening } from './event.ts';
+import type { HookEventDetails } from './event.ts';
 
 /** How each client spells one of Baton's tools. Cursor leaves out the server, so any might be. */
 const OWN_TOOL = /^(?:mcp__baton__|mcp_baton_|baton[_-]|MCP:)(.+)$/;
@@ -23,13 +23,13 @@ interface ReportedUse {
 }
 
 /** Before a tool, only Baton's own matter. */
-export function beforeTool(name: string | undefined, input: unknown): Happening | undefined {
+export function beforeTool(name: string | undefined, input: unknown): HookEventDetails | undefined {
   const tool = OWN_TOOL.exec(name ?? '')?.[1];
   return tool === undefined ? undefined : { kind: 'call', tool, input };
 }
 
 /** After a tool, Baton's own are left out, as it has counted them. */
-export function afterTool({ id, tool, input, failed }: ReportedUse): Happening | undefined {
+export function afterTool({ id, tool, input, failed }: ReportedUse): HookEventDetails | undefined {
   if (tool === undefined || OWN_TOOL.test(tool)) return undefined;
   if (OWN_COMMAND.test(textAt(input, 'command') ?? '')) return undefined;
   const isRead = READING_TOOLS.includes(tool.toLowerCase());

@@ -27,12 +27,16 @@ import {
   requireAssessment,
   resultsOf,
 } from './records.ts';
-import { BANDS, judge, sectionsOf, sectionTitle, type Verdict } from './scoring.ts';
+import { type AssessmentScore, BANDS, judge, sectionsOf, sectionTitle } from './scoring.ts';
 
 const TOPIC = 'assessment_verdict';
 
 /** Brings the status and the inbox up to date. Nobody must approve figures that have since moved. */
-export async function takeStock(tx: Tx, assessment: Assessment, hasNews: boolean): Promise<void> {
+export async function refreshAssessment(
+  tx: Tx,
+  assessment: Assessment,
+  hasNews: boolean,
+): Promise<void> {
   const { id } = assessment;
   const revision = assessment.revision + Number(hasNews);
   await withdrawQuestion(tx, assessment, 'The results have changed since.');
@@ -54,7 +58,7 @@ async function withdrawQuestion(tx: Tx, { decision_id }: Assessment, reason: str
   if (question?.status === 'open') await withdrawDecision(tx, question, reason);
 }
 
-function askForApproval(tx: Tx, assessment: Assessment, verdict: Verdict) {
+function askForApproval(tx: Tx, assessment: Assessment, verdict: AssessmentScore) {
   const { id, assessors } = assessment;
   const results = resultsOf(assessment);
   const band = BANDS[verdict.recommendation];

@@ -6,7 +6,7 @@ import { BANDS, type Finished } from './scoring.ts';
 type Kind = 'strengths' | 'weaknesses' | 'recommendations' | 'issues' | 'risks';
 
 /** One finding, with all who made it. Its words are those of the first. */
-export interface Merged {
+export interface MergedFinding {
   text: string;
   kinds: Kind[];
   agents: string[];
@@ -27,35 +27,37 @@ const ABSENCE = /^(there (is|are) no|lacks?( of)?|missing) /;
  * Equal for two findings that differ only in case, punctuation, articles, plurals or how they say
  * "no". Anything looser would fold "no unit tests" into "no load tests", and lose one of them.
  */
-function gistOf(text: string): string {
+function comparisonKey(text: string): string {
   const folded = text.normalize('NFKC').toLowerCase();
   const words = folded.match(/[\p{Letter}\p{Mark}\p{Number}+#<>%]+/gu) ?? [folded];
   const phrase = words.filter((word) => !ARTICLES.has(word)).join(' ');
   return phrase.replace(ABSENCE, 'no ').replace(/(?<=\p{Letter}{3})(?<!http|s)s(?= |$)/gu, '');
 }
 
-export function mergeFindings(results: readonly Finished[], ...kinds: Kind[]): Merged[] {
+export function mergeFindings(results: readonly Finished[], ...kinds: Kind[]): MergedFinding[] {
   const mentions = kinds.flatMap((kind) =>
     results.flatMap((result) => result[kind].map((finding) => ({ kind, result, finding }))),
   );
-  return [...groupBy(mentions, ({ finding }) => gistOf(finding.text)).values()].map((same) => {
-    const given = (field: keyof AssessmentFinding) =>
-      unique(same.flatMap(({ finding }) => finding[field] ?? []));
-    const raisers = unique(same.map(({ result }) => result));
-    const rated = PRIORITIES.find((priority) => given('severity').includes(priority));
-    return {
-      text: given('text')[0] ?? '',
-      kinds: unique(same.map(({ kind }) => kind)),
-      agents: raisers.map(({ agent }) => agent),
-      sections: unique(raisers.map(({ section }) => section)),
-      priority: rated ?? impliedPriority(raisers),
-      isRated: rated !== undefined,
-      locations: given('location'),
-      references: given('reference'),
-      efforts: given('effort'),
-      mitigations: given('mitigation'),
-    };
-  });
+  return [...groupBy(mentions, ({ finding }) => comparisonKey(finding.text)).values()].map(
+    (same) => {
+      const given = (field: keyof AssessmentFinding) =>
+        unique(same.flatMap(({ finding }) => finding[field] ?? []));
+      const raisers = unique(same.map(({ result }) => result));
+      const rated = PRIORITIES.find((priority) => given('severity').includes(priority));
+      return {
+        text: given('text')[0] ?? '',
+        kinds: unique(same.map(({ kind }) => kind)),
+        agents: raisers.map(({ agent }) => agent),
+        sections: unique(raisers.map(({ section }) => section)),
+        priority: rated ?? impliedPriority(raisers),
+        isRated: rated !== undefined,
+        locations: given('location'),
+        references: given('reference'),
+        efforts: given('effort'),
+        mitigations: given('mitigation'),
+      };
+    },
+  );
 }
 
 /** Only an assessor can call something critical. */
@@ -67,14 +69,14 @@ function impliedPriority(raisers: readonly Finished[]): Priority {
   return isRepeated ? 'medium' : 'low';
 }
 
-function mostPressingFirst(findings: readonly Merged[]): Merged[] {
+function sortByPriority(findings: readonly MergedFinding[]): MergedFinding[] {
   return findings.toSorted(
     (a, b) => rankOf(a.priority) - rankOf(b.priority) || b.agents.length - a.agents.length,
   );
 }
 
-export function debtOf(results: readonly Finished[]): Merged[] {
-  return mostPressingFirst(mergeFindings(results, 'issues', 'weaknesses'));
+export function debtOf(results: readonly Finished[]): MergedFinding[] {
+  return sortByPriority(mergeFindings(results, 'issues', 'weaknesses'));
 }
 
 const PHASE_TITLES: Record<Priority, string> = {
@@ -86,7 +88,7 @@ const PHASE_TITLES: Record<Priority, string> = {
 
 export interface Phase {
   title: string;
-  steps: (Merged & { action: string })[];
+  steps: (MergedFinding & { action: string })[];
 }
 
 /** The plan that a person reads and the tasks that follow from approving it are both this. */
@@ -94,7 +96,7 @@ export function phasesOf(results: readonly Finished[]): Phase[] {
   const work = mergeFindings(results, 'issues', 'recommendations', 'weaknesses').filter(
     ({ kinds, priority }) => priority === 'critical' || kinds.some((kind) => kind !== 'weaknesses'),
   );
-  const steps = mostPressingFirst(work).map((step) => ({
+  const steps = sortByPriority(work).map((step) => ({
     ...step,
     action: step.kinds.includes('recommendations') ? step.text : `Fix: ${step.text}`,
   }));

@@ -6,7 +6,7 @@ import { formatDuration } from '../../kernel/clock.ts';
 import { toJson } from '../../store/json.ts';
 import type { AssessorResult, AssessorRow } from '../../store/schema/assessments.ts';
 import type { Db } from '../../store/sql.ts';
-import { takeStock } from './conclusion.ts';
+import { refreshAssessment } from './conclusion.ts';
 import { type Assessment, isAwaited, patchAssessor, requireAssessment } from './records.ts';
 import { timeToBegin } from './starting.ts';
 
@@ -20,7 +20,7 @@ async function move(tx: Tx, assessor: AssessorRow, step: Step): Promise<void> {
   const { assessment_id, agent } = assessor;
   const data = { assessment_id, agent, status: step.status };
   await tx.emit({ type: 'assessment.progressed', data });
-  await takeStock(tx, await requireAssessment(tx, assessment_id), hasEnded);
+  await refreshAssessment(tx, await requireAssessment(tx, assessment_id), hasEnded);
 }
 
 /** Starts its time. One that had failed or timed out gets another try. */

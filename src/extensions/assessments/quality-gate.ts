@@ -15,7 +15,7 @@ export const qualityGate = z.object({
 });
 
 /** What is lacking in the results themselves; undefined where nothing is. */
-function lacksOf(assessment: Assessment) {
+function gapsInResults(assessment: Assessment) {
   const results = resultsOf(assessment);
   const unestimated = results.filter((result) => {
     const steps = phasesOf([result]).flatMap((phase) => phase.steps);
@@ -42,10 +42,10 @@ function lacksOf(assessment: Assessment) {
 
 /** What a person should know is absent before they approve. */
 export function shortcomingsOf(assessment: Assessment): string[] {
-  return Object.values(lacksOf(assessment)).filter((lack) => lack !== undefined);
+  return Object.values(gapsInResults(assessment)).filter((lack) => lack !== undefined);
 }
 
-const DOCUMENT_LACKS: Record<DocumentState['state'], string | undefined> = {
+const DOCUMENT_GAPS: Record<DocumentState['state'], string | undefined> = {
   current: undefined,
   edited: undefined,
   absent: 'is not written; run `baton assess report`',
@@ -58,10 +58,10 @@ export function checkQualityGate(
   assessment: Assessment,
   documents: Record<DocumentName, DocumentState>,
 ): z.output<typeof qualityGate> {
-  const lacks = lacksOf(assessment);
+  const lacks = gapsInResults(assessment);
   const inFile = (name: DocumentName) => {
     const { path, state } = documents[name];
-    return DOCUMENT_LACKS[state] && `${path} ${DOCUMENT_LACKS[state]}.`;
+    return DOCUMENT_GAPS[state] && `${path} ${DOCUMENT_GAPS[state]}.`;
   };
   const unconcluded = assessment.decision_id === null ? 'There is no recommendation.' : undefined;
   const unapproved =

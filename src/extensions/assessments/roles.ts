@@ -7,7 +7,7 @@ export interface Role {
   weight: number;
   section: string;
   focus: string;
-  /** Matches a name that `essenceOf` has reduced. */
+  /** Matches a name that `normaliseRoleName` has reduced. */
   pattern: RegExp;
 }
 
@@ -63,18 +63,18 @@ export const ROLES = {
   },
 } satisfies Record<string, Role>;
 
-const RANKS = /^(senior|lead|principal|staff|software)+/;
-const TRADES =
+const SENIORITY_PREFIXES = /^(senior|lead|principal|staff|software)+/;
+const JOB_SUFFIXES =
   /(engineer(s|ing)?|dev(eloper)?s?|agent|assessor|reviewer|analyst|specialist|lead)+$/;
 
 /** `Senior Front-end Dev` and `frontend_developer` both come to `frontend`. */
-function essenceOf(agent: string): string {
+function normaliseRoleName(agent: string): string {
   const letters = agent.toLowerCase().replace(/[^\p{Letter}\p{Number}]/gu, '');
-  return letters.replace(RANKS, '').replace(TRADES, '') || letters || agent;
+  return letters.replace(SENIORITY_PREFIXES, '').replace(JOB_SUFFIXES, '') || letters || agent;
 }
 
 export function roleOf(agent: string): Role | undefined {
-  const essence = essenceOf(agent);
+  const essence = normaliseRoleName(agent);
   return Object.values(ROLES).find(({ pattern }) => pattern.test(essence));
 }
 
@@ -82,7 +82,7 @@ export function roleOf(agent: string): Role | undefined {
 function isSameAssessor(first: string, second: string): boolean {
   const role = roleOf(first);
   const isSameRole = role !== undefined && role !== ROLES.data && role === roleOf(second);
-  return isSameRole || essenceOf(first) === essenceOf(second);
+  return isSameRole || normaliseRoleName(first) === normaliseRoleName(second);
 }
 
 /** The one among several assessors that a name means, however each was spelled. */
@@ -93,14 +93,17 @@ export function findByAgent<Item extends { agent: string }>(items: readonly Item
   return same ?? (ofRole.length === 1 ? ofRole[0] : undefined);
 }
 
-export interface Seat {
+export interface WeightedAssessor {
   agent: string;
   /** In hundredths. */
   weight: number;
 }
 
 /** The assessors that some names stand for, each once, with their weights. */
-export function seatsFor(agents: readonly string[], weights: Record<string, number> = {}): Seat[] {
+export function weightedAssessors(
+  agents: readonly string[],
+  weights: Record<string, number> = {},
+): WeightedAssessor[] {
   const names = agents
     .map(oneLine)
     .filter((agent, at, all) => all.findIndex((other) => isSameAssessor(other, agent)) === at);

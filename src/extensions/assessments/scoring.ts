@@ -1,8 +1,8 @@
 import { groupBy, sum } from '../../kernel/collections.ts';
 import type { AssessorResult, Recommendation } from '../../store/schema/assessments.ts';
-import { ROLES, roleOf, type Seat } from './roles.ts';
+import { ROLES, roleOf, type WeightedAssessor } from './roles.ts';
 
-export type Finished = Seat & AssessorResult;
+export type Finished = WeightedAssessor & AssessorResult;
 
 interface Band {
   /** The lowest score in it, in hundredths. */
@@ -55,13 +55,13 @@ function meanScore(results: readonly Finished[]): number {
   return (isOverEdge ? rounded - 1 : rounded) / 100;
 }
 
-export interface Verdict {
+export interface AssessmentScore {
   score: number;
   recommendation: Recommendation;
   rationale: string;
 }
 
-export function judge(results: readonly Finished[]): Verdict | undefined {
+export function judge(results: readonly Finished[]): AssessmentScore | undefined {
   if (results.length === 0) return undefined;
   const score = meanScore(results);
   const recommendation = bandOf(results);

@@ -1,6 +1,6 @@
 import type { Context, Tx } from '../../engine/context.ts';
 import { findAssessment, isOpen, requireAssessment } from './records.ts';
-import { findByAgent, roleOf, seatsFor } from './roles.ts';
+import { findByAgent, roleOf, weightedAssessors } from './roles.ts';
 import { addAssessor, DEFAULT_TIME_LIMIT, openAssessment, survey } from './starting.ts';
 
 /**
@@ -14,12 +14,12 @@ export async function prepareSequence(ctx: Context, agent: string, next: string 
   return async (tx: Tx): Promise<void> => {
     const latest = await findAssessment(tx);
     if (facts && !(latest && isOpen(latest))) {
-      const seats = seatsFor(agents);
+      const seats = weightedAssessors(agents);
       await openAssessment(tx, { seats, facts, timeLimit: DEFAULT_TIME_LIMIT, isSequential: true });
     }
     const assessment = await requireAssessment(tx);
     if (!assessment.is_sequential || !isOpen(assessment)) return;
-    const newcomers = seatsFor(agents).filter(
+    const newcomers = weightedAssessors(agents).filter(
       (seat) => !findByAgent(assessment.assessors, seat.agent),
     );
     for (const [index, seat] of newcomers.entries()) {

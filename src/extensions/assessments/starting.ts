@@ -19,14 +19,14 @@ import {
   isOpen,
   requireAssessment,
 } from './records.ts';
-import { roleOf, type Seat } from './roles.ts';
+import { roleOf, type WeightedAssessor } from './roles.ts';
 import { describeFacts, SIZINGS } from './sizing.ts';
 
 export const DEFAULT_TIME_LIMIT = HOUR;
 const PHASE = 'assessment';
 
 export interface Opening {
-  seats: Seat[];
+  seats: WeightedAssessor[];
   facts: RepositoryFacts;
   timeLimit: number;
   planId?: string | undefined;
@@ -76,7 +76,7 @@ export async function openAssessment(tx: Tx, opening: Opening): Promise<Assessme
 export async function addAssessor(
   tx: Tx,
   assessment: AssessmentRow,
-  seat: Seat & { position: number; task_id: string | null },
+  seat: WeightedAssessor & { position: number; task_id: string | null },
 ): Promise<void> {
   const deadline = tx.now + timeToBegin(assessment, seat);
   await tx.db
@@ -104,7 +104,7 @@ export function focusOf(agent: string): string {
   return roleOf(agent)?.focus ?? 'whatever falls to that role';
 }
 
-function taskFor(assessment: AssessmentRow, { agent }: Seat): TaskDraft {
+function taskFor(assessment: AssessmentRow, { agent }: WeightedAssessor): TaskDraft {
   const facts = describeFacts(fromJson(assessment.facts));
   const shape = {
     agent,

@@ -11,7 +11,7 @@ import { awaitAgain, beginWork, giveUp, recordResult } from './progress.ts';
 import { type Assessment, findAssessment, isAwaited, isOpen } from './records.ts';
 import { readResult, submission } from './submission.ts';
 
-interface Post {
+interface AssessorTask {
   assessment: Assessment;
   assessor: AssessorRow;
   task: TaskRow;
@@ -19,7 +19,7 @@ interface Post {
 
 /** Any other task costs no query here, as claiming and completing are hot paths. */
 function forAssessor<Event extends Pick<DomainEvent, 'task'>>(
-  react: (tx: Tx, post: Post, event: Event) => Promise<void>,
+  react: (tx: Tx, post: AssessorTask, event: Event) => Promise<void>,
 ) {
   return async (tx: Tx, event: Event): Promise<void> => {
     const { task } = event;
@@ -67,7 +67,7 @@ export const assessorReactions: EventHandlers<Tx> = {
 };
 
 /** A worker that has only the worker tools gives its result with the completion. */
-async function takeResultOfTask(tx: Tx, { assessor, task }: Post): Promise<void> {
+async function takeResultOfTask(tx: Tx, { assessor, task }: AssessorTask): Promise<void> {
   const output = fromJson((await findClaim(tx, task.claim_id))?.report ?? null)?.output;
   if (isRecord(output) && output.assessment !== undefined) {
     const given = validate(submission, output.assessment);

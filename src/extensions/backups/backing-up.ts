@@ -18,8 +18,8 @@ import { randomId } from '../../kernel/ids.ts';
 import { MIGRATIONS } from '../../store/schema/index.ts';
 import type { Transaction } from '../../store/store.ts';
 import { writeDump } from './dump-file.ts';
-import { summarise, watched } from './progress.ts';
-import { type Census, readPages, replaceRows, takeCensus } from './rows.ts';
+import { summarise, withProgress } from './progress.ts';
+import { countRows, type RowCounts, readPages, replaceRows } from './rows.ts';
 import { copySqliteFile, withScratchFile, withStoreAt } from './scratch.ts';
 
 export async function backUp(ctx: Context, request: { path?: string | undefined; force: boolean }) {
@@ -68,21 +68,21 @@ export async function saveAsDump(
   path: string,
   workspace: string | null,
 ) {
-  const tables = await takeCensus(tx);
+  const tables = await countRows(tx);
   const header = { baton_dump: 1 as const, schema_version: MIGRATIONS.length, workspace, tables };
-  const pages = watched(ctx, 'Backing up', tables, readPages(tx));
+  const pages = withProgress(ctx, 'Backing up', tables, readPages(tx));
   await writeWhole(path, (draft) => writeDump(draft, header, pages, /\.gz$/i.test(path)));
   return tables;
 }
 
-async function saveAsSqlite(ctx: Context, path: string): Promise<Census> {
+async function saveAsSqlite(ctx: Context, path: string): Promise<RowCounts> {
   // SQLite copies into an empty file too, which is how the copy is private from its first byte.
   writeFileSync(path, '', { mode: 0o600 });
   return withScratchFile((scratch) =>
     withStoreAt(scratch, async (copy) => {
       const census = await ctx.store.transact('snapshot', async (source) => {
-        const tables = await takeCensus(source);
-        const pages = watched(ctx, 'Backing up', tables, readPages(source));
+        const tables = await countRows(source);
+        const pages = withProgress(ctx, 'Backing up', tables, readPages(source));
         await copy.transact('exclusive', (target) => replaceRows(target, pages));
         return tables;
       });

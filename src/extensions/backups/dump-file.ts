@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { isRecord } from '../../kernel/collections.ts';
 import { decodeLines } from '../../kernel/decode.ts';
 import { codeOf, messageOf, refused } from '../../kernel/errors.ts';
-import { type Census, PAGE_ROWS, type Page, type Row } from './rows.ts';
+import { PAGE_ROWS, type Page, type Row, type RowCounts } from './rows.ts';
 
 /** The first line. Its counts show a file that was cut short, even at the end of a line. */
 const dumpHeader = z.object({
@@ -60,7 +60,7 @@ export function notABackup(name: string) {
 }
 
 /** The rows after the header. It fails at the end unless they are all that the header promised. */
-export async function* readDump(file: DumpFile, promised: Census): AsyncGenerator<Page> {
+export async function* readDump(file: DumpFile, promised: RowCounts): AsyncGenerator<Page> {
   const found = new Map<string, number>();
   let page: Page = { table: '', rows: [] };
   const lines = readLines(file);

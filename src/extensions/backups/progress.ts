@@ -2,20 +2,20 @@ import { setImmediate } from 'node:timers/promises';
 import type { Context } from '../../engine/context.ts';
 import { sum } from '../../kernel/collections.ts';
 import { refused } from '../../kernel/errors.ts';
-import type { Census, Page } from './rows.ts';
+import type { Page, RowCounts } from './rows.ts';
 
 /** Fewer rows than this are done before anybody could read about it. */
-const WORTH_SHOWING = 5000;
+const FEWEST_ROWS_FOR_PROGRESS = 5000;
 
-export function summarise(census: Census) {
+export function summarise(census: RowCounts) {
   return { tasks: census.tasks ?? 0, events: census.events ?? 0, rows: sum(Object.values(census)) };
 }
 
 /** Passes pages on, shows how far they have got, and stops when the caller gives up. */
-export async function* watched(
+export async function* withProgress(
   ctx: Context,
   message: string,
-  census: Census,
+  census: RowCounts,
   pages: AsyncIterable<Page>,
 ) {
   const total = summarise(census).rows;
@@ -23,7 +23,7 @@ export async function* watched(
   for await (const page of pages) {
     yield page;
     done += page.rows.length;
-    if (total >= WORTH_SHOWING) ctx.progress({ message, done, total });
+    if (total >= FEWEST_ROWS_FOR_PROGRESS) ctx.progress({ message, done, total });
     // SQLite answers without the event loop, which signals and other calls are waiting on.
     await setImmediate();
     if (ctx.signal.aborted) throw refused('INTERRUPTED', 'Interrupted. Nothing was changed.');

@@ -12,8 +12,8 @@ import { toJson } from '../../store/json.ts';
 import { describeLocation } from '../../store/location.ts';
 import type { Store, Transaction } from '../../store/store.ts';
 import { datedPath, saveAsDump, workspaceName } from './backing-up.ts';
-import { summarise, watched } from './progress.ts';
-import { type Census, readPages, replaceRows, tablesToCopy, takeCensus } from './rows.ts';
+import { summarise, withProgress } from './progress.ts';
+import { countRows, type RowCounts, readPages, replaceRows, tablesToCopy } from './rows.ts';
 import { withScratchFile, withStoreAt } from './scratch.ts';
 import { stage } from './staging.ts';
 
@@ -32,7 +32,7 @@ export function restore(ctx: Context, { path: given, force, dry_run }: RestoreRe
       ctx.warn(`The backup is of another workspace (${origin}), whose commits may not be here.`);
     }
     return withStoreAt(scratch, async (backup) => {
-      const census = await takeCensus(backup);
+      const census = await countRows(backup);
       const database = describeLocation(ctx.store.location);
       const result = { path, ...summarise(census), dry_run, database, replaced: null };
       if (dry_run) return result;
@@ -51,7 +51,7 @@ export function restore(ctx: Context, { path: given, force, dry_run }: RestoreRe
 
 interface Replacement {
   backup: Store;
-  census: Census;
+  census: RowCounts;
   workspace: string | null;
   force: boolean;
 }
@@ -62,9 +62,9 @@ async function replaceContents(ctx: Context, { backup, census, workspace, force 
   return ctx.store.transact('exclusive', async (tx) => {
     const load = () =>
       backup.transact('snapshot', (source) =>
-        replaceRows(tx, watched(ctx, 'Restoring', census, readPages(source))),
+        replaceRows(tx, withProgress(ctx, 'Restoring', census, readPages(source))),
       );
-    const { tasks, events, rows } = summarise(await takeCensus(tx));
+    const { tasks, events, rows } = summarise(await countRows(tx));
     if (rows === 0) {
       await load();
       return null;
@@ -75,7 +75,7 @@ async function replaceContents(ctx: Context, { backup, census, workspace, force 
     }
     const saved = datedPath(ctx, 'before-restore');
     await saveAsDump(ctx, tx, saved, workspace);
-    const lasting = await readLasting(tx);
+    const lasting = await readPreservedState(tx);
     await load();
     await reinstate(tx, lasting, { actor: ctx.actor, saved });
     return saved;
@@ -83,7 +83,7 @@ async function replaceContents(ctx: Context, { backup, census, workspace, force 
 }
 
 /** What must not go back in time with the rest. */
-async function readLasting({ db }: Transaction) {
+async function readPreservedState({ db }: Transaction) {
   return {
     counters: await db.selectFrom('counters').selectAll().execute(),
     tokens: await db.selectFrom('tokens').selectAll().execute(),
@@ -98,7 +98,7 @@ async function lastEventId({ db }: Pick<Transaction, 'db'>): Promise<number> {
 
 async function reinstate(
   tx: Transaction,
-  { counters, tokens, lastEvent }: Awaited<ReturnType<typeof readLasting>>,
+  { counters, tokens, lastEvent }: Awaited<ReturnType<typeof readPreservedState>>,
   { actor, saved }: { actor: string; saved: string },
 ): Promise<void> {
   // Logs and refs in git still name the ids that were given out since, so none is given out again.

@@ -13,7 +13,7 @@ export interface Page {
 }
 
 /** How many rows each table has. */
-export type Census = Record<string, number>;
+export type RowCounts = Record<string, number>;
 
 /** With the widest table, this stays well under both databases' limits on parameters. */
 export const PAGE_ROWS = 200;
@@ -31,8 +31,8 @@ export async function tablesToCopy(reader: Reader): Promise<TableShape[]> {
   return tables.filter((table) => !LOCAL_TABLES.has(table.name) && !isIndex(table));
 }
 
-export async function takeCensus(reader: Reader): Promise<Census> {
-  const census: Census = {};
+export async function countRows(reader: Reader): Promise<RowCounts> {
+  const census: RowCounts = {};
   for (const { name } of await tablesToCopy(reader)) {
     const query = sql<{ count: number }>`select count(*) as count from ${sql.id(name)}`;
     census[name] = (await query.execute(reader.db)).rows[0]?.count ?? 0;
@@ -67,7 +67,7 @@ function pageQuery({ name, columns, key }: TableShape, last: Row | undefined, of
 }
 
 /** A row that the tables cannot take. Whoever supplied it says where it came from. */
-export class UnfitRow extends Error {}
+export class InvalidRow extends Error {}
 
 /** Empties the tables and fills them from the pages. */
 export async function replaceRows(tx: Transaction, pages: AsyncIterable<Page>): Promise<void> {
@@ -77,13 +77,13 @@ export async function replaceRows(tx: Transaction, pages: AsyncIterable<Page>): 
     await sql`delete from ${sql.id(name)}`.execute(tx.db);
   for await (const { table: name, rows } of pages) {
     const table = copied.find((candidate) => candidate.name === name);
-    if (!table) throw new UnfitRow(`Baton has no table "${name}"`);
+    if (!table) throw new InvalidRow(`Baton has no table "${name}"`);
     const names = sql.join(table.columns.map((column) => sql.id(column.name)));
     const values = rows.map((row) => sql`(${sql.join(valuesOf(row, table))})`);
     await sql`insert into ${sql.id(name)} (${names}) values ${sql.join(values)}`
       .execute(tx.db)
       .catch((error: unknown) => {
-        throw breaksConstraint(error) ? new UnfitRow(`in ${name}, ${error.message}`) : error;
+        throw breaksConstraint(error) ? new InvalidRow(`in ${name}, ${error.message}`) : error;
       });
   }
   for (const table of copied) await resumeCounting(tx, table);
@@ -102,12 +102,12 @@ const FITS = {
 function valuesOf(row: Row, { name, columns }: TableShape): unknown[] {
   if (Object.keys(row).length > columns.length) {
     const stray = Object.keys(row).find((key) => !columns.some((column) => column.name === key));
-    throw new UnfitRow(`${name} has no column "${stray}"`);
+    throw new InvalidRow(`${name} has no column "${stray}"`);
   }
   return columns.map((column) => {
     const value = row[column.name];
     if (value === null || FITS[column.type](value)) return value;
-    throw new UnfitRow(`a row of ${name} has no ${column.type} for "${column.name}"`);
+    throw new InvalidRow(`a row of ${name} has no ${column.type} for "${column.name}"`);
   });
 }
 

@@ -4,8 +4,8 @@ import { invalidArgument, messageOf, missing, refused } from '../../kernel/error
 import { openHandle } from '../../store/engines/sqlite-file.ts';
 import { MIGRATIONS } from '../../store/schema/index.ts';
 import { type DumpFile, damagedBackup, notABackup, readDump, readHeader } from './dump-file.ts';
-import { watched } from './progress.ts';
-import { replaceRows, UnfitRow } from './rows.ts';
+import { withProgress } from './progress.ts';
+import { InvalidRow, replaceRows } from './rows.ts';
 import { copySqliteFile, withStoreAt } from './scratch.ts';
 
 /**
@@ -22,7 +22,7 @@ export async function stage(ctx: Context, path: string, name: string, scratch: s
   const file: DumpFile = { path, name, isCompressed: start.readUInt16BE() === 0x1f8b };
   const { schema_version: version, workspace, tables } = await readHeader(file);
   assertKnown(version, name);
-  const pages = watched(ctx, 'Checking the backup', tables, readDump(file, tables));
+  const pages = withProgress(ctx, 'Checking the backup', tables, readDump(file, tables));
   try {
     await withStoreAt(
       scratch,
@@ -30,7 +30,7 @@ export async function stage(ctx: Context, path: string, name: string, scratch: s
       version,
     );
   } catch (error) {
-    throw error instanceof UnfitRow ? damagedBackup(name, error.message) : error;
+    throw error instanceof InvalidRow ? damagedBackup(name, error.message) : error;
   }
   return workspace;
 }

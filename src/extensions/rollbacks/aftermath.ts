@@ -7,7 +7,7 @@ import type {
   Redeploy,
   RollbackRow,
 } from '../../store/schema/rollbacks.ts';
-import { CONDEMNING, patchRollback, rollbacksIn, tick } from './records.ts';
+import { APPROVED_STATUSES, patchRollback, rollbacksIn, tick } from './records.ts';
 import { isOverErrorLimit, latestStreak, SUSTAINED, spanOf } from './triggers.ts';
 import type { Sample } from './versions.ts';
 
@@ -73,7 +73,7 @@ async function assertFitToDeploy(tx: Tx, rollback: RollbackRow, version: string)
   }
   const condemned = await rollbacksIn(tx)
     .where('from_version', '=', version)
-    .where('status', 'in', CONDEMNING)
+    .where('status', 'in', APPROVED_STATUSES)
     .executeTakeFirst();
   if (!condemned) return;
   const message = `${version} was rolled back (${condemned.id}). Give the fix a version of its own.`;

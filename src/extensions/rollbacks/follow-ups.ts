@@ -9,7 +9,7 @@ import { type RollbackRow, routeOf } from '../../store/schema/rollbacks.ts';
 import type { Reader } from '../../store/sql.ts';
 import { causeOf, requireRollback, tick } from './records.ts';
 
-interface Duty {
+interface FollowUp {
   role: string;
   title: string;
   instructions: string;
@@ -22,7 +22,7 @@ const AI_COMPONENT = /(^|[^a-z])(ai|ml|llm|models?|inference|embeddings?)([^a-z]
 
 const isComplete = (rollback: RollbackRow) => rollback.status === 'completed';
 
-const DUTIES: Duty[] = [
+const FOLLOW_UPS: FollowUp[] = [
   {
     role: 'devops',
     title: 'Verify the infrastructure',
@@ -92,37 +92,37 @@ function keyOf(rollbackId: string, role: string): string {
   return `${rollbackId}:${role}`;
 }
 
-function dutyOf(task: TaskRow | undefined) {
+function followUpOf(task: TaskRow | undefined) {
   const [, rollbackId, role] = /^(ROLLBACK-\d+):(\w+)$/.exec(task?.external_id ?? '') ?? [];
   return { rollbackId, role };
 }
 
 export async function followUpsOf(reader: Reader, rollback: RollbackRow) {
-  const keys = DUTIES.map(({ role }) => keyOf(rollback.id, role));
+  const keys = FOLLOW_UPS.map(({ role }) => keyOf(rollback.id, role));
   const query = reader.db.selectFrom('tasks').selectAll().where('external_id', 'in', keys);
   const tasks = await query.orderBy('seq').execute();
-  return tasks.map((task) => ({ role: dutyOf(task).role ?? '', task }));
+  return tasks.map((task) => ({ role: followUpOf(task).role ?? '', task }));
 }
 
 /** Each role gets its task once, however often the rollback fails and is tried again. */
 export async function queueFollowUps(tx: Tx, rollback: RollbackRow): Promise<void> {
   const queued = (await followUpsOf(tx, rollback)).map(({ role }) => role);
-  const drafts = DUTIES.filter((duty) => !queued.includes(duty.role) && duty.applies(rollback)).map(
-    ({ role, title, instructions, type, priority }) => ({
-      title: `${title} after ${rollback.id}`,
-      description: `${rollback.id} (${routeOf(rollback)}). ${causeOf(rollback)}\n\n${instructions}`,
-      type,
-      priority,
-      labels: ['rollback', role],
-      context: { rollback_id: rollback.id, role },
-      external_id: keyOf(rollback.id, role),
-    }),
-  );
+  const drafts = FOLLOW_UPS.filter(
+    (duty) => !queued.includes(duty.role) && duty.applies(rollback),
+  ).map(({ role, title, instructions, type, priority }) => ({
+    title: `${title} after ${rollback.id}`,
+    description: `${rollback.id} (${routeOf(rollback)}). ${causeOf(rollback)}\n\n${instructions}`,
+    type,
+    priority,
+    labels: ['rollback', role],
+    context: { rollback_id: rollback.id, role },
+    external_id: keyOf(rollback.id, role),
+  }));
   if (drafts.length > 0) await createTasks(tx, drafts);
 }
 
 export async function assertCauseRecorded(reader: Reader, { task }: FinishedWork): Promise<void> {
-  const { rollbackId, role } = dutyOf(task);
+  const { rollbackId, role } = followUpOf(task);
   if (role !== 'development' || (await requireRollback(reader, rollbackId)).root_cause) return;
   throw refused(
     'ROOT_CAUSE_REQUIRED',
@@ -132,7 +132,7 @@ export async function assertCauseRecorded(reader: Reader, { task }: FinishedWork
 }
 
 export async function tickSmokeTest(tx: Tx, { task }: DomainEvent<'task.completed'>) {
-  const { rollbackId, role } = dutyOf(task);
+  const { rollbackId, role } = followUpOf(task);
   if (!task || role !== 'qa') return;
   await tick(tx, await requireRollback(tx, rollbackId), ['functionality_verified'], task.id);
 }

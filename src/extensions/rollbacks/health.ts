@@ -8,9 +8,9 @@ import { rollbacksIn } from './records.ts';
 import {
   ERROR_LIMIT_PERCENT,
   errorStreak,
-  type Finding,
-  findingOf,
   isOverErrorLimit,
+  type MetTrigger,
+  metTrigger,
   SUSTAINED,
   slowdown,
   spanOf,
@@ -32,7 +32,7 @@ export interface HealthReport {
 
 export interface HealthVerdict {
   healthy: boolean;
-  findings: Finding[];
+  findings: MetTrigger[];
   rollback?: RollbackRow | undefined;
   /** Why a bad report led to nothing new. */
   note?: string | undefined;
@@ -62,7 +62,7 @@ export async function takeHealthReport(tx: Tx, report: HealthReport): Promise<He
   if (healthy) return { healthy, findings: [] };
 
   const streak = errorStreak(samples);
-  const asserted = report.asserted.map((trigger) => findingOf(trigger, report.details));
+  const asserted = report.asserted.map((trigger) => metTrigger(trigger, report.details));
   const findings = [...asserted, sustainedErrors(streak), slow].filter((found) => !!found);
   if (findings.length === 0) {
     const span = spanOf(streak);
@@ -85,7 +85,12 @@ export async function takeHealthReport(tx: Tx, report: HealthReport): Promise<He
 }
 
 /** Monitoring repeats itself, and reports that were on their way still arrive after a rollback. */
-async function alreadyDealtWith(tx: Tx, history: RollbackRow[], findings: Finding[], at: number) {
+async function alreadyDealtWith(
+  tx: Tx,
+  history: RollbackRow[],
+  findings: MetTrigger[],
+  at: number,
+) {
   const [latest] = history;
   if (!latest) return undefined;
   if (latest.status === 'completed' || latest.status === 'failed') {
@@ -99,7 +104,7 @@ async function alreadyDealtWith(tx: Tx, history: RollbackRow[], findings: Findin
   return { rollback: rejections[0], note: 'To ask again, call request_rollback.' };
 }
 
-function rejectionOf(history: readonly RollbackRow[], { trigger }: Finding) {
+function rejectionOf(history: readonly RollbackRow[], { trigger }: MetTrigger) {
   return history.find(
     (rollback) =>
       rollback.status === 'rejected' &&

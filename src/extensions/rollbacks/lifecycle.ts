@@ -11,7 +11,7 @@ import type { Reader } from '../../store/sql.ts';
 import { queueFollowUps } from './follow-ups.ts';
 import { postNotice } from './notices.ts';
 import {
-  CONDEMNING,
+  APPROVED_STATUSES,
   patchRollback,
   requireRollback,
   rollbacksIn,
@@ -73,7 +73,7 @@ async function confirmTarget(tx: Tx, rollback: RollbackRow): Promise<string | nu
   if (rollback.to_version === null) return findTarget(tx, rollback.from_version);
   const since = await rollbacksIn(tx)
     .where('from_version', '=', rollback.to_version)
-    .where('status', 'in', CONDEMNING)
+    .where('status', 'in', APPROVED_STATUSES)
     .where('decided_at', '>', rollback.detected_at)
     .executeTakeFirst();
   if (!since) return rollback.to_version;

@@ -10,7 +10,7 @@ import { fromJson, toJson } from '../../store/json.ts';
 import { type Incident, type RollbackRow, routeOf } from '../../store/schema/rollbacks.ts';
 import { openQuestionOf, startRollback, withdrawQuestion } from './lifecycle.ts';
 import {
-  CONDEMNING,
+  APPROVED_STATUSES,
   patchRollback,
   requireRollback,
   rollbacksIn,
@@ -18,7 +18,7 @@ import {
   summaryOf,
 } from './records.ts';
 import { STAGE_LIMITS } from './stages.ts';
-import { type Finding, TRIGGERS } from './triggers.ts';
+import { type MetTrigger, TRIGGERS } from './triggers.ts';
 import { findTarget } from './versions.ts';
 
 const APPROVAL = 'rollback_approval';
@@ -28,7 +28,7 @@ export interface Proposal {
   version: string;
   /** When the triggers were met. */
   at: number;
-  findings: Finding[];
+  findings: MetTrigger[];
   incident: Incident;
   /** Default: the last other version that was seen healthy. */
   target?: string | undefined;
@@ -62,7 +62,7 @@ export async function proposeRollback(tx: Tx, proposal: Proposal): Promise<Rollb
   const isAutomatic = proposal.findings.some(
     ({ trigger }) => trigger && TRIGGERS[trigger].isAutomatic,
   );
-  const doubt = proposal.doubt ?? (await doubtAbout(tx, rollback, history));
+  const doubt = proposal.doubt ?? (await reasonToAskPerson(tx, rollback, history));
   await withdrawQuestion(tx, rollback, 'It is replaced by a newer question.');
   if (isAutomatic && !doubt) return startRollback(tx, rollback, { auto_triggered: 1 });
   return askForApproval(tx, rollback, doubt);
@@ -73,7 +73,7 @@ function addsTo(open: RollbackRow, proposal: Proposal): boolean {
   return isRetargeted || newFindings(open, proposal).length > 0;
 }
 
-function newFindings(rollback: RollbackRow, { findings }: Proposal): Finding[] {
+function newFindings(rollback: RollbackRow, { findings }: Proposal): MetTrigger[] {
   return findings.filter(({ trigger, reason }) =>
     trigger ? !fromJson(rollback.triggers).includes(trigger) : !rollback.reason.includes(reason),
   );
@@ -124,8 +124,8 @@ async function join(tx: Tx, rollback: RollbackRow, proposal: Proposal): Promise<
   });
 }
 
-async function doubtAbout(tx: Tx, rollback: RollbackRow, history: RollbackRow[]) {
-  const earlier = history.find(({ status }) => CONDEMNING.includes(status));
+async function reasonToAskPerson(tx: Tx, rollback: RollbackRow, history: RollbackRow[]) {
+  const earlier = history.find(({ status }) => APPROVED_STATUSES.includes(status));
   if (earlier) return `${earlier.id} was for this same version, yet it is reported again.`;
   const running = await runningRollback(tx);
   if (running) return `${running.id} was running at the time.`;

@@ -21,7 +21,7 @@ declare module '../../engine/events.ts' {
 }
 
 /** Those in which it was decided that the version must go, whether or not it has gone. */
-export const CONDEMNING: readonly RollbackStatus[] = ['in_progress', 'completed', 'failed'];
+export const APPROVED_STATUSES: readonly RollbackStatus[] = ['in_progress', 'completed', 'failed'];
 
 export function summaryOf({ id, status, from_version, to_version }: RollbackRow): Summary {
   return { rollback_id: id, status, from_version, to_version };

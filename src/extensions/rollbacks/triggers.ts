@@ -50,14 +50,14 @@ export const TRIGGERS: Record<Trigger, TriggerRule> = {
 };
 
 /** A trigger that is met. One with no name is a person's or an agent's own reason. */
-export interface Finding {
+export interface MetTrigger {
   trigger: Trigger | undefined;
   reason: string;
   /** When the trouble began, if that was before it met the trigger. */
   onset?: number;
 }
 
-export function findingOf(trigger: Trigger, detail?: string): Finding {
+export function metTrigger(trigger: Trigger, detail?: string): MetTrigger {
   const { title } = TRIGGERS[trigger];
   return { trigger, reason: detail ? `${title}: ${clip(oneLine(detail), 500)}` : title };
 }
@@ -104,17 +104,17 @@ export function errorStreak(oldestFirst: readonly Reading[]): Reading[] {
   return latestStreak(rated, (reading) => isOverErrorLimit(reading.error_rate_percent));
 }
 
-export function sustainedErrors(streak: readonly Reading[]): Finding | undefined {
+export function sustainedErrors(streak: readonly Reading[]): MetTrigger | undefined {
   if (spanOf(streak) < SUSTAINED) return undefined;
   const lowest = streak.reduce(
     (low, reading) => Math.min(low, reading.error_rate_percent ?? 0),
     100,
   );
   const detail = `at least ${Number(lowest.toFixed(2))}% in all ${streak.length} reports over ${formatDuration(spanOf(streak))}`;
-  return { ...findingOf('error_rate', detail), onset: streak[0]?.at };
+  return { ...metTrigger('error_rate', detail), onset: streak[0]?.at };
 }
 
 export function slowdown(p95: number | undefined, baseline: number | undefined) {
   if (p95 === undefined || !baseline || p95 <= baseline * SLOWDOWN_LIMIT) return undefined;
-  return findingOf('performance_degradation', `p95 is ${p95} ms, against ${baseline} ms before`);
+  return metTrigger('performance_degradation', `p95 is ${p95} ms, against ${baseline} ms before`);
 }

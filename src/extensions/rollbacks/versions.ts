@@ -3,7 +3,7 @@ import { HOUR, MINUTE } from '../../kernel/clock.ts';
 import { takeNumbers } from '../../store/counters.ts';
 import type { HealthSampleTable, VersionRow } from '../../store/schema/rollbacks.ts';
 import type { Reader } from '../../store/sql.ts';
-import { CONDEMNING } from './records.ts';
+import { APPROVED_STATUSES } from './records.ts';
 
 const KEPT = HOUR;
 const BASELINE_SAMPLES = 20;
@@ -61,7 +61,7 @@ function soundVersions(reader: Reader) {
   const condemned = reader.db
     .selectFrom('rollbacks')
     .select('from_version')
-    .where('status', 'in', CONDEMNING);
+    .where('status', 'in', APPROVED_STATUSES);
   return versionsIn(reader)
     .where('last_healthy_at', 'is not', null)
     .where('version', 'not in', condemned)

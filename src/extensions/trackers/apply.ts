@@ -23,10 +23,10 @@ import type {
   ImportedTaskRow,
   ImportSourceRow,
 } from '../../store/schema/trackers.ts';
-import type { Entry } from './linking.ts';
+import type { Link } from './cycle-breaking.ts';
+import type { ImportEntry } from './linking.ts';
 import { stateOf } from './merging.ts';
 import type { Reconciled } from './reconcile.ts';
-import type { Link } from './cycle-breaking.ts';
 
 declare module '../../engine/events.ts' {
   interface EventData {}
@@ -80,7 +80,7 @@ export async function assertNotInterrupted(ctx: Context): Promise<void> {
 }
 
 /** The plan for each title that new tasks name. Undefined stands for the source's own. */
-async function plansFor(tx: Tx, { source, delivery }: Reconciled, newcomers: Entry[]) {
+async function plansFor(tx: Tx, { source, delivery }: Reconciled, newcomers: ImportEntry[]) {
   const active = tx.db.selectFrom('plans').select(['id', 'title']).where('archived_at', 'is', null);
   const byTitle = new Map((await active.execute()).map(({ id, title }) => [title, id]));
   const plans = new Map<string | undefined, string>();
@@ -97,7 +97,11 @@ async function plansFor(tx: Tx, { source, delivery }: Reconciled, newcomers: Ent
   return plans;
 }
 
-function draftOf({ key, arrival, after, parent }: Entry, idOf: IdOf, planId?: string): TaskDraft {
+function draftOf(
+  { key, arrival, after, parent }: ImportEntry,
+  idOf: IdOf,
+  planId?: string,
+): TaskDraft {
   const { id, title, description, status, problem, priority, labels, details } = arrival;
   return {
     ...details,

@@ -77,7 +77,8 @@ function weakestLink({ path, start }: Cycle<TaskEvent>) {
     if (weakest && path.length - depth > LOOK_BACK) break;
     const link = linkOf(path[depth]);
     if (!link || link.isFixed) continue;
-    if (!weakest || DROP_ORDER[link.kind] < DROP_ORDER[weakest.link.kind]) weakest = { link, depth };
+    if (!weakest || DROP_ORDER[link.kind] < DROP_ORDER[weakest.link.kind])
+      weakest = { link, depth };
   }
   return weakest;
 }

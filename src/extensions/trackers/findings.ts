@@ -27,7 +27,7 @@ export const FINDING_KINDS = {
 
 export type FindingCode = keyof typeof FINDING_KINDS;
 
-export interface Finding {
+export interface ImportFinding {
   outcome: Outcome;
   code: FindingCode;
   /** The record, by its id or its line. */
@@ -36,10 +36,10 @@ export interface Finding {
 }
 
 /** Collects whatever an import skips, guesses or loses. */
-export class Findings {
-  readonly all: Finding[];
+export class ImportFindings {
+  readonly all: ImportFinding[];
 
-  constructor(earlier: readonly Finding[] = []) {
+  constructor(earlier: readonly ImportFinding[] = []) {
     this.all = [...earlier];
   }
 

@@ -4,10 +4,10 @@ import type { Context } from '../../engine/context.ts';
 import { invalidArgument } from '../../kernel/errors.ts';
 import type { Reader } from '../../store/sql.ts';
 import { applyImport, assertNotInterrupted } from './apply.ts';
-import { asName, storable, translate } from './arrivals.ts';
-import { Findings } from './findings.ts';
+import { ImportFindings } from './findings.ts';
+import { asName, storable, translate } from './incoming-tasks.ts';
 import { type Input, readInput } from './input.ts';
-import type { Delivery } from './matching.ts';
+import type { IncomingSource } from './matching.ts';
 import { newMemories } from './memories.ts';
 import { type Reconciled, reconcile } from './reconcile.ts';
 import { reportOn } from './report.ts';
@@ -16,13 +16,13 @@ import { fold } from './vocabulary.ts';
 
 /** Reads, compares and writes. All the writing is one transaction, so it happens whole or not at all. */
 export async function runImport(ctx: Context, request: ImportRequest): Promise<ImportReport> {
-  const reading = new Findings();
+  const reading = new ImportFindings();
   const input = await readInput(ctx, request, reading);
-  const deliveries = await deliveriesOf(ctx, input, request, reading);
+  const deliveries = await incomingSourcesOf(ctx, input, request, reading);
   const memories = await newMemories(ctx, input.sources, reading);
 
   const compare = async (reader: Reader) => {
-    const findings = new Findings(reading.all);
+    const findings = new ImportFindings(reading.all);
     const sources: Reconciled[] = [];
     for (const delivery of deliveries) sources.push(await reconcile(reader, delivery, findings));
     return { input, sources, findings, memories: memories.length };
@@ -56,12 +56,12 @@ declare module '../../engine/events.ts' {
   }
 }
 
-async function deliveriesOf(
+async function incomingSourcesOf(
   ctx: Context,
   { format, sources, path, name: inputName }: Input,
   request: ImportRequest,
-  findings: Findings,
-): Promise<Delivery[]> {
+  findings: ImportFindings,
+): Promise<IncomingSource[]> {
   if (request.tag !== undefined && format !== 'taskmaster') {
     throw invalidArgument('tag', `only Task Master has tags, and ${inputName} is not its file.`);
   }

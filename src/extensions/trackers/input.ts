@@ -4,7 +4,7 @@ import { normaliseText } from '../../kernel/decode.ts';
 import { BatonError, invalid, invalidArgument, refused } from '../../kernel/errors.ts';
 import { isInside, readTextFile, realPath, statIfPresent, toPath } from '../../kernel/files.ts';
 import { LIMITS } from '../../kernel/limits.ts';
-import type { Findings } from './findings.ts';
+import type { ImportFindings } from './findings.ts';
 import { findBacklog, readBacklogFolder } from './formats/backlog-folder.ts';
 import { type Recognised, readText } from './recognise.ts';
 import type { ImportRequest } from './schemas.ts';
@@ -30,7 +30,7 @@ export interface Input extends Recognised {
 }
 
 /** Reads what is to be imported. Content that is wrong is a refusal, since the call was right. */
-export async function readInput(ctx: Context, request: ImportRequest, findings: Findings) {
+export async function readInput(ctx: Context, request: ImportRequest, findings: ImportFindings) {
   try {
     return await locateAndRead(ctx, request, findings);
   } catch (error) {
@@ -43,7 +43,7 @@ export async function readInput(ctx: Context, request: ImportRequest, findings: 
 async function locateAndRead(
   ctx: Context,
   { path, content, name: label, format, tag }: ImportRequest,
-  findings: Findings,
+  findings: ImportFindings,
 ): Promise<Input> {
   if (path === undefined) {
     if (content === undefined) throw invalidArgument('path', 'is required, or else content.');

@@ -1,18 +1,18 @@
 import { batches, groupBy, unique } from '../../kernel/collections.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { Reader } from '../../store/sql.ts';
-import type { Arrival } from './arrivals.ts';
-import type { Findings } from './findings.ts';
-import { type Delivery, isOwnFormat, type Known } from './matching.ts';
+import { breakCycles, type Link } from './cycle-breaking.ts';
+import type { ImportFindings } from './findings.ts';
+import type { IncomingTask } from './incoming-tasks.ts';
+import { type IncomingSource, isOwnFormat, type Known } from './matching.ts';
 import { difference } from './merging.ts';
-import { type Link, breakCycles } from './cycle-breaking.ts';
 import { fold } from './vocabulary.ts';
 
 /** A record with its place in the queue. Links name keys, as new tasks have no ids yet. */
-export interface Entry {
+export interface ImportEntry {
   /** The id of its task, or a stand-in for a new one. */
   key: string;
-  arrival: Arrival;
+  arrival: IncomingTask;
   known: Known | undefined;
   /** The links of the source that hold. */
   after: string[];
@@ -27,10 +27,10 @@ export interface LinkChanges {
 /** Points each entry's links at keys, and drops those that point at nothing. */
 export async function resolveLinks(
   reader: Reader,
-  delivery: Delivery,
-  entries: readonly Entry[],
+  delivery: IncomingSource,
+  entries: readonly ImportEntry[],
   known: ReadonlyMap<string, Known>,
-  findings: Findings,
+  findings: ImportFindings,
 ): Promise<void> {
   const find = await directory(reader, delivery, entries, known);
   for (const entry of entries) {
@@ -53,8 +53,8 @@ export async function resolveLinks(
 /** Finds a task by its id here, else as people type links: in another case, or by its title. */
 async function directory(
   reader: Reader,
-  { format }: Delivery,
-  entries: readonly Entry[],
+  { format }: IncomingSource,
+  entries: readonly ImportEntry[],
   known: ReadonlyMap<string, Known>,
 ) {
   const keys = new Map([...known].map(([id, { task }]) => [id, task.id]));
@@ -77,13 +77,17 @@ async function directory(
 }
 
 /** Works out the links to add and remove, and gives up those that would leave tasks stuck. */
-export async function planLinks(reader: Reader, entries: readonly Entry[], findings: Findings) {
+export async function planLinks(
+  reader: Reader,
+  entries: readonly ImportEntry[],
+  findings: ImportFindings,
+) {
   const byKey = new Map(entries.map((entry) => [entry.key, entry]));
   const reachesQueue = entries.some(
     ({ known, after, parent }) =>
       known || [...after, parent ?? []].flat().some((key) => !byKey.has(key)),
   );
-  const standing = reachesQueue ? await standingLinks(reader) : [];
+  const standing = reachesQueue ? await existingLinks(reader) : [];
   const { added, removed } = compare(entries, standing, findings);
   const gone = new Set(removed);
   const links = [...standing.filter((link) => !gone.has(link)), ...added];
@@ -134,7 +138,7 @@ function ancestorsOf(key: string, parents: ReadonlyMap<string, string>): string[
   return ancestors;
 }
 
-async function standingLinks(reader: Reader): Promise<Link[]> {
+async function existingLinks(reader: Reader): Promise<Link[]> {
   const query = reader.db.selectFrom('links').selectAll().where('kind', '<>', 'inherited');
   return (await query.execute()).map(({ task_id, needs_id, kind }) =>
     kind === 'subtask'
@@ -144,7 +148,11 @@ async function standingLinks(reader: Reader): Promise<Link[]> {
 }
 
 /** Only what changed in the source is carried over, so links edited in Baton stay as they are. */
-function compare(entries: readonly Entry[], standing: Link[], findings: Findings): LinkChanges {
+function compare(
+  entries: readonly ImportEntry[],
+  standing: Link[],
+  findings: ImportFindings,
+): LinkChanges {
   const standingOf = groupBy(standing, (link) => link.task);
   const ids = new Map(entries.map(({ key, arrival }) => [key, arrival.id]));
   const changes: LinkChanges = { added: [], removed: [] };

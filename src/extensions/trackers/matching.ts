@@ -4,11 +4,11 @@ import { fromJson } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import type { ImportedState, ImportSourceRow } from '../../store/schema/trackers.ts';
 import type { Reader } from '../../store/sql.ts';
-import type { Arrival } from './arrivals.ts';
+import type { IncomingTask } from './incoming-tasks.ts';
 import type { Format } from './source.ts';
 
 /** A source, translated and ready to be compared with the queue. */
-export interface Delivery {
+export interface IncomingSource {
   format: Format;
   name: string | undefined;
   /** The name was chosen by the user or is a tag, so another name means another source. */
@@ -16,7 +16,7 @@ export interface Delivery {
   path: string | undefined;
   planTitle: string;
   planDescription: string;
-  arrivals: Arrival[];
+  arrivals: IncomingTask[];
   notWork: ReadonlySet<string>;
 }
 
@@ -32,7 +32,7 @@ export function isOwnFormat(format: Format): boolean {
 }
 
 /** Finds the earlier import of the same source, and the tasks that stand for its records. */
-export async function matchEarlier(reader: Reader, delivery: Delivery) {
+export async function matchEarlier(reader: Reader, delivery: IncomingSource) {
   const { format, name, path } = delivery;
   const earlier = await findSource(reader, delivery);
   const known = earlier ? await importedFrom(reader, earlier) : new Map<string, Known>();
@@ -51,7 +51,7 @@ export async function matchEarlier(reader: Reader, delivery: Delivery) {
  * A source is known by its name and its path. One that was renamed, moved or piped in is
  * known by its tasks, as two unrelated lists may well both count their ids from 1.
  */
-async function findSource(reader: Reader, delivery: Delivery) {
+async function findSource(reader: Reader, delivery: IncomingSource) {
   const { format, name, path, isNameFinal } = delivery;
   const query = reader.db.selectFrom('import_sources').selectAll().where('format', '=', format);
   const sources = await query.orderBy('id').execute();
@@ -93,9 +93,13 @@ async function importedFrom(reader: Reader, source: ImportSourceRow): Promise<Ma
 }
 
 /** An export that comes back to the queue that it came from means the tasks that are there. */
-async function recogniseExported(reader: Reader, delivery: Delivery, known: Map<string, Known>) {
+async function recogniseExported(
+  reader: Reader,
+  delivery: IncomingSource,
+  known: Map<string, Known>,
+) {
   const taken = new Set([...known.values()].map(({ task }) => task.id));
-  const pairs: { arrival: Arrival; task: TaskRow }[] = [];
+  const pairs: { arrival: IncomingTask; task: TaskRow }[] = [];
   for (const batch of batches(delivery.arrivals.filter(({ id }) => !known.has(id)))) {
     const arrivals = new Map(batch.map((arrival) => [arrival.id, arrival]));
     const ids = [...arrivals.keys()];

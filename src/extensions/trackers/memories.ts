@@ -3,12 +3,12 @@ import type { Context } from '../../engine/context.ts';
 import { sha256 } from '../../kernel/ids.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import { slugify } from '../../kernel/text.ts';
-import { asName, storable } from './arrivals.ts';
-import type { Findings } from './findings.ts';
+import type { ImportFindings } from './findings.ts';
+import { asName, storable } from './incoming-tasks.ts';
 import type { Source } from './source.ts';
 
 /** The sources' memories that Baton lacks. One that it has is never written over. */
-export async function newMemories(ctx: Context, sources: Source[], findings: Findings) {
+export async function newMemories(ctx: Context, sources: Source[], findings: ImportFindings) {
   const memories = sources.flatMap((source) => source.memories ?? []);
   if (memories.length === 0) return [];
   const files = new Map(memoryFiles(ctx).map((file) => [file.slug, file]));

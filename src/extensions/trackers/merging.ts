@@ -5,12 +5,12 @@ import { oneLine } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import type { ImportedState } from '../../store/schema/trackers.ts';
-import type { Arrival } from './arrivals.ts';
-import type { Findings } from './findings.ts';
+import type { ImportFindings } from './findings.ts';
+import type { IncomingTask } from './incoming-tasks.ts';
 import type { Known } from './matching.ts';
 
 /** The fields that are merged as wholes, with the queue's defaults spelled out. */
-function fieldsOfArrival({ title, description, priority, details }: Arrival) {
+function fieldsOfIncomingTask({ title, description, priority, details }: IncomingTask) {
   return {
     title,
     description,
@@ -27,7 +27,7 @@ function fieldsOfArrival({ title, description, priority, details }: Arrival) {
     context: details.context ?? {},
   } satisfies TaskChanges;
 }
-type Fields = ReturnType<typeof fieldsOfArrival>;
+type Fields = ReturnType<typeof fieldsOfIncomingTask>;
 
 export function fieldsOfTask(task: TaskRow): Fields {
   return {
@@ -61,17 +61,21 @@ function fingerprints(fields: Fields): Record<string, string> {
 }
 
 /** What to remember of a record, apart from its links. */
-export function stateOf(arrival: Arrival): Omit<ImportedState, 'after' | 'parent'> {
+export function stateOf(arrival: IncomingTask): Omit<ImportedState, 'after' | 'parent'> {
   const { labels, status } = arrival;
-  return { fields: fingerprints(fieldsOfArrival(arrival)), labels, status };
+  return { fields: fingerprints(fieldsOfIncomingTask(arrival)), labels, status };
 }
 
 /**
  * A field follows its source only if it changed there and not in Baton. An export that comes back
  * has no earlier state: what it spells out counts as changed, and what it leaves out does not.
  */
-export function mergeFields(arrival: Arrival, { task, state }: Known, findings: Findings) {
-  const offered = fieldsOfArrival(arrival);
+export function mergeFields(
+  arrival: IncomingTask,
+  { task, state }: Known,
+  findings: ImportFindings,
+) {
+  const offered = fieldsOfIncomingTask(arrival);
   const theirs = fingerprints(offered);
   const ours = fingerprints(fieldsOfTask(task));
   const changes: TaskChanges = {};
@@ -93,14 +97,14 @@ export function mergeFields(arrival: Arrival, { task, state }: Known, findings: 
   return changes;
 }
 
-function isDefault(field: string, arrival: Arrival): boolean {
+function isDefault(field: string, arrival: IncomingTask): boolean {
   if (field === 'description') return arrival.description === arrival.title;
   if (field === 'priority') return arrival.priority === 'medium';
   return field === 'type' && arrival.details.type === undefined;
 }
 
 /** An export to Markdown does not keep the spacing of a description. */
-function isRespaced(field: string, arrival: Arrival, task: TaskRow): boolean {
+function isRespaced(field: string, arrival: IncomingTask, task: TaskRow): boolean {
   return field === 'description' && oneLine(arrival.description) === oneLine(task.description);
 }
 
@@ -114,7 +118,11 @@ export function difference(base: string[], theirs: string[], ours: string[]) {
 }
 
 /** Whether the task takes the source's status: only if that changed, and Baton's has not. */
-export function followsStatus(arrival: Arrival, { task, state }: Known, findings: Findings) {
+export function followsStatus(
+  arrival: IncomingTask,
+  { task, state }: Known,
+  findings: ImportFindings,
+) {
   const base = state?.status ?? 'queued';
   if (arrival.status === base || arrival.status === task.status) return false;
   const isBatonsDoing = task.status !== base || (base !== 'queued' && task.claim_id !== null);

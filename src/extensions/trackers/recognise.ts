@@ -2,7 +2,7 @@ import { isRecord } from '../../kernel/collections.ts';
 import { parseJson, parseYaml } from '../../kernel/documents.ts';
 import { invalid } from '../../kernel/errors.ts';
 import { nearest } from '../../kernel/text.ts';
-import type { Findings } from './findings.ts';
+import type { ImportFindings } from './findings.ts';
 import { isBacklogTask, readBacklog } from './formats/backlog.ts';
 import { isBead, isJsonLines, readBeads } from './formats/beads.ts';
 import { readChecklist } from './formats/checklist.ts';
@@ -18,7 +18,7 @@ import type { Format, Source } from './source.ts';
 export interface Reading {
   /** What to call the input in messages. */
   name: string;
-  findings: Findings;
+  findings: ImportFindings;
   format?: Format | undefined;
   tag?: string | undefined;
 }

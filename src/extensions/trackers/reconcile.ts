@@ -2,13 +2,13 @@ import type { TaskChanges } from '../../core/tasks/api.ts';
 import { groupBy } from '../../kernel/collections.ts';
 import type { ImportSourceRow } from '../../store/schema/trackers.ts';
 import type { Reader } from '../../store/sql.ts';
-import type { Findings } from './findings.ts';
-import { type Entry, type LinkChanges, planLinks, resolveLinks } from './linking.ts';
-import { type Delivery, type Known, matchEarlier } from './matching.ts';
+import type { ImportFindings } from './findings.ts';
+import { type ImportEntry, type LinkChanges, planLinks, resolveLinks } from './linking.ts';
+import { type IncomingSource, type Known, matchEarlier } from './matching.ts';
 import { followsStatus, mergeFields } from './merging.ts';
 
 interface Update {
-  entry: Entry;
+  entry: ImportEntry;
   known: Known;
   changes: TaskChanges;
   takesStatus: boolean;
@@ -16,20 +16,20 @@ interface Update {
 
 /** All that importing one source would change. Working it out only reads. */
 export interface Reconciled {
-  delivery: Delivery;
+  delivery: IncomingSource;
   source: ImportSourceRow;
-  entries: Entry[];
+  entries: ImportEntry[];
   links: LinkChanges;
   updates: Update[];
 }
 
 export async function reconcile(
   reader: Reader,
-  delivery: Delivery,
-  findings: Findings,
+  delivery: IncomingSource,
+  findings: ImportFindings,
 ): Promise<Reconciled> {
   const { source, known } = await matchEarlier(reader, delivery);
-  const entries = delivery.arrivals.map((arrival, index): Entry => {
+  const entries = delivery.arrivals.map((arrival, index): ImportEntry => {
     const match = known.get(arrival.id);
     return { key: match?.task.id ?? `+${index}`, arrival, known: match, after: [], parent: null };
   });
@@ -37,7 +37,7 @@ export async function reconcile(
   const links = await planLinks(reader, entries, findings);
   passDownStatuses(entries, findings);
   noteDoubtfulLinks(entries, links, findings);
-  noteAbsentees(entries, known, findings);
+  reportMissingTasks(entries, known, findings);
 
   const relinked = new Set([...links.added, ...links.removed].map((link) => link.task));
   const updates = entries.flatMap((entry): Update[] => {
@@ -51,7 +51,7 @@ export async function reconcile(
 }
 
 /** The queue offers subtasks whatever their parent's status, so putting off a task must reach them. */
-function passDownStatuses(entries: Entry[], findings: Findings): void {
+function passDownStatuses(entries: ImportEntry[], findings: ImportFindings): void {
   const children = groupBy(entries, (entry) => entry.parent);
   const stopped = entries.filter(
     ({ arrival }) => arrival.status === 'cancelled' || arrival.problem?.code === 'DEFERRED',
@@ -71,7 +71,11 @@ function passDownStatuses(entries: Entry[], findings: Findings): void {
   }
 }
 
-function noteDoubtfulLinks(entries: Entry[], { added }: LinkChanges, findings: Findings): void {
+function noteDoubtfulLinks(
+  entries: ImportEntry[],
+  { added }: LinkChanges,
+  findings: ImportFindings,
+): void {
   const arrivals = new Map(entries.map(({ key, arrival }) => [key, arrival]));
   for (const link of added) {
     const task = arrivals.get(link.task);
@@ -86,7 +90,11 @@ function noteDoubtfulLinks(entries: Entry[], { added }: LinkChanges, findings: F
   }
 }
 
-function noteAbsentees(entries: Entry[], known: Map<string, Known>, findings: Findings): void {
+function reportMissingTasks(
+  entries: ImportEntry[],
+  known: Map<string, Known>,
+  findings: ImportFindings,
+): void {
   const present = new Set(entries.map(({ arrival }) => arrival.id));
   for (const [id, { task }] of known) {
     if (present.has(id) || task.status === 'complete' || task.status === 'cancelled') continue;

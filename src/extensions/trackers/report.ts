@@ -1,6 +1,6 @@
 import { groupBy, sum } from '../../kernel/collections.ts';
 import type { Reader } from '../../store/sql.ts';
-import type { Findings } from './findings.ts';
+import type { ImportFindings } from './findings.ts';
 import type { Input } from './input.ts';
 import type { Reconciled } from './reconcile.ts';
 import type { ImportReport } from './schemas.ts';
@@ -8,7 +8,7 @@ import type { ImportReport } from './schemas.ts';
 interface Comparison {
   input: Input;
   sources: Reconciled[];
-  findings: Findings;
+  findings: ImportFindings;
   memories: number;
 }
 

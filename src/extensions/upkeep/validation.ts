@@ -24,12 +24,12 @@ export async function followUpChecks(tx: Tx, { data }: DomainEvent<'checks.finis
   const known = await tx.db.selectFrom('broken_checks').selectAll().execute();
   for (const result of fromJson(run.results)) {
     const broken = known.find(({ name }) => name === result.name);
-    if (!result.passed) await seekFix(tx, run, result, broken);
-    else if (broken?.worktree === run.worktree) await standDown(tx, broken);
+    if (!result.passed) await requestFix(tx, run, result, broken);
+    else if (broken?.worktree === run.worktree) await resolveBrokenCheck(tx, broken);
   }
 }
 
-async function seekFix(tx: Tx, run: CheckRunRow, failure: CheckResult, known?: BrokenCheckRow) {
+async function requestFix(tx: Tx, run: CheckRunRow, failure: CheckResult, known?: BrokenCheckRow) {
   const { name } = failure;
   const broken = { name, fixes: 0, decision_id: null, ...known, worktree: run.worktree };
   const earlier = await fixTasksFor(tx, name);
@@ -72,7 +72,7 @@ function escalate(tx: Tx, failure: CheckResult, tried: string[]) {
   });
 }
 
-async function standDown(tx: Tx, broken: BrokenCheckRow): Promise<void> {
+async function resolveBrokenCheck(tx: Tx, broken: BrokenCheckRow): Promise<void> {
   const reason = `The check "${broken.name}" passes again.`;
   await forget(tx, broken.name);
   const question = await findDecision(tx, broken.decision_id);

@@ -7,7 +7,7 @@ export const TRANSACTION_ID = 'pg_current_xact_id()::text';
 /** Changes when the server recovers from a crash, after which it may give out an id again. */
 export const SERVER_LIFE = 'pg_stat_get_bgwriter_stat_reset_time()::text';
 
-const PATIENCE = 5 * SECOND;
+const MAX_WAIT_MS = 5 * SECOND;
 
 /** A commit that was sent to the server. */
 export interface SentCommit {
@@ -22,7 +22,7 @@ export interface SentCommit {
 export async function wasCommitted(read: Execute, { id, life }: SentCommit): Promise<boolean> {
   const question = `select case when ${SERVER_LIFE} is not distinct from $1::text
     then pg_xact_status($2::xid8) end as status`;
-  const deadline = performance.now() + PATIENCE;
+  const deadline = performance.now() + MAX_WAIT_MS;
   while (performance.now() < deadline) {
     const answer = await read(question, [life, id]).catch(() => undefined);
     const [{ status = 'in progress' } = {}] = (answer?.rows ?? []) as { status?: string | null }[];

@@ -19,7 +19,7 @@ import {
   stayedBusy,
 } from './sqlite-file.ts';
 
-const BUSY_PATIENCE = MINUTE;
+const BUSY_TIMEOUT_MS = MINUTE;
 const CHANGE_POLL = 40;
 const CACHED_STATEMENTS = 300;
 
@@ -45,7 +45,7 @@ class Link {
         return this.#run(sql, parameters);
       } catch (error) {
         const waited = performance.now() - start;
-        if (!isBusy(error) || waited > BUSY_PATIENCE) throw explainSqliteError(error, this.#path);
+        if (!isBusy(error) || waited > BUSY_TIMEOUT_MS) throw explainSqliteError(error, this.#path);
         await pause(1 + Math.random() * 4);
       }
     }
@@ -164,7 +164,7 @@ export class SqliteEngine implements Engine {
   ): Promise<T> {
     this.#writesUnderWay += 1;
     try {
-      if (earlier && !(await within(BUSY_PATIENCE, earlier))) throw stayedBusy(this.#path);
+      if (earlier && !(await within(BUSY_TIMEOUT_MS, earlier))) throw stayedBusy(this.#path);
       if (!this.#writer) {
         const writer = new Link(this.#path);
         await writer.execute('pragma synchronous = full');

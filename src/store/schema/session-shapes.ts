@@ -49,7 +49,7 @@ export const finding = z.object({
   message: z.string(),
 });
 /** A place where an agent's account of its work differs from what git or the checks showed. */
-export type Finding = z.output<typeof finding>;
+export type SessionFinding = z.output<typeof finding>;
 
 export const sessionHandoff = z.object({
   from_agent: z.string(),

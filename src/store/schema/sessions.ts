@@ -5,8 +5,8 @@ import type { Baseline, Holder } from './queue.ts';
 import type {
   Counter,
   DifficultyProfile,
-  Finding,
   IncidentReport,
+  SessionFinding,
   SessionHandoff,
   StatsValidationResult,
 } from './session-shapes.ts';
@@ -90,7 +90,7 @@ export interface SessionAccountRow {
   artifacts: Json<string[]>;
   files_changed: Json<string[]>;
   stats_validation: Json<StatsValidationResult> | null;
-  findings: Json<Finding[]>;
+  findings: Json<SessionFinding[]>;
   incident_report: Json<IncidentReport> | null;
 }
 

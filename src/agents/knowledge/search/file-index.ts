@@ -63,12 +63,15 @@ export async function indexFiles(ctx: Context, kinds: readonly FileKind[]): Prom
 }
 
 async function indexKind(ctx: Context, kind: FileKind, mark: MarkRow | undefined) {
-  if (kind === 'log' && mark?.value === (await glance(ctx, mark ? fromJson(mark.watched) : []))) {
+  if (
+    kind === 'log' &&
+    mark?.value === (await logsFingerprint(ctx, mark ? fromJson(mark.watched) : []))
+  ) {
     return;
   }
   const files = listFiles(ctx, kind);
   const latest = kind === 'log' ? files.slice(-WATCHED_LOGS).map(({ path }) => path) : [];
-  const value = kind === 'log' ? await glance(ctx, latest) : sha256(JSON.stringify(files));
+  const value = kind === 'log' ? await logsFingerprint(ctx, latest) : sha256(JSON.stringify(files));
   if (value === mark?.value) return;
 
   const place = placeOf(ctx);
@@ -100,7 +103,7 @@ async function indexKind(ctx: Context, kind: FileKind, mark: MarkRow | undefined
 }
 
 /** A folder's stamp changes when a file in it is added or removed, or is replaced by a pull. */
-async function glance(ctx: Context, logs: string[]): Promise<string> {
+async function logsFingerprint(ctx: Context, logs: string[]): Promise<string> {
   const root = knowledgeRoot(ctx);
   const paths = unique([OWN_PATHS.sessionLogs, ...logs.map(posix.dirname), ...logs]);
   const period = Math.floor((await ctx.store.now()) / LOG_SWEEP);

@@ -1,8 +1,8 @@
 import type { Context } from '../../../engine/context.ts';
 import { clip, head, oneLine } from '../../../kernel/text.ts';
+import { readMemory } from '../memories.ts';
 import { excerptOf } from './excerpts.ts';
 import { indexFiles } from './file-index.ts';
-import { readMemory } from '../memories.ts';
 import { type Hit, rankMemories, withText } from './ranking.ts';
 import { patternFor, wordsToFind } from './words.ts';
 

@@ -2,7 +2,7 @@ import { unique } from '../../../kernel/collections.ts';
 
 const WIDE = '\\p{Script=Han}\\p{Script=Hiragana}\\p{Script=Katakana}\\p{Script=Hangul}ー';
 const WORD = new RegExp(`([${WIDE}]+)|(?:(?![${WIDE}])[\\p{L}\\p{M}\\p{N}])+`, 'gu');
-const HUMP = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/;
+const CAMEL_CASE_BOUNDARY = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/;
 const LONGEST_WORD = 64;
 
 const STOP_WORDS = new Set(
@@ -34,7 +34,7 @@ export function wordsToIndex(text: string): string[] {
     if (wide) words.push(...wide, ...pairsIn([...wide]));
     else if (word.length <= LONGEST_WORD) {
       const lower = word.toLowerCase();
-      const parts = lower === word ? [] : word.split(HUMP);
+      const parts = lower === word ? [] : word.split(CAMEL_CASE_BOUNDARY);
       words.push(lower, ...(parts.length > 1 ? parts.map((part) => part.toLowerCase()) : []));
     }
   }

@@ -1,5 +1,5 @@
 import { inlineCode, inlineText, type MarkdownPart } from '../../../kernel/markdown.ts';
-import type { Merged } from '../findings.ts';
+import type { MergedFinding } from '../findings.ts';
 import { sectionTitle } from '../scoring.ts';
 
 /** A heading with its body, or nothing if there is no body. */
@@ -11,16 +11,16 @@ export function names(texts: readonly string[]): string {
   return inlineText(texts.join(', '));
 }
 
-export function areasOf({ sections }: Merged): string {
+export function areasOf({ sections }: MergedFinding): string {
   return names(sections.map(sectionTitle));
 }
 
-export function placesOf({ locations }: Merged): string {
+export function placesOf({ locations }: MergedFinding): string {
   return locations.map(inlineCode).join(', ');
 }
 
 /** A finding in its assessor's words, with whatever else is to be said of it in brackets. */
-export function describeFinding(finding: Merged, ...remarks: MarkdownPart[]): string {
+export function describeFinding(finding: MergedFinding, ...remarks: MarkdownPart[]): string {
   const said = [
     finding.isRated && finding.priority,
     placesOf(finding),

@@ -10,7 +10,7 @@ import {
 } from '../../../kernel/markdown.ts';
 import { plural } from '../../../kernel/text.ts';
 import { fromJson } from '../../../store/json.ts';
-import { debtOf, type Merged, mergeFindings, phasesOf } from '../findings.ts';
+import { debtOf, type MergedFinding, mergeFindings, phasesOf } from '../findings.ts';
 import { type Assessment, describeMissing, resultsOf } from '../records.ts';
 import { BANDS, type Finished, sectionsOf, sectionTitle } from '../scoring.ts';
 import type { DocumentName } from './files.ts';
@@ -69,7 +69,7 @@ function renderGaps(results: readonly Finished[]): string {
   );
 }
 
-function findingsFirstMadeIn(section: string, findings: readonly Merged[]): string {
+function findingsFirstMadeIn(section: string, findings: readonly MergedFinding[]): string {
   const own = findings.filter(({ sections }) => sections[0] === section);
   return bullets(
     own.map((finding) => {

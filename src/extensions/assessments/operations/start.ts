@@ -5,7 +5,7 @@ import { MINUTE } from '../../../kernel/clock.ts';
 import { refused } from '../../../kernel/errors.ts';
 import { fromJson } from '../../../store/json.ts';
 import { type Assessment, describeMissing, findAssessment } from '../records.ts';
-import { findByAgent, type Seat, seatsFor } from '../roles.ts';
+import { findByAgent, type WeightedAssessor, weightedAssessors } from '../roles.ts';
 import { agentsFor, SIZINGS } from '../sizing.ts';
 import { DEFAULT_TIME_LIMIT, openAssessment, survey } from '../starting.ts';
 import { assessorView, completionView, factsView, viewAssessor, viewCompletion } from '../views.ts';
@@ -54,11 +54,11 @@ export const startParallelAssessment = defineOperation({
       return entry.agent;
     });
     const facts = await survey(ctx);
-    const seats = seatsFor(agents ?? agentsFor(facts), weights);
+    const seats = weightedAssessors(agents ?? agentsFor(facts), weights);
     const { assessment, is_new } = await ctx.write(async (tx) => {
       const latest = await findAssessment(tx);
       if (latest?.status === 'in_progress' && !input.restart) {
-        if (agents) assertSameSeats(latest, seats);
+        if (agents) assertSameAssessors(latest, seats);
         return { assessment: latest, is_new: false };
       }
       const opened = await openAssessment(tx, {
@@ -81,9 +81,10 @@ export const startParallelAssessment = defineOperation({
   },
 });
 
-function assertSameSeats(running: Assessment, seats: readonly Seat[]): void {
+function assertSameAssessors(running: Assessment, seats: readonly WeightedAssessor[]): void {
   const { id, assessors } = running;
-  const isSeated = ({ agent, weight }: Seat) => findByAgent(assessors, agent)?.weight === weight;
+  const isSeated = ({ agent, weight }: WeightedAssessor) =>
+    findByAgent(assessors, agent)?.weight === weight;
   if (seats.length === assessors.length && seats.every(isSeated)) return;
   throw refused(
     'ASSESSMENT_RUNNING',

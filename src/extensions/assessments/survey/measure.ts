@@ -8,7 +8,7 @@ import { isManifest, readDependencies } from './manifests.ts';
 
 const MOST_LISTED = 20;
 
-const NOT_THE_PROJECTS =
+const VENDORED_OR_BUILT =
   /(^|\/)(node_modules|vendor|third[_-]party|dist|\.?venv|\.yarn)\/|\.min\.(js|css)$|\.pb\.go$|_pb2\.py$/;
 const TEST =
   /(^|\/)(tests?|__tests__|spec|e2e)\/|[._-](test|spec)\.\w+$|(^|\/)test_[^/]+$|[a-z]Tests?\.\w+$/;
@@ -26,7 +26,7 @@ interface CountedFile {
 
 /** Measures the files as they are in a worktree, committed or not, less those that git ignores. */
 export async function measureRepository(worktree: string): Promise<RepositoryFacts> {
-  const files = (await countLines(worktree)).filter(({ path }) => !NOT_THE_PROJECTS.test(path));
+  const files = (await countLines(worktree)).filter(({ path }) => !VENDORED_OR_BUILT.test(path));
   const paths = files.map(({ path }) => path);
   const sources = files.filter(({ path }) => languageOf(path) !== undefined);
   const tests = sources.filter(({ path }) => TEST.test(path));

@@ -13,7 +13,7 @@ import {
 } from '../fields.ts';
 import { proposeRollback, SEVERITIES } from '../proposals.ts';
 import { requireRollback } from '../records.ts';
-import { type Finding, findingOf, recogniseTrigger, TRIGGERS } from '../triggers.ts';
+import { type MetTrigger, metTrigger, recogniseTrigger, TRIGGERS } from '../triggers.ts';
 import { liveVersion, noteVersion } from '../versions.ts';
 import { rollbackRecord, viewRollback } from '../views.ts';
 
@@ -68,13 +68,13 @@ export const requestRollback = defineOperation({
   },
 });
 
-function readFinding(words: string | undefined, details: string | undefined): Finding {
+function readFinding(words: string | undefined, details: string | undefined): MetTrigger {
   if (!words) {
     throw invalidArgument('trigger', `is required; give ${TRIGGER_NAMES.join(', ')} or a reason.`);
   }
   const trigger = recogniseTrigger(words);
   const isBareName = trigger && (/^[\w-]+$/.test(words) || words === TRIGGERS[trigger].title);
-  if (isBareName) return findingOf(trigger, details);
+  if (isBareName) return metTrigger(trigger, details);
   return { trigger, reason: clip(oneLine([words, details].filter(Boolean).join(': ')), 500) };
 }
 

@@ -95,7 +95,7 @@ async function applyChanges(tx: Tx, before: RollbackRow, changes: Changes): Prom
     incident: toJson<Incident>({ ...fromJson(before.incident), ...incidentIn(changes) }),
     post_checks: toJson<PostChecks>({ ...fromJson(before.post_checks), ...measured, ...rate }),
   });
-  rollback = await tick(tx, rollback, itemsVouchedFor(rollback, changes), tx.ctx.actor);
+  rollback = await tick(tx, rollback, confirmedItems(rollback, changes), tx.ctx.actor);
   if (changes.to_version !== undefined) rollback = await retarget(tx, rollback, changes.to_version);
 
   const { redeploy_version: version, redeploy_percent: percent } = changes;
@@ -107,7 +107,7 @@ async function applyChanges(tx: Tx, before: RollbackRow, changes: Changes): Prom
   return patchRollback(tx, rollback, { redeploy: toJson<Redeploy>(redeploy) });
 }
 
-function itemsVouchedFor(rollback: RollbackRow, { checked = [] }: Changes): ChecklistItem[] {
+function confirmedItems(rollback: RollbackRow, { checked = [] }: Changes): ChecklistItem[] {
   const written = CHECKLIST_ITEMS.filter((item) => needsText(item) && rollback[NEEDS_TEXT[item]]);
   for (const item of checked) {
     if (needsText(item) && !written.includes(item)) {

@@ -1,5 +1,5 @@
 import type { Observer } from './observer.ts';
-import type { Binding, ClassTerm, Entry, FunctionTerm, Term } from './terms.ts';
+import type { Binding, ClassTerm, FunctionTerm, RecordField, Term } from './terms.ts';
 import {
   type Closure,
   constant,
@@ -18,7 +18,7 @@ import {
 } from './values.ts';
 
 /** What evaluating a term needs from the tracer. */
-export interface Machine {
+export interface Evaluator {
   observer: Observer;
   /** Counts a step, and throws when there have been too many. */
   step(): void;
@@ -34,7 +34,7 @@ export function innerScope(parent: Scope): Scope {
   return { ...parent, variables: new Map(), parent };
 }
 
-export function evaluate(machine: Machine, term: Term, scope: Scope): Value {
+export function evaluate(machine: Evaluator, term: Term, scope: Scope): Value {
   machine.step();
   const value = (inner: Term) => evaluate(machine, inner, scope);
   const at = { file: scope.file, line: 'line' in term ? term.line : 0 };
@@ -126,7 +126,7 @@ export function lookUp(scope: Scope, name: string): Value {
 
 /** Gives a value to a name, to a member, or to the parts of a pattern. */
 export function assign(
-  machine: Machine,
+  machine: Evaluator,
   target: Term,
   slot: Slot,
   scope: Scope,
@@ -157,7 +157,7 @@ export function assign(
   }
 }
 
-function recordOf(machine: Machine, entries: Entry[], scope: Scope): Structure {
+function recordOf(machine: Evaluator, entries: RecordField[], scope: Scope): Structure {
   const record = structure();
   for (const { key, value, line } of entries) {
     const name = textOf(evaluate(machine, key, scope));
@@ -167,7 +167,7 @@ function recordOf(machine: Machine, entries: Entry[], scope: Scope): Structure {
   return record;
 }
 
-function defineClass(machine: Machine, term: ClassTerm, scope: Scope): Structure {
+function defineClass(machine: Evaluator, term: ClassTerm, scope: Scope): Structure {
   const all = (terms: Term[]) => terms.map((inner) => evaluate(machine, inner, scope));
   const value = { ...structure([], all(term.bases)), isClass: true };
   const members = term.members.map((member) => {

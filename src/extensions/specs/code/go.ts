@@ -3,7 +3,6 @@ import { descendants, kindOf, lineOf, partsOf } from './syntax.ts';
 import {
   type Binding,
   bind,
-  type Entry,
   effects,
   type FunctionTerm,
   imported,
@@ -13,6 +12,7 @@ import {
   nameAt,
   named,
   once,
+  type RecordField,
   sequence,
   type Term,
   translator,
@@ -139,7 +139,7 @@ function variables(spec: SgNode, mode: Binding['mode']): Term {
   );
 }
 
-function entriesOf(body: SgNode | null): Entry[] {
+function entriesOf(body: SgNode | null): RecordField[] {
   return partsOf(body)
     .filter((element) => kindOf(element) === 'keyed_element')
     .map((element) => {

@@ -4,7 +4,6 @@ import { kindOf, lineOf, partsOf } from './syntax.ts';
 import {
   bind,
   type ClassTerm,
-  type Entry,
   effects,
   FIELDS,
   type FunctionTerm,
@@ -15,6 +14,7 @@ import {
   named,
   once,
   type Parameter,
+  type RecordField,
   sequence,
   type Term,
   translator,
@@ -145,7 +145,7 @@ function binary(node: SgNode): Term {
 }
 
 function record(node: SgNode | null): Term {
-  const entries: Entry[] = [];
+  const entries: RecordField[] = [];
   const spreads: Term[] = [];
   for (const part of partsOf(node)) {
     const key = part.field('key') ?? part.field('name') ?? part.field('left') ?? part;

@@ -2,7 +2,6 @@ import type { SgNode } from '@ast-grep/napi';
 import { kindOf, lineOf, partsOf } from './syntax.ts';
 import {
   bind,
-  type Entry,
   effects,
   type FunctionTerm,
   imported,
@@ -13,6 +12,7 @@ import {
   named,
   once,
   type Parameter,
+  type RecordField,
   sequence,
   type Term,
   translator,
@@ -135,7 +135,7 @@ function importFrom(statement: SgNode): Term {
 
 function call(node: SgNode): Term {
   const args: Term[] = [];
-  const keywords: Entry[] = [];
+  const keywords: RecordField[] = [];
   for (const part of partsOf(node.field('arguments'))) {
     const keyword = kindOf(part) === 'keyword_argument' && part.field('name')?.text();
     if (keyword)

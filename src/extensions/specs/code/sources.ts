@@ -9,7 +9,7 @@ import { firstSyntaxError, languageOf, parseSource, type SourceFile } from './sy
 const LARGEST_SOURCE = 1024 * 1024;
 
 /** Other people's code and built code. A route in there is not the project's work. */
-const NOT_OURS =
+const VENDORED_OR_BUILT =
   /(^|\/)(node_modules|vendor|\.?venv|site-packages|\.next)\/|^(dist|build)\/|\.(d\.[cm]?ts|min\.js)$/;
 
 /** Tests and mock servers declare routes that the product does not serve. */
@@ -45,7 +45,7 @@ export class Sources {
     const gone = new Set(deleted);
     return new Sources(
       worktree,
-      listed.filter((path) => !gone.has(path) && !NOT_OURS.test(path)).sort(),
+      listed.filter((path) => !gone.has(path) && !VENDORED_OR_BUILT.test(path)).sort(),
     );
   }
 

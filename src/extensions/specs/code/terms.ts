@@ -10,12 +10,12 @@ export type Term =
   | { kind: 'literal'; value: string | number | boolean; line: number }
   | { kind: 'name'; name: string; line: number }
   | { kind: 'member'; owner: Term; key: Term; line: number }
-  | { kind: 'call'; callee: Term; args: Term[]; named: Entry[]; line: number }
+  | { kind: 'call'; callee: Term; args: Term[]; named: RecordField[]; line: number }
   | { kind: 'import'; specifier: Term }
   /** Strings joined together. */
   | { kind: 'join'; parts: Term[] }
   | { kind: 'list'; items: Term[] }
-  | { kind: 'record'; entries: Entry[]; spreads: Term[] }
+  | { kind: 'record'; entries: RecordField[]; spreads: Term[] }
   /** `a ?? b` takes the first that is known. `c ? a : b` may be either. */
   | { kind: 'fallback' | 'either'; options: Term[] }
   | { kind: 'sequence'; steps: Term[]; isScope?: boolean }
@@ -27,7 +27,7 @@ export type Term =
   | FunctionTerm
   | ClassTerm;
 
-export interface Entry {
+export interface RecordField {
   key: Term;
   value: Term;
   line: number;

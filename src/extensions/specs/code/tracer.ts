@@ -1,4 +1,4 @@
-import { assign, evaluate, innerScope, type Machine } from './evaluation.ts';
+import { assign, type Evaluator, evaluate, innerScope } from './evaluation.ts';
 import { Modules } from './modules.ts';
 import type { Observer } from './observer.ts';
 import type { Sources } from './sources.ts';
@@ -24,7 +24,7 @@ const MOST_STEPS = 500_000;
 const DEEPEST_CALLS = 16;
 
 /** Code outside the files of interest matters only for what it returns, such as a path. */
-const DEEPEST_DETOUR = 2;
+const DEEPEST_OUTSIDE_CALLS = 2;
 
 /** Callbacks that call the function around them, as retries do, define each other without end. */
 const MOST_NESTED_TRIALS = 64;
@@ -42,7 +42,7 @@ export interface Trial {
  * Follows values through a project's code without running any of it: across imports, variables,
  * calls and classes. It takes every branch, and whatever it cannot work out stays unknown.
  */
-export class Tracer implements Machine {
+export class Tracer implements Evaluator {
   readonly modules: Modules;
   observer: Observer = {};
   trial: Trial | undefined;
@@ -153,7 +153,7 @@ export class Tracer implements Machine {
     const isRecursive = this.#stack.some(
       ({ term, scope }) => term === closure.term && scope === closure.scope,
     );
-    if (isRecursive || stack.length > DEEPEST_CALLS || detour > DEEPEST_DETOUR)
+    if (isRecursive || stack.length > DEEPEST_CALLS || detour > DEEPEST_OUTSIDE_CALLS)
       return unknown('', args);
     this.markCalled(closure);
     const result = this.#enter(closure, args, named);

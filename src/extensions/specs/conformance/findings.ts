@@ -3,7 +3,7 @@ import { unique } from '../../../kernel/collections.ts';
 import { specType } from '../views.ts';
 
 const finding = z.object({ file: z.string(), line: z.number().optional(), message: z.string() });
-export type Finding = z.output<typeof finding>;
+export type ConformanceFinding = z.output<typeof finding>;
 
 const result = z.enum(['valid', 'invalid', 'unknown']);
 export type Result = z.output<typeof result>;
@@ -66,7 +66,7 @@ export function conclude(found: Findings): Findings & { result: Result } {
 }
 
 /** A function is traced once for each call to it, and each time finds the same. */
-function withoutRepeats(list: Finding[]): Finding[] {
+function withoutRepeats(list: ConformanceFinding[]): ConformanceFinding[] {
   return [
     ...new Map(
       list.map(({ file, line, message }) => [

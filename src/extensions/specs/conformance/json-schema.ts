@@ -3,7 +3,7 @@ import { BatonError } from '../../../kernel/errors.ts';
 import { readSpecFile } from '../drift.ts';
 import { lineFinder, parseData, pointerKeys } from '../formats/data-files.ts';
 import type { JsonSchemaDocument } from '../formats/json-schema.ts';
-import { type Finding, type Findings, noFindings } from './findings.ts';
+import { type ConformanceFinding, type Findings, noFindings } from './findings.ts';
 import type { Subject } from './subject.ts';
 
 export const DATA_FILE = /\.(json|ya?ml)$/i;
@@ -24,7 +24,7 @@ export async function checkData(
     });
   for (const file of dataFiles) {
     const text = readSpecFile(sources.worktree, file);
-    let errors: Finding[];
+    let errors: ConformanceFinding[];
     try {
       validate(await parseData(text, file));
       errors = describe(validate.errors ?? [], file, text);
@@ -47,7 +47,7 @@ export async function checkData(
   return found;
 }
 
-function describe(errors: ErrorObject[], file: string, text: string): Finding[] {
+function describe(errors: ErrorObject[], file: string, text: string): ConformanceFinding[] {
   if (errors.length === 0) return [];
   const lineAt = lineFinder(text);
   return errors.map(({ instancePath, message, params }) => {

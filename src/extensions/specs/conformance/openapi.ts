@@ -5,7 +5,7 @@ import type { ApiOperation, OpenApiDocument } from '../formats/openapi.ts';
 import { FRAMEWORK_NAMES, type Survey, surveyRoutes } from '../routes/index.ts';
 import { ANY_METHOD, type Route } from '../routes/table.ts';
 import { joinPaths, mayCover, parametersOf, shapeOf, showTemplate } from '../routes/templates.ts';
-import { type Finding, type Findings, noFindings, type Result } from './findings.ts';
+import { type ConformanceFinding, type Findings, noFindings, type Result } from './findings.ts';
 import type { Subject } from './subject.ts';
 
 interface Case {
@@ -18,7 +18,7 @@ interface Case {
   basesInUse: string[];
 }
 
-interface Verdict {
+interface OperationResult {
   result: Result;
   route?: Route | undefined;
   message?: string;
@@ -41,7 +41,7 @@ export function checkRoutes(document: OpenApiDocument, subject: Subject): Findin
   );
   const given: Case = { subject, document, survey, routes, basesInUse };
 
-  for (const operation of operationsInQuestion(given))
+  for (const operation of operationsToCheck(given))
     record(found, given, operation, judge(given, operation));
   found.warnings.push(
     ...routes
@@ -59,11 +59,7 @@ export function checkRoutes(document: OpenApiDocument, subject: Subject): Findin
   return found;
 }
 
-function operationsInQuestion({
-  subject: { path, isWhole },
-  document,
-  routes,
-}: Case): ApiOperation[] {
+function operationsToCheck({ subject: { path, isWhole }, document, routes }: Case): ApiOperation[] {
   const { operations } = document;
   if (path === '')
     return operations.filter(
@@ -90,9 +86,13 @@ const serves = (route: Route, operation: ApiOperation, addresses: string[]) =>
   takes(route, operation) && isAt(route, addresses);
 const nameOf = ({ method, template }: Route | ApiOperation) =>
   showTemplate(`${method} ${template}`);
-const at = ({ file, line }: Route, message: string): Finding => ({ file, line, message });
+const at = ({ file, line }: Route, message: string): ConformanceFinding => ({
+  file,
+  line,
+  message,
+});
 
-function judge(given: Case, operation: ApiOperation): Verdict {
+function judge(given: Case, operation: ApiOperation): OperationResult {
   const { subject, survey, routes, basesInUse } = given;
   const bases = operation.basePaths.filter((base) => basesInUse.includes(base));
   const addresses =
@@ -147,7 +147,11 @@ function nearestRoute({ routes, document }: Case, addresses: string[]): Route | 
   return neighbours.find((route) => isUndocumented(document, route)) ?? neighbours[0];
 }
 
-function judgeMatch({ subject, survey }: Case, operation: ApiOperation, route: Route): Verdict {
+function judgeMatch(
+  { subject, survey }: Case,
+  operation: ApiOperation,
+  route: Route,
+): OperationResult {
   const flaw = subject.sources.flaws.get(route.file);
   if (flaw)
     return {
@@ -195,7 +199,7 @@ function record(
   found: Findings,
   { document, survey }: Case,
   operation: ApiOperation,
-  { result, route, message }: Verdict,
+  { result, route, message }: OperationResult,
 ): void {
   found.checked.push({
     path: operation.path,

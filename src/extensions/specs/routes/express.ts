@@ -2,12 +2,12 @@ import type { Call } from '../code/observer.ts';
 import { languageOf } from '../code/syntax.ts';
 import { fieldOf, GAP, itemsOf, pathOf, textOf, unknown, type Value } from '../code/values.ts';
 import { addFastifyRoute, registerPlugin } from './fastify.ts';
-import type { Framework, Workbench } from './framework.ts';
+import type { Framework, FrameworkContext } from './framework.ts';
 import { ANY_METHOD, HTTP_METHODS, type Router, type RouteTable } from './table.ts';
 import { fromColonSyntax } from './templates.ts';
 
 /** What makes a router, or is the type of one. */
-const MAKERS = [
+const ROUTER_FACTORIES = [
   { framework: 'Express', isApp: true, path: /^express(\.(Express|Application))?$/ },
   { framework: 'Express', isApp: false, path: /^(express\.I?Router|express-promise-router)$/ },
   { framework: 'Fastify', isApp: true, path: /^fastify(\.(fastify|Fastify|FastifyInstance))?$/ },
@@ -28,14 +28,16 @@ const VERBS = new Map([
 ]);
 
 /** Express, and the three that took after it: Fastify, Hono and Koa. */
-export const expressAndKin: Framework = (workbench) => {
+export const expressStyle: Framework = (workbench) => {
   const { table } = workbench;
   const lastPaths = new Map<Router, string[]>();
   return {
     onCall(call) {
       const { callee, args, at } = call;
       if (languageOf(at.file) !== 'javascript') return undefined;
-      const maker = MAKERS.find(({ path }) => callee.isFromPackage && path.test(callee.path));
+      const maker = ROUTER_FACTORIES.find(
+        ({ path }) => callee.isFromPackage && path.test(callee.path),
+      );
       if (maker) {
         const prefix = fieldOf(args[0], 'prefix');
         return table.create(maker.framework, at, {
@@ -57,7 +59,7 @@ function templateOf(value: Value | undefined): string {
 /** A router that comes from somewhere unknown is told by its type, or by its name and its use. */
 function adopt(table: RouteTable, { callee: { owner, name }, args, at }: Call): Router | undefined {
   if (owner?.kind !== 'opaque') return undefined;
-  const typed = MAKERS.find(({ path }) => path.test(owner.path));
+  const typed = ROUTER_FACTORIES.find(({ path }) => path.test(owner.path));
   if (owner.isFromPackage) {
     const isRouting =
       name !== 'Router' && (VERBS.has(name) || /^(use|route|register|on)$/.test(name));
@@ -73,7 +75,7 @@ function adopt(table: RouteTable, { callee: { owner, name }, args, at }: Call): 
 
 /** Returns the router that the call gives back, if that is another one. */
 function callRouter(
-  workbench: Workbench,
+  workbench: FrameworkContext,
   router: Router,
   call: Call,
   lastPaths: Map<Router, string[]>,

@@ -12,7 +12,7 @@ import {
   textOf,
   type Value,
 } from '../code/values.ts';
-import type { Workbench } from './framework.ts';
+import type { FrameworkContext } from './framework.ts';
 import type { Router, RouteTable } from './table.ts';
 import { fromColonSyntax, joinPaths } from './templates.ts';
 
@@ -30,7 +30,7 @@ export function addFastifyRoute(
 }
 
 export function registerPlugin(
-  workbench: Workbench,
+  workbench: FrameworkContext,
   parent: Router,
   { args: [given, options], at }: Call,
 ): void {
@@ -47,7 +47,7 @@ function prefixIn(options: Value | undefined): string {
 }
 
 function runPlugin(
-  { table, tracer }: Workbench,
+  { table, tracer }: FrameworkContext,
   parent: Router,
   given: Value,
   prefix: string,
@@ -70,7 +70,12 @@ function runPlugin(
 }
 
 /** Each script under a folder is a plugin, with the folders on the way as its prefix. */
-function autoload(workbench: Workbench, parent: Router, options: Value | undefined, at: Place) {
+function autoload(
+  workbench: FrameworkContext,
+  parent: Router,
+  options: Value | undefined,
+  at: Place,
+) {
   const { sources, tracer } = workbench;
   const [, relative = ''] = textOf(fieldOf(options, 'dir')).split(`${GAP}/`);
   if (relative === '') return;

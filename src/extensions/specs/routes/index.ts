@@ -2,7 +2,7 @@ import { unique } from '../../../kernel/collections.ts';
 import type { Flaw, Sources } from '../code/sources.ts';
 import { descendants, lineOf } from '../code/syntax.ts';
 import { Tracer } from '../code/tracer.ts';
-import { expressAndKin } from './express.ts';
+import { expressStyle } from './express.ts';
 import { netHttp } from './go.ts';
 import { nest } from './nest.ts';
 import { isNextRouteFile, next } from './next.ts';
@@ -10,7 +10,7 @@ import { fastApiAndFlask } from './python.ts';
 import { type Status, statusesOf } from './statuses.ts';
 import { type Route, RouteTable } from './table.ts';
 
-const FRAMEWORKS = [expressAndKin, nest, next, fastApiAndFlask, netHttp];
+const FRAMEWORKS = [expressStyle, nest, next, fastApiAndFlask, netHttp];
 
 export const FRAMEWORK_NAMES =
   "Express, Fastify, Hono, Koa, NestJS, Next.js, FastAPI, Flask and Go's net/http";

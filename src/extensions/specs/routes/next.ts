@@ -1,5 +1,5 @@
 import { closuresIn, fieldOf, memberOf, placeOf, textOf, type Value } from '../code/values.ts';
-import type { Framework, Workbench } from './framework.ts';
+import type { Framework, FrameworkContext } from './framework.ts';
 import { methodsTakenBy } from './method-tests.ts';
 import { HTTP_METHODS } from './table.ts';
 
@@ -21,7 +21,7 @@ export const next: Framework = (workbench) => ({
   },
 });
 
-function addRouteFile(workbench: Workbench, file: string): void {
+function addRouteFile(workbench: FrameworkContext, file: string): void {
   const { table, tracer } = workbench;
   const [, project = '', folders = ''] = APP_ROUTE.exec(file) ?? PAGES_ROUTE.exec(file) ?? [];
   // A folder that begins with an underscore is private.
@@ -57,7 +57,7 @@ function templateOf(folders: string): string {
     .replace(/\[([^\]]+)\]/g, '{$1}');
 }
 
-function basePathOf({ sources, tracer }: Workbench, project: string): string {
+function basePathOf({ sources, tracer }: FrameworkContext, project: string): string {
   const file = ['js', 'mjs', 'ts']
     .map((ending) => `${project}next.config.${ending}`)
     .find((path) => sources.files.has(path));

@@ -4,7 +4,7 @@ import type { Framework } from './framework.ts';
 import { HTTP_METHODS, type Router, type RouteTable } from './table.ts';
 import { fromAngleSyntax, fromBraceSyntax } from './templates.ts';
 
-const MAKERS = [
+const ROUTER_FACTORIES = [
   { framework: 'FastAPI', isApp: true, path: /^fastapi(\.applications)?\.FastAPI$/ },
   { framework: 'FastAPI', isApp: false, path: /^fastapi(\.routing)?\.APIRouter$/ },
   { framework: 'Flask', isApp: true, path: /^flask(\.app)?\.Flask$/ },
@@ -17,7 +17,7 @@ export const fastApiAndFlask: Framework = ({ table }) => ({
   onCall(call) {
     const { callee, args, named, at } = call;
     if (!at.file.endsWith('.py')) return undefined;
-    const maker = MAKERS.find(({ path }) => path.test(callee.path));
+    const maker = ROUTER_FACTORIES.find(({ path }) => path.test(callee.path));
     if (maker)
       return table.create(maker.framework, at, {
         isApp: maker.isApp,
@@ -62,7 +62,7 @@ function routerOf(table: RouteTable, { callee: { owner, name }, at }: Call): Rou
   const isNamedSo = !owner.isFromPackage && /(^|_)(app|api|router|bp|blueprint)$/.test(owner.name);
   const guess = /route$|blueprint|url_rule/.test(name) ? 'Flask' : 'FastAPI';
   const framework =
-    MAKERS.find(({ path }) => path.test(owner.path))?.framework ?? (isNamedSo && guess);
+    ROUTER_FACTORIES.find(({ path }) => path.test(owner.path))?.framework ?? (isNamedSo && guess);
   return framework ? table.create(framework, at, { value: owner }) : undefined;
 }
 

@@ -5,14 +5,14 @@ import { parseYaml } from '../../../kernel/documents.ts';
 import { invalid, messageOf } from '../../../kernel/errors.ts';
 import { isInside, readTextFile, realPath } from '../../../kernel/files.ts';
 import { formatBytes, LIMITS } from '../../../kernel/limits.ts';
-import type { Findings } from '../findings.ts';
+import type { ImportFindings } from '../findings.ts';
 import type { Meaning, Source } from '../source.ts';
 import { fold, statusNamed } from '../vocabulary.ts';
 import { readBacklog, type TaskFile } from './backlog.ts';
 import { readRecord, word, words } from './records.ts';
 
 /** Live tasks come first, as the id of an archived one may have been given out again. */
-const SHELVES: [folder: string, standing: TaskFile['standing']][] = [
+const TASK_FOLDERS: [folder: string, standing: TaskFile['standing']][] = [
   ['tasks', undefined],
   ['completed', 'complete'],
   ['drafts', 'draft'],
@@ -31,7 +31,7 @@ const configuration = z.object({
 export function findBacklog(folder: string): string | undefined {
   const above = basename(folder) === 'tasks' ? [dirname(folder)] : [];
   return [join(folder, 'backlog'), join(folder, '.backlog'), folder, ...above].find((candidate) =>
-    SHELVES.some(([shelf]) => markdownIn(join(candidate, shelf)).length > 0),
+    TASK_FOLDERS.some(([shelf]) => markdownIn(join(candidate, shelf)).length > 0),
   );
 }
 
@@ -43,16 +43,16 @@ function markdownIn(folder: string): string[] {
     .sort(compare);
 }
 
-export async function readBacklogFolder(folder: string, findings: Findings): Promise<Source> {
+export async function readBacklogFolder(folder: string, findings: ImportFindings): Promise<Source> {
   const config = await readConfiguration(folder, findings);
   const source = await readBacklog(readTaskFiles(folder, findings), findings);
   return { ...source, title: config.project_name ?? source.title, statuses: meaningsOf(config) };
 }
 
-function* readTaskFiles(folder: string, findings: Findings): Generator<TaskFile> {
+function* readTaskFiles(folder: string, findings: ImportFindings): Generator<TaskFile> {
   const real = realPath(folder);
   let size = 0;
-  for (const [shelf, standing] of SHELVES) {
+  for (const [shelf, standing] of TASK_FOLDERS) {
     for (const name of markdownIn(join(folder, shelf))) {
       const path = `${shelf}/${name}`;
       const text = readTaskFile(real, path, findings);
@@ -66,7 +66,7 @@ function* readTaskFiles(folder: string, findings: Findings): Generator<TaskFile>
   }
 }
 
-function readTaskFile(folder: string, path: string, findings: Findings): string | undefined {
+function readTaskFile(folder: string, path: string, findings: ImportFindings): string | undefined {
   try {
     const file = realPath(join(folder, path));
     // A pull can bring a link to any file on the machine, and a task's text goes to agents.
@@ -78,7 +78,7 @@ function readTaskFile(folder: string, path: string, findings: Findings): string 
   return undefined;
 }
 
-async function readConfiguration(folder: string, findings: Findings) {
+async function readConfiguration(folder: string, findings: ImportFindings) {
   const where = ['config.yml', 'config.yaml', '../backlog.config.yml'].find((name) =>
     existsSync(join(folder, name)),
   );

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import * as z from 'zod';
 import { parseYaml } from '../../../kernel/documents.ts';
 import { messageOf } from '../../../kernel/errors.ts';
-import type { Findings } from '../findings.ts';
+import type { ImportFindings } from '../findings.ts';
 import type { Source, SourceTask } from '../source.ts';
 import { statusNamed } from '../vocabulary.ts';
 import { contextOf, describe, readRecord, word, wordList, words } from './records.ts';
@@ -38,7 +38,10 @@ export function isBacklogTask(text: string): boolean {
   return /^id *:/im.test(fields) && /^status *:/im.test(fields) && !/^tasks *:/im.test(fields);
 }
 
-export async function readBacklog(files: Iterable<TaskFile>, findings: Findings): Promise<Source> {
+export async function readBacklog(
+  files: Iterable<TaskFile>,
+  findings: ImportFindings,
+): Promise<Source> {
   const tasks: SourceTask[] = [];
   for (const file of files) {
     const task = await readTask(file, findings);
@@ -61,7 +64,7 @@ function numberOf(id: string): string {
   return /^draft/i.test(id) ? `draft ${number}` : number;
 }
 
-async function readTask({ path, text, standing }: TaskFile, findings: Findings) {
+async function readTask({ path, text, standing }: TaskFile, findings: ImportFindings) {
   const match = FRONT_MATTER.exec(text);
   if (!match) {
     const isTask = /^[a-z]+-\d/i.test(basename(path)) || text.trimStart().startsWith('---');
@@ -105,7 +108,11 @@ function statusOf(status: string | undefined, standing: TaskFile['standing']) {
   return isOver ? status : (standing ?? status);
 }
 
-async function parseFrontMatter(text: string, path: string, findings: Findings): Promise<unknown> {
+async function parseFrontMatter(
+  text: string,
+  path: string,
+  findings: ImportFindings,
+): Promise<unknown> {
   const parse = (yaml: string) => parseYaml(`\n${yaml}`, 'Its front matter', { keepsDigits: true });
   try {
     return await parse(text);

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { isRecord } from '../../../kernel/collections.ts';
 import { nestsTooDeep } from '../../../kernel/documents.ts';
 import { clip, plural } from '../../../kernel/text.ts';
-import type { Findings } from '../findings.ts';
+import type { ImportFindings } from '../findings.ts';
 import type { Memory, Source, SourceTask } from '../source.ts';
 import { fold, statusNamed } from '../vocabulary.ts';
 import {
@@ -74,7 +74,11 @@ function parseLine(line: string): unknown {
 }
 
 /** Reads the lines of `bd export`, or the parsed list of `bd list --json`. */
-export function readBeads(input: string | unknown[], name: string, findings: Findings): Source {
+export function readBeads(
+  input: string | unknown[],
+  name: string,
+  findings: ImportFindings,
+): Source {
   const tasks: SourceTask[] = [];
   const memories: Memory[] = [];
   const notWork = new Set<string>();
@@ -100,7 +104,7 @@ export function readBeads(input: string | unknown[], name: string, findings: Fin
   return { name: undefined, title: 'beads', tasks, memories, notWork, warning };
 }
 
-function readRecords(input: string | unknown[], findings: Findings): Bead[] {
+function readRecords(input: string | unknown[], findings: ImportFindings): Bead[] {
   const read = (data: unknown, position: string) => {
     const id = fieldOf(data, 'id');
     const where = typeof id === 'string' && id.trim() ? id : position;
@@ -119,7 +123,7 @@ function readRecords(input: string | unknown[], findings: Findings): Bead[] {
 }
 
 /** A merge in git can leave two versions of one issue. Two issues with one id differ in their age. */
-function latestVersions(beads: Bead[], findings: Findings): Bead[] {
+function latestVersions(beads: Bead[], findings: ImportFindings): Bead[] {
   const latest = new Map<string | Bead, Bead>();
   const updated = (record: Bead) => Date.parse(record.updated_at ?? '') || 0;
   for (const record of beads) {
@@ -139,7 +143,7 @@ function kindIfNotWork({ _type, status, ephemeral, is_template, issue_type }: Be
   return NOT_WORK_TYPES.has(fold(issue_type ?? '')) ? `of the type ${issue_type}` : undefined;
 }
 
-function toTask(record: Bead, work: WorkIds, findings: Findings): SourceTask {
+function toTask(record: Bead, work: WorkIds, findings: ImportFindings): SourceTask {
   const { id, where, status, priority, labels, issue_type, assignee, external_ref } = record;
   const { after, parent, related } = linksOf(record, work, findings);
   const isPutOff =
@@ -167,7 +171,11 @@ function toTask(record: Bead, work: WorkIds, findings: Findings): SourceTask {
   };
 }
 
-function linksOf({ dependencies = [], parent, where }: Bead, work: WorkIds, findings: Findings) {
+function linksOf(
+  { dependencies = [], parent, where }: Bead,
+  work: WorkIds,
+  findings: ImportFindings,
+) {
   const after: string[] = [];
   const related: string[] = [];
   const parents = new Set(parent ? [parent] : []);

@@ -1,5 +1,5 @@
 import { unique } from '../../../kernel/collections.ts';
-import type { Findings } from '../findings.ts';
+import type { ImportFindings } from '../findings.ts';
 import type { Source, SourceTask } from '../source.ts';
 import { bodyOf, type Item, readOutline } from './outline.ts';
 
@@ -22,7 +22,7 @@ const NOTE_PART =
   /^\s*(?:(id|after|priority|labels|status|evidence) *:|(depends on|blocked by)\b:?)(.+)$/i;
 
 /** Reads a Markdown checklist. Nested items are subtasks, and headings are plans and phases. */
-export function readChecklist(text: string, findings: Findings): Source {
+export function readChecklist(text: string, findings: ImportFindings): Source {
   const tasks = new Map<Item, SourceTask>();
   const items = readItems(text, findings);
   const titles = unique(items.map(planOf));
@@ -54,7 +54,7 @@ export function readChecklist(text: string, findings: Findings): Source {
 }
 
 /** The items that say something. An empty box is a place for a task, and not one. */
-export function readItems(text: string, findings: Findings): Item[] {
+export function readItems(text: string, findings: ImportFindings): Item[] {
   const { items, unclosedAt } = readOutline(text);
   if (unclosedAt !== undefined) {
     const problem = 'opens code or a comment that is never closed, so nothing after it was read.';

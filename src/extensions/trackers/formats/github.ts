@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { isRecord } from '../../../kernel/collections.ts';
-import type { Findings } from '../findings.ts';
+import type { ImportFindings } from '../findings.ts';
 import type { Source, SourceTask } from '../source.ts';
 import { fold, priorityNamed } from '../vocabulary.ts';
 import { contextOf, fieldOf, readRecord, word } from './records.ts';
@@ -41,7 +41,7 @@ export function isIssue(record: unknown): boolean {
 }
 
 /** Reads `gh issue list --json`, with whichever fields were asked for. */
-export function readGithub(entries: unknown[], findings: Findings): Source {
+export function readGithub(entries: unknown[], findings: ImportFindings): Source {
   const issues = entries.flatMap((entry, index) => {
     const number = fieldOf(entry, 'number');
     const where = typeof number === 'number' ? `#${number}` : `issue ${index + 1} of the list`;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { taskFields } from '../../../core/tasks/api.ts';
 import { isRecord } from '../../../kernel/collections.ts';
-import type { Findings } from '../findings.ts';
+import type { ImportFindings } from '../findings.ts';
 import type { Source, SourceTask } from '../source.ts';
 import { describe, passage, readRecord, records, word, wordList } from './records.ts';
 
@@ -36,7 +36,7 @@ const plannedTask = z.object({
 });
 
 /** Reads Baton's own plan file. A bare list of tasks is one too. */
-export function readPlanFile(document: unknown, findings: Findings): Source {
+export function readPlanFile(document: unknown, findings: ImportFindings): Source {
   const data = Array.isArray(document) ? { tasks: document } : withoutAnchors(document);
   const plan = readRecord(planFile, data, { where: 'the plan', findings, isClosed: true });
   const tasks: SourceTask[] = [];
@@ -54,7 +54,7 @@ export function readPlanFile(document: unknown, findings: Findings): Source {
 }
 
 /** Reads one task in Baton's own words. `position` names it if it has no id. */
-export function readPlannedTask(entry: unknown, position: string, findings: Findings) {
+export function readPlannedTask(entry: unknown, position: string, findings: ImportFindings) {
   const data = typeof entry === 'string' ? { title: entry } : entry;
   const where = isRecord(data) && isId(data.id) ? String(data.id).trim() : position;
   const record = readRecord(plannedTask, data, { where, findings, isClosed: true });

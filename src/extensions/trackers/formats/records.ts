@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { isRecord } from '../../../kernel/collections.ts';
 import { didYouMean } from '../../../kernel/text.ts';
 import { validate } from '../../../kernel/validate.ts';
-import type { Findings } from '../findings.ts';
+import type { ImportFindings } from '../findings.ts';
 import { fold } from '../vocabulary.ts';
 
 export const word = z.string().trim().optional();
@@ -26,7 +26,7 @@ export const records = z.array(z.unknown()).optional();
 
 export interface Place {
   where: string;
-  findings: Findings;
+  findings: ImportFindings;
   /** Whether a field that the schema lacks is a mistake, and not just the other tool's own. */
   isClosed?: boolean;
 }

@@ -1,5 +1,5 @@
 import { groupBy } from '../../../kernel/collections.ts';
-import type { Findings } from '../findings.ts';
+import type { ImportFindings } from '../findings.ts';
 import type { Source, SourceTask } from '../source.ts';
 import { readItems, statusOf } from './checklist.ts';
 import { bodyOf, type Item, readOutline, type Section } from './outline.ts';
@@ -11,7 +11,7 @@ const PHASE_FACT = /^\*\*(?:Purpose|Goal|Independent Test)\b/i;
 /** Each task of a step waits for all of the step before, so this bounds the links of one task. */
 const WIDEST_STEP = 50;
 
-interface Entry {
+interface SpecKitItem {
   item: Item;
   task: SourceTask & { id: string };
   isParallel: boolean;
@@ -24,10 +24,10 @@ export function isSpecKit(text: string): boolean {
 }
 
 /** Reads Spec Kit's tasks.md, and infers the order that its phases and `[P]` marks stand for. */
-export function readSpecKit(text: string, findings: Findings): Source {
+export function readSpecKit(text: string, findings: ImportFindings): Source {
   const items = readItems(text, findings);
   const tasks = new Map<Item, SourceTask>();
-  const ordered: Entry[] = [];
+  const ordered: SpecKitItem[] = [];
   const goals = new Map(
     [...groupBy(items, phaseOf).keys()].map((phase) => [
       phase,
@@ -84,7 +84,7 @@ function idsIn(list: string): string[] {
 }
 
 /** Phases follow each other, except that user stories run side by side. */
-function inferOrder(entries: Entry[]): void {
+function inferOrder(entries: SpecKitItem[]): void {
   let claimBaseline: string[] = [];
   let storyEnds: string[] = [];
   for (const [phase, members] of groupBy(entries, ({ item }) => phaseOf(item))) {
@@ -100,8 +100,8 @@ function inferOrder(entries: Entry[]): void {
 }
 
 /** Neighbours under one heading that are marked `[P]` are one step. Any other task is its own. */
-function stepsOf(entries: Entry[]): Entry[][] {
-  const steps: Entry[][] = [];
+function stepsOf(entries: SpecKitItem[]): SpecKitItem[][] {
+  const steps: SpecKitItem[][] = [];
   for (const entry of entries) {
     const step = steps.at(-1) ?? [];
     const isBeside =

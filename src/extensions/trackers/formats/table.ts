@@ -2,7 +2,7 @@ import { unguardCell } from '../../../kernel/csv.ts';
 import { nestsTooDeep } from '../../../kernel/documents.ts';
 import { invalid } from '../../../kernel/errors.ts';
 import { clip, listSome, nearest } from '../../../kernel/text.ts';
-import type { Findings } from '../findings.ts';
+import type { ImportFindings } from '../findings.ts';
 import type { Source, SourceTask } from '../source.ts';
 import { fold, spellings } from '../vocabulary.ts';
 import { readPlannedTask } from './plan-file.ts';
@@ -84,7 +84,7 @@ function fieldNamed(heading: string) {
 }
 
 /** Reads CSV or TSV. A column that Baton does not know is kept in each task's context. */
-export function readTable(text: string, name: string, findings: Findings): Source {
+export function readTable(text: string, name: string, findings: ImportFindings): Source {
   const header = findHeader(text);
   const lines = text.split('\n', header?.line ?? 1);
   const start = lines.reduce((offset, line) => offset + line.length + 1, 0);
@@ -132,7 +132,7 @@ interface Column {
 }
 
 /** Of two columns for a field with one value, such as Title and Name, the field's own name wins. */
-function columnsOf(headings: string[], findings: Findings): Column[] {
+function columnsOf(headings: string[], findings: ImportFindings): Column[] {
   const taken = new Set(headings.map(fold));
   return headings.map((heading, index) => {
     const field = fieldNamed(heading);

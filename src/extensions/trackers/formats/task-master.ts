@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { isRecord } from '../../../kernel/collections.ts';
 import { invalidArgument } from '../../../kernel/errors.ts';
 import { didYouMean, listSome } from '../../../kernel/text.ts';
-import type { Findings } from '../findings.ts';
+import type { ImportFindings } from '../findings.ts';
 import type { Source, SourceTask } from '../source.ts';
 import { fold, statusNamed } from '../vocabulary.ts';
 import { describe, fieldOf, passage, readRecord, records, word, words } from './records.ts';
@@ -37,7 +37,11 @@ export function isTaskMaster(document: unknown): boolean {
 }
 
 /** Each tag is a source of its own, as ids repeat from one tag to the next. */
-export function readTaskMaster(document: unknown, findings: Findings, wanted?: string): Source[] {
+export function readTaskMaster(
+  document: unknown,
+  findings: ImportFindings,
+  wanted?: string,
+): Source[] {
   const isTagged = isRecord(document) && !hasTasks(document);
   const tags = Object.entries(isTagged ? document : { [DEFAULT_TAG]: document });
   const chosen = wanted === undefined ? tags : [findTag(tags, wanted)];
@@ -69,7 +73,12 @@ function findTag(tags: [string, unknown][], wanted: string): [string, unknown] {
   throw invalidArgument('tag', `the file has no tag "${wanted}". ${advice}`);
 }
 
-function readFamily(entry: unknown, tag: string, index: number, findings: Findings): SourceTask[] {
+function readFamily(
+  entry: unknown,
+  tag: string,
+  index: number,
+  findings: ImportFindings,
+): SourceTask[] {
   const position = `${tag}, task ${index + 1}`;
   const record = readRecord(taskRecord, entry, { where: position, findings });
   if (!record) return [];
@@ -111,7 +120,7 @@ function toTask(record: TaskRecord, id: string | undefined, where: string): Sour
 }
 
 /** Task Master never offers the open subtasks of a finished task, so nobody expects them done. */
-function holdIfLeftOver(subtask: SourceTask, parent: SourceTask, findings: Findings): void {
+function holdIfLeftOver(subtask: SourceTask, parent: SourceTask, findings: ImportFindings): void {
   const status = statusNamed(subtask.status ?? 'pending');
   const isOpen = status === 'queued' || status === 'started';
   if (!isOpen || statusNamed(parent.status ?? 'pending') !== 'complete') return;

@@ -4,10 +4,10 @@ import { git } from '../../../repo/git.ts';
 import { isOwnFile } from '../../../repo/own-files.ts';
 import { isLikelySecret, takeSnapshot } from '../../../repo/snapshots.ts';
 import { readWorktreeState } from '../../../repo/worktree-state.ts';
-import { barredByPath, cosmeticByPath, isCosmetic, type Ruling } from './kinds.ts';
+import { barredByPath, type Classification, cosmeticByPath, isCosmetic } from './kinds.ts';
 import { isReadable, judgeContent } from './wording.ts';
 
-export type JudgedFile = Ruling & { path: string; qualifies: boolean };
+export type JudgedFile = Classification & { path: string; qualifies: boolean };
 
 export interface Diff {
   worktree: string;
@@ -36,10 +36,12 @@ export async function judgeDiff(
   diff: Diff,
   settings: Settings['fast_track'],
 ): Promise<JudgedFile[]> {
-  const { tree, secrets } = diff.head ? { tree: diff.head, secrets: [] } : await asItStands(diff);
+  const { tree, secrets } = diff.head
+    ? { tree: diff.head, secrets: [] }
+    : await snapshotWorktree(diff);
   const isAllowed = scopeMatcher(settings.allow);
   const isDenied = scopeMatcher(settings.deny);
-  const judged = secrets.map((path): Ruling & { path: string } => ({
+  const judged = secrets.map((path): Classification & { path: string } => ({
     path,
     kind: 'authentication',
     reason: 'it looks like a credential, or holds one',
@@ -56,11 +58,11 @@ export async function judgeDiff(
   return judged.map((file) => ({ ...file, qualifies: isCosmetic(file) }));
 }
 
-const DENIED: Ruling = { kind: 'configuration', reason: 'fast_track.deny names it' };
-const ALLOWED: Ruling = { kind: 'text', reason: 'fast_track.allow names it' };
+const DENIED: Classification = { kind: 'configuration', reason: 'fast_track.deny names it' };
+const ALLOWED: Classification = { kind: 'text', reason: 'fast_track.allow names it' };
 
 /** A snapshot leaves credentials out, and a change that the judge cannot see must not pass. */
-async function asItStands({ worktree }: Diff) {
+async function snapshotWorktree({ worktree }: Diff) {
   const state = await readWorktreeState(worktree);
   const secrets = Object.keys(state.dirty).filter((path) => isLikelySecret(worktree, path));
   return { tree: (await takeSnapshot(worktree, state)).tree, secrets };
@@ -80,14 +82,17 @@ async function listChanges({ worktree, base }: Diff, tree: string): Promise<Chan
     .filter(({ path }) => !isOwnFile(path));
 }
 
-function barredByMode({ before, after }: Change): Ruling | undefined {
+function barredByMode({ before, after }: Change): Classification | undefined {
   const modes = [before.mode, after.mode].filter((mode) => mode !== ABSENT);
   if (modes.every((mode) => mode === PLAIN)) return undefined;
   if (before.mode === EXECUTABLE && after.mode === EXECUTABLE) return undefined;
   return { kind: 'logic', reason: 'it is a link, a submodule or a change to what may be run' };
 }
 
-async function judgeByReading(worktree: string, { path, before, after }: Change): Promise<Ruling> {
+async function judgeByReading(
+  worktree: string,
+  { path, before, after }: Change,
+): Promise<Classification> {
   if (!isReadable(path)) {
     return { kind: 'logic', reason: 'it is not known to hold only text, styles, assets or docs' };
   }

@@ -9,16 +9,16 @@ export const SUBSTANTIAL_KINDS = [
 ] as const;
 type Kind = (typeof COSMETIC_KINDS)[number] | (typeof SUBSTANTIAL_KINDS)[number];
 
-export interface Ruling {
+export interface Classification {
   kind: Kind;
   reason: string;
 }
 
-export function isCosmetic({ kind }: Ruling): boolean {
+export function isCosmetic({ kind }: Classification): boolean {
   return COSMETIC_KINDS.some((cosmetic) => cosmetic === kind);
 }
 
-type Rule = Ruling & { pattern: RegExp };
+type Rule = Classification & { pattern: RegExp };
 
 const PROSE = /\.(md|markdown|rst|adoc)$/;
 
@@ -75,19 +75,19 @@ const COSMETIC: Rule[] = [
   },
 ];
 
-function match(rules: readonly Rule[], path: string): Ruling | undefined {
+function match(rules: readonly Rule[], path: string): Classification | undefined {
   const rule = rules.find(({ pattern }) => pattern.test(path));
   return rule && { kind: rule.kind, reason: rule.reason };
 }
 
 /** A page about logging in is not authentication, and a guide to migrations is no schema. */
-export function barredByPath(path: string): Ruling | undefined {
+export function barredByPath(path: string): Classification | undefined {
   const lower = path.toLowerCase();
   const rules = PROSE.test(lower) ? NEVER.filter(({ kind }) => kind === 'configuration') : NEVER;
   const inWords = path.replace(/(?<=[a-z])(?=[A-Z])/g, '-').toLowerCase();
   return match(rules, lower) ?? match(rules, inWords);
 }
 
-export function cosmeticByPath(path: string): Ruling | undefined {
+export function cosmeticByPath(path: string): Classification | undefined {
   return match(COSMETIC, path.toLowerCase());
 }

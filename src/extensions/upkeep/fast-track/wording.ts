@@ -1,5 +1,5 @@
 import type { SgNode } from '@ast-grep/napi';
-import type { Ruling } from './kinds.ts';
+import type { Classification } from './kinds.ts';
 
 const GRAMMARS = [
   [/\.[cm]?ts$/i, 'TypeScript'],
@@ -29,7 +29,11 @@ export function isReadable(path: string): boolean {
  * Compares the two versions with their wording taken out. A string in code does not count as
  * wording, since nothing tells a label from a URL or a key. An absent version is undefined.
  */
-export async function judgeContent(path: string, before?: string, after?: string): Promise<Ruling> {
+export async function judgeContent(
+  path: string,
+  before?: string,
+  after?: string,
+): Promise<Classification> {
   const passive = ACTIVE_PARTS.find(({ pattern }) => pattern.test(path));
   if (passive) {
     const codeIn = (text = '') => text.split('\n').filter((line) => passive.active.test(line));

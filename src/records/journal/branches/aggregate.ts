@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
 
-interface Entry {
+interface AggregateSection {
   /** Empty for what precedes the first heading. */
   heading: string;
   /** Each a line, or a whole fenced block, with the empty lines that follow it. */
@@ -55,8 +55,8 @@ function mergeLists<Item>(base: Item[], ours: Item[], theirs: Item[], rules: Rul
   });
 }
 
-function entriesOf(text: string): Entry[] {
-  const entries: Entry[] = [{ heading: '', units: [] }];
+function entriesOf(text: string): AggregateSection[] {
+  const entries: AggregateSection[] = [{ heading: '', units: [] }];
   for (const unit of unitsOf(text)) {
     if (/^#{1,6} /.test(unit)) entries.push({ heading: trimmed(unit), units: [] });
     entries.at(-1)?.units.push(unit);

@@ -10,7 +10,7 @@ import type { HandoffRow } from '../../../store/schema/handoffs.ts';
 import { markdownIn, readIn, removeIn, writeIn } from '../files.ts';
 import { BUDGETS } from '../limits.ts';
 import type { LogAccount } from '../logs/account.ts';
-import { type Pen, writeWithin } from '../prose.ts';
+import { type ScaledWriter, writeWithin } from '../scaled-writer.ts';
 import { fileName, fileNameOf, folderOf, OWN_NAME } from './folder.ts';
 
 /** A third of the budget, so that a branch always has room for its last three. */
@@ -21,27 +21,29 @@ export async function writeBranchHandoff(ctx: Context, handoffId: string): Promi
   const worktree = await worktreeOf(ctx, handoff);
   if (worktree === null) return;
   const digest = digestOf(handoff);
-  await addToBranch(ctx, worktree, fileNameOf(handoff), (pen) =>
+  await addToBranch(ctx, worktree, fileNameOf(handoff), (writer) =>
     blocks(
       `# ${maskedText(handoff.agent, 60)} to ${maskedText(handoff.next_agent, 60)} (${handoff.status})`,
-      `Next: ${pen.words(handoff.next_action, 1200)}`,
-      digest.summary !== handoff.next_action && digest.summary && pen.quote(digest.summary, 2000),
-      digest.notes && pen.quote(digest.notes, 2000),
-      pen.list(pointsOf(digest), 30, (point) => pen.words(point, 400)),
+      `Next: ${writer.words(handoff.next_action, 1200)}`,
+      digest.summary !== handoff.next_action &&
+        digest.summary &&
+        writer.quote(digest.summary, 2000),
+      digest.notes && writer.quote(digest.notes, 2000),
+      writer.list(pointsOf(digest), 30, (point) => writer.words(point, 400)),
     ),
   );
 }
 
 /** Notes for the next session serve as a handoff to whoever comes to the branch next. */
-export async function leavePartingNotes(ctx: Context, worktree: string, log: LogAccount) {
+export async function writeNextSessionNotes(ctx: Context, worktree: string, log: LogAccount) {
   const { partingNotes, summary, ended_at } = log;
   if (partingNotes === undefined || ended_at === null) return;
   const name = fileName(Date.parse(ended_at), 'notes', log.session_id);
-  await addToBranch(ctx, worktree, name, (pen) =>
+  await addToBranch(ctx, worktree, name, (writer) =>
     blocks(
       `# Notes from ${maskedText(log.agent_type, 60)}`,
-      `Next: ${pen.words(partingNotes, 3000)}`,
-      summary && pen.quote(summary, 2000),
+      `Next: ${writer.words(partingNotes, 3000)}`,
+      summary && writer.quote(summary, 2000),
     ),
   );
 }
@@ -55,7 +57,12 @@ async function worktreeOf(ctx: Context, { session_id }: HandoffRow): Promise<str
 }
 
 /** Each handoff is a new file that never changes, so no two sides of a merge edit the same one. */
-async function addToBranch(ctx: Context, root: string, name: string, write: (pen: Pen) => string) {
+async function addToBranch(
+  ctx: Context,
+  root: string,
+  name: string,
+  write: (writer: ScaledWriter) => string,
+) {
   const { settings, defaultBranch } = await ctx.workspace.settingsInForce();
   const branch = await currentBranch(root);
   if (!settings.journal.branch_handoffs || !branch || branch === defaultBranch.name) return;

@@ -9,7 +9,7 @@ import {
 } from '../../../kernel/markdown.ts';
 import { plural } from '../../../kernel/text.ts';
 import { BUDGETS } from '../limits.ts';
-import { type Pen, writeWithin } from '../prose.ts';
+import { type ScaledWriter, writeWithin } from '../scaled-writer.ts';
 import type { Excerpt } from './carried-over.ts';
 import type { DashboardFacts } from './gathering.ts';
 
@@ -22,7 +22,7 @@ export function isGenerated(text: string): boolean {
 /** It holds no time of its own, so writing it again changes nothing unless the work has changed. */
 export function dashboardText(facts: DashboardFacts): string {
   const { project, archive } = facts;
-  return writeWithin(BUDGETS.dashboard, (pen) =>
+  return writeWithin(BUDGETS.dashboard, (writer) =>
     blocks(
       MARK,
       `# Handoff Dashboard${project ? `: ${maskedText(project, 60)}` : ''}`,
@@ -30,19 +30,19 @@ export function dashboardText(facts: DashboardFacts): string {
         '[the session protocol](SESSION-PROTOCOL.md).',
       archive && `Earlier history is in ${linkTo(archive.path)}, and \`baton search\` finds it.`,
       '## Active Work',
-      activeWork(facts, pen) || 'Nothing is under way.',
+      activeWork(facts, writer) || 'Nothing is under way.',
       '## Needs a Person',
-      needsPerson(facts, pen) || 'Nothing is known to be waiting.',
+      needsPerson(facts, writer) || 'Nothing is known to be waiting.',
       '## Recent Sessions',
-      recentSessions(facts, pen) || 'There are no session logs yet.',
+      recentSessions(facts, writer) || 'There are no session logs yet.',
       '## Key ADRs',
-      pen.list(facts.records, 8, ({ path, title, status }) =>
-        [linkTo(path, pen.words(title, 120)), status && `(${pen.words(status, 30)})`]
+      writer.list(facts.records, 8, ({ path, title, status }) =>
+        [linkTo(path, writer.words(title, 120)), status && `(${writer.words(status, 30)})`]
           .filter(Boolean)
           .join(' '),
       ) || 'No architecture decision records were found.',
       '## Protocol Compliance',
-      compliance(facts, pen) || 'There are no logs to audit yet.',
+      compliance(facts, writer) || 'There are no logs to audit yet.',
     ),
   );
 }
@@ -51,75 +51,78 @@ function linkTo(path: string, label = maskedCode(path)): string {
   return markdownLink(label, posix.relative('.agents', path));
 }
 
-function table(header: string[], rows: string[][], pen: Pen, most: number): string {
-  const shown = pen.some(rows, most);
+function table(header: string[], rows: string[][], writer: ScaledWriter, most: number): string {
+  const shown = writer.some(rows, most);
   const rest = rows.length - shown.length;
   return blocks(rows.length > 0 && markdownTable(header, shown), rest > 0 && `…and ${rest} more.`);
 }
 
-function activeWork({ queue, branches, archive, carriedOver }: DashboardFacts, pen: Pen): string {
+function activeWork(
+  { queue, branches, archive, carriedOver }: DashboardFacts,
+  writer: ScaledWriter,
+): string {
   const counts = Object.entries(queue?.tally.byStatus ?? {})
     .filter(([, count]) => count > 0)
     .map(([status, count]) => `${count} ${status.replace('_', ' ')}`);
   const tasks = (queue?.tasks ?? []).map(({ task_id, title, status, reason }) => [
-    pen.words(task_id, 60),
-    pen.words(title, 120),
+    writer.words(task_id, 60),
+    writer.words(title, 120),
     status === 'queued' ? 'ready' : status.replace('_', ' '),
-    pen.words(reason ?? '', 120),
+    writer.words(reason ?? '', 120),
   ]);
   const rows = branches.map(({ name, date, news }) => [
-    pen.code(name, 100),
+    writer.code(name, 100),
     date,
-    pen.words(news, 160),
+    writer.words(news, 160),
   ]);
   return blocks(
     counts.length > 0 && `Tasks: ${counts.join(', ')}. \`baton status\` has the live state.`,
-    table(['Task', 'Title', 'Status', 'Why'], tasks, pen, 35),
-    table(['Open branch', 'Changed', 'Latest'], rows, pen, 20),
+    table(['Task', 'Title', 'Status', 'Why'], tasks, writer, 35),
+    table(['Open branch', 'Changed', 'Latest'], rows, writer, 20),
     ...carriedOver.map((excerpt) =>
       blocks(
-        `### ${pen.words(excerpt.title || 'Notes', 80)} (as archived on ${archive?.date})`,
-        excerptText(excerpt, pen),
+        `### ${writer.words(excerpt.title || 'Notes', 80)} (as archived on ${archive?.date})`,
+        excerptText(excerpt, writer),
       ),
     ),
   );
 }
 
-function excerptText(excerpt: Excerpt, pen: Pen): string {
-  if ('items' in excerpt) return pen.list(excerpt.items, 12, (item) => pen.words(item, 240));
-  const cells = (row: string[]) => row.map((cell) => pen.words(cell, 100));
-  return table(cells(excerpt.header), excerpt.rows.map(cells), pen, 15);
+function excerptText(excerpt: Excerpt, writer: ScaledWriter): string {
+  if ('items' in excerpt) return writer.list(excerpt.items, 12, (item) => writer.words(item, 240));
+  const cells = (row: string[]) => row.map((cell) => writer.words(cell, 100));
+  return table(cells(excerpt.header), excerpt.rows.map(cells), writer, 15);
 }
 
-function needsPerson({ queue, branches }: DashboardFacts, pen: Pen): string {
+function needsPerson({ queue, branches }: DashboardFacts, writer: ScaledWriter): string {
   const decisions = (queue?.decisions ?? []).toSorted((one, other) =>
     other.level.localeCompare(one.level),
   );
   const stopped = branches.flatMap(({ name, stoppage }) => (stoppage ? { name, stoppage } : []));
   return blocks(
-    pen.list(
+    writer.list(
       decisions,
       15,
-      ({ id, level, summary }) => `${maskedText(id, 40)} (${level}): ${pen.words(summary, 200)}`,
+      ({ id, level, summary }) => `${maskedText(id, 40)} (${level}): ${writer.words(summary, 200)}`,
     ),
     decisions.length > 0 && 'Answer these with `baton inbox`.',
-    pen.list(
+    writer.list(
       stopped,
       10,
-      ({ name, stoppage }) => `${pen.code(name, 100)} ${pen.words(stoppage, 200)}`,
+      ({ name, stoppage }) => `${writer.code(name, 100)} ${writer.words(stoppage, 200)}`,
     ),
   );
 }
 
-function recentSessions({ logs, logsTotal }: DashboardFacts, pen: Pen): string {
+function recentSessions({ logs, logsTotal }: DashboardFacts, writer: ScaledWriter): string {
   if (logs.length === 0) return '';
   const rows = logs
     .slice(0, 5)
     .map(({ path, log }) => [
-      linkTo(path, pen.words(log?.title ?? basename(path), 80)),
+      linkTo(path, writer.words(log?.title ?? basename(path), 80)),
       log?.date ?? '',
-      pen.words(log?.branch ?? '', 60),
-      pen.words(log?.summary ?? log?.objective ?? '', 200),
+      writer.words(log?.branch ?? '', 60),
+      writer.words(log?.summary ?? log?.objective ?? '', 200),
     ]);
   return blocks(
     markdownTable(['Session', 'Date', 'Branch', 'Outcome'], rows),
@@ -127,12 +130,12 @@ function recentSessions({ logs, logsTotal }: DashboardFacts, pen: Pen): string {
   );
 }
 
-function compliance({ logs }: DashboardFacts, pen: Pen): string {
+function compliance({ logs }: DashboardFacts, writer: ScaledWriter): string {
   if (logs.length === 0) return '';
   const failing = logs.filter(({ ok }) => !ok);
-  const lines = pen.some(failing, 5).map(({ path, problems }) => {
+  const lines = writer.some(failing, 5).map(({ path, problems }) => {
     const lacks = problems.map((problem) => problem.code.replaceAll('_', ' '));
-    return `${pen.code(basename(path), 100)}: ${lacks.join(', ')}`;
+    return `${writer.code(basename(path), 100)}: ${lacks.join(', ')}`;
   });
   return blocks(
     `Of the last ${plural(logs.length, 'log')}, ${logs.length - failing.length} passed. \`baton lint-logs\` has the details.`,

@@ -15,7 +15,7 @@ import type { SetupStep } from '../../../repo/setup/changes.ts';
 import { fillTemplate } from '../templates.ts';
 
 const SIGNATURE = "# Baton's pre-commit hook";
-const THEIRS = 'pre-commit.before-baton';
+const PREVIOUS_HOOK = 'pre-commit.before-baton';
 const COMMAND = 'baton guard --staged';
 const LEFTHOOK_FILES = ['lefthook', '.lefthook', 'lefthook-local', '.config/lefthook'].flatMap(
   (stem) => ['yml', 'yaml', 'toml', 'json'].map((ending) => `${stem}.${ending}`),
@@ -75,7 +75,7 @@ export async function inspectHook(repository: Repository): Promise<HookState> {
 }
 
 function inspectPlace(root: string, folder: string, name: string): HookState {
-  const [file, theirs] = [join(folder, name), join(folder, THEIRS)];
+  const [file, theirs] = [join(folder, name), join(folder, PREVIOUS_HOOK)];
   const ours = fillTemplate('pre-commit');
   if (scriptAt(file) === ours && isExecutable(file))
     return { kind: 'installed', file: shown(root, file) };
@@ -89,12 +89,12 @@ function inspectPlace(root: string, folder: string, name: string): HookState {
     writeFileAtomically(file, ours);
     chmodSync(file, 0o755);
   };
-  const description = `guards the dashboard${isTaken ? `, after running your hook (now ${THEIRS})` : ''}`;
+  const description = `guards the dashboard${isTaken ? `, after running your hook (now ${PREVIOUS_HOOK})` : ''}`;
   return { kind: 'installable', step: { target: shown(root, file), description, apply } };
 }
 
 export function hookRemoval({ root, commonDir }: Repository): SetupStep[] {
-  const theirs = join(commonDir, 'hooks', THEIRS);
+  const theirs = join(commonDir, 'hooks', PREVIOUS_HOOK);
   return PLACES.map((name) => join(commonDir, 'hooks', name))
     .filter((file) => scriptAt(file).includes(SIGNATURE))
     .map((file) => ({

@@ -12,7 +12,7 @@ import { maskSecrets } from '../../../kernel/secrets.ts';
 import { head, plural, slugify } from '../../../kernel/text.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
 import { BUDGETS } from '../limits.ts';
-import { type Pen, writeWithin } from '../prose.ts';
+import { type ScaledWriter, writeWithin } from '../scaled-writer.ts';
 import type { LogAccount } from './account.ts';
 
 const NOT_RECORDED = 'not recorded';
@@ -32,19 +32,19 @@ export function logPathFor(log: LogAccount): string {
 }
 
 export function logText(log: LogAccount): string {
-  return writeWithin(BUDGETS.log, (pen) =>
+  return writeWithin(BUDGETS.log, (writer) =>
     blocks(
       `# Session ${numberOf(log)}: ${maskedText(log.objective, 80)}`,
       '## Session Metadata',
-      metadata(log, pen),
+      metadata(log, writer),
       '## Protocol Compliance',
       compliance(log),
       '## Work Log',
-      workLog(log, pen),
+      workLog(log, writer),
       '## Cross-References',
-      references(log, pen),
+      references(log, writer),
       '## Next Session Notes',
-      log.notes ? pen.quote(log.notes, 6000) : 'None were left.',
+      log.notes ? writer.quote(log.notes, 6000) : 'None were left.',
     ),
   );
 }
@@ -53,7 +53,7 @@ function numberOf(log: LogAccount): string {
   return String(log.number).padStart(2, '0');
 }
 
-function metadata(log: LogAccount, pen: Pen): string {
+function metadata(log: LogAccount, writer: ScaledWriter): string {
   const { branch, commit, worker_id, end_cause } = log;
   return labelled({
     Date: log.started_at.slice(0, 10),
@@ -63,7 +63,7 @@ function metadata(log: LogAccount, pen: Pen): string {
       : branch
         ? 'before the first'
         : NOT_RECORDED,
-    Objective: pen.words(log.objective, 600),
+    Objective: writer.words(log.objective, 600),
     Agent: maskedText(log.agent_type, 60),
     Worker: worker_id !== log.agent_type && worker_id && maskedText(worker_id, 60),
     Started: log.started_at,
@@ -84,14 +84,14 @@ function compliance(log: LogAccount): string {
   );
 }
 
-function workLog(log: LogAccount, pen: Pen): string {
+function workLog(log: LogAccount, writer: ScaledWriter): string {
   const part = (title: string, body: string | undefined) => body && `### ${title}\n\n${body}`;
   const task = ({ task_id, title, outcome, evidence, attempts, notes }: LogAccount['tasks'][0]) =>
     [
-      `${maskedText(task_id, 60)} ${pen.words(title, 160)}: ${outcome.replace('_', ' ')}`,
+      `${maskedText(task_id, 60)} ${writer.words(title, 160)}: ${outcome.replace('_', ' ')}`,
       evidence && `, evidence ${evidence}`,
       attempts > 0 && `, ${plural(attempts, 'refusal')}`,
-      notes && notes !== log.notes && `. ${pen.words(notes, 400)}`,
+      notes && notes !== log.notes && `. ${writer.words(notes, 400)}`,
     ]
       .filter(Boolean)
       .join('');
@@ -107,33 +107,33 @@ function workLog(log: LogAccount, pen: Pen): string {
     const count = log.unobserved.includes(name) ? 'not observed' : log.handoff_stats[name];
     return `${name.replaceAll('_', ' ')} ${count}`;
   });
-  const line = (text: string) => pen.words(text, 400);
+  const line = (text: string) => writer.words(text, 400);
   return blocks(
-    part('Summary', log.summary && pen.quote(log.summary, 4000)),
-    part('Tasks', pen.list(log.tasks, 40, task)),
-    part('Decisions and Open Points', pen.list(log.handoffPoints, 24, line)),
-    part('Challenges', pen.list(challenges, 12, line)),
+    part('Summary', log.summary && writer.quote(log.summary, 4000)),
+    part('Tasks', writer.list(log.tasks, 40, task)),
+    part('Decisions and Open Points', writer.list(log.handoffPoints, 24, line)),
+    part('Challenges', writer.list(challenges, 12, line)),
     part(
       'Files Changed',
-      pen.list(log.files_changed, 40, (path) => pen.code(path, 400)),
+      writer.list(log.files_changed, 40, (path) => writer.code(path, 400)),
     ),
     part('Counters', `Counted by Baton: ${counters.join(', ')}.`),
   );
 }
 
-function references(log: LogAccount, pen: Pen): string {
+function references(log: LogAccount, writer: ScaledWriter): string {
   const previous = log.previousLog && basename(log.previousLog);
   const handoffs = log.handoffs.map(
-    ({ id, next_agent, status }) => `${id} to ${pen.words(next_agent, 60)} (${status})`,
+    ({ id, next_agent, status }) => `${id} to ${writer.words(next_agent, 60)} (${status})`,
   );
   return [
     labelled({
       Session: `${maskedCode(log.session_id)}, in full with ${maskedCode(`baton session show ${log.session_id}`)}`,
       'Previous session': previous && markdownLink(maskedText(previous), previous),
-      Plan: log.plan && pen.words(log.plan.title, 200),
+      Plan: log.plan && writer.words(log.plan.title, 200),
     }),
-    pen.list(handoffs, 10, (handoff) => `**Handoff**: ${handoff}`),
-    pen.list(log.artifacts, 20, (artifact) => `**Artifact**: ${pen.words(artifact, 300)}`),
+    writer.list(handoffs, 10, (handoff) => `**Handoff**: ${handoff}`),
+    writer.list(log.artifacts, 20, (artifact) => `**Artifact**: ${writer.words(artifact, 300)}`),
   ]
     .filter(Boolean)
     .join('\n');

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Context } from '../../../engine/context.ts';
 import type { SessionLogRow } from '../../../store/schema/handoffs.ts';
-import { leavePartingNotes } from '../branches/writing.ts';
+import { writeNextSessionNotes } from '../branches/writing.ts';
 import { writeIn } from '../files.ts';
 import { accountForLog, type LogAccount } from './account.ts';
 import { settleLog } from './records.ts';
@@ -19,7 +19,7 @@ export async function writeLog(ctx: Context, owed: SessionLogRow): Promise<void>
       path ??= logPathFor(log);
       writeIn(worktree, path, logText(log));
     }
-    await leavePartingNotes(ctx, worktree, log);
+    await writeNextSessionNotes(ctx, worktree, log);
   }
   await ctx.write((tx) => settleLog(tx, owed.session_id, path), 'shared');
 }

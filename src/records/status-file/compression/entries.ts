@@ -23,7 +23,7 @@ export interface Span {
 }
 
 /** A table's row, a list's item or a subsection: what moves to the archive whole, or not at all. */
-export interface Entry extends Span, Topic {
+export interface StatusEntry extends Span, Topic {
   /** The title of the section that it stands in. */
   home: string;
   /** The table's first two lines, which a row needs in the archive too. */
@@ -36,18 +36,22 @@ export interface Entry extends Span, Topic {
   isOwn: boolean;
 }
 
-type Found = Pick<Entry, 'first' | 'last' | 'label' | 'fields'> & Partial<Entry>;
+type Found = Pick<StatusEntry, 'first' | 'last' | 'label' | 'fields'> & Partial<StatusEntry>;
 
 /** The entries of every section that is recognised, in the document's order. */
-export function entriesIn(document: Section, lines: readonly string[]): Entry[] {
+export function entriesIn(document: Section, lines: readonly string[]): StatusEntry[] {
   const ranges = ownRanges(lines);
   const title = document.sections.find(({ heading }) => heading?.depth === 1);
   const ownAt = ({ first, last }: Span): OwnSection | undefined =>
     ranges.find((range) => first <= range.last && last >= range.first)?.name;
-  const placed = (found: Found[], topic: Topic, home: string, isOwn = false): Entry[] =>
+  const placed = (found: Found[], topic: Topic, home: string, isOwn = false): StatusEntry[] =>
     found.map((one) => ({ header: undefined, isTicked: undefined, ...one, ...topic, home, isOwn }));
 
-  function visit(section: Section, topic: Topic | undefined, mayHoldTopics: boolean): Entry[] {
+  function visit(
+    section: Section,
+    topic: Topic | undefined,
+    mayHoldTopics: boolean,
+  ): StatusEntry[] {
     const direct = section.body.flatMap((node) => {
       const own = ownAt(spanOf(node));
       if (own === undefined)

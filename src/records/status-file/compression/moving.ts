@@ -1,7 +1,7 @@
-import type { Entry, Span } from './entries.ts';
+import type { Span, StatusEntry } from './entries.ts';
 
 /** The text without the entries, and without the empty lines that this would leave doubled. */
-export function withoutEntries(text: string, entries: readonly Entry[]): string {
+export function withoutEntries(text: string, entries: readonly StatusEntry[]): string {
   const lines = text.split('\n');
   const isMoved = lines.map(() => false);
   for (const { first, last } of entries) isMoved.fill(true, first, last + 1);
@@ -16,7 +16,7 @@ export function withoutEntries(text: string, entries: readonly Entry[]): string 
 }
 
 /** The entries word for word, each run of them under the title and the table header that it had. */
-export function textOfEntries(text: string, entries: readonly Entry[]): string {
+export function textOfEntries(text: string, entries: readonly StatusEntry[]): string {
   const lines = text.split('\n');
   const cut = ({ first, last }: Span) => lines.slice(first, last + 1);
   const written = entries.flatMap((entry, index) => {

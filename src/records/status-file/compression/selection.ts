@@ -9,8 +9,8 @@ import {
   type Section,
   sectionsIn,
 } from '../../journal/api.ts';
-import { type Entry, entriesIn, spanOf } from './entries.ts';
-import { isFinalStatus, saysItIsOver } from './vocabulary.ts';
+import { entriesIn, type StatusEntry, spanOf } from './entries.ts';
+import { isFinalStatus, saysItIsFinished } from './vocabulary.ts';
 
 const HANDOFFS_KEPT = 3;
 const TIME = /\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?/;
@@ -24,7 +24,7 @@ export function selectEntries(text: string, { onlyOwn = false } = {}) {
   const old = new Set([
     ...[...groupBy(handoffs, ({ isOwn }) => isOwn).values()].flatMap(olderHandoffs),
     ...supersededMetrics(all.filter(({ kinds }) => kinds.includes('metric'))),
-    ...all.filter((entry) => !entry.kinds.includes('handoff') && isOver(entry, phase)),
+    ...all.filter((entry) => !entry.kinds.includes('handoff') && isFinished(entry, phase)),
   ]);
   return {
     moving: all.filter((entry) => old.has(entry)),
@@ -34,14 +34,14 @@ export function selectEntries(text: string, { onlyOwn = false } = {}) {
 }
 
 /** Whatever is in doubt stays: a line too many costs less than a blocker that nobody sees. */
-function isOver(entry: Entry, currentPhase: string): boolean {
+function isFinished(entry: StatusEntry, currentPhase: string): boolean {
   const { kinds, fields, label, isTicked, tense } = entry;
   if (isTicked === false) return false;
   // A tick beside a figure says that it meets its target, not that it is old.
   if (kinds.includes('metric')) return tense === 'past';
   const status = fieldLike(fields, /^(status|state)$/);
   if (status) return isFinalStatus(status, kinds);
-  const stated = isTicked ?? saysItIsOver(label, kinds);
+  const stated = isTicked ?? saysItIsFinished(label, kinds);
   if (stated !== undefined) return stated;
   if (kinds.includes('query') && isAnswer(fields.get('answer'))) return true;
   const isCurrent = kinds.includes('phase') && shareAName(label, currentPhase);
@@ -53,7 +53,7 @@ function isAnswer(text = ''): boolean {
 }
 
 /** An old handoff may name the phase that was current then, so entries are not asked. */
-function currentPhaseOf(document: Section, entries: Entry[]): string {
+function currentPhaseOf(document: Section, entries: StatusEntry[]): string {
   const isFree = (node: Nodes) => {
     const { first, last } = spanOf(node);
     return !entries.some((entry) => first <= entry.last && last >= entry.first);
@@ -73,16 +73,17 @@ function shareAName(one: string, other: string): boolean {
   return name !== undefined && namesIn(other).includes(name);
 }
 
-function timeOf({ label, fields }: Entry): string | undefined {
+function timeOf({ label, fields }: StatusEntry): string | undefined {
   const dated = fieldLike(fields, /^(date|time|timestamp|when|received)\b/) ?? label;
   return TIME.exec(dated)?.[0].replace(' ', 'T');
 }
 
 /** People add at the top or at the bottom. Dates tell which, else numbers; else it is the bottom. */
-function olderHandoffs(handoffs: Entry[]): Entry[] {
-  const numberOf = ({ label }: Entry) => /\d+/.exec(label.replace(TIME, ''))?.[0].padStart(12, '0');
+function olderHandoffs(handoffs: StatusEntry[]): StatusEntry[] {
+  const numberOf = ({ label }: StatusEntry) =>
+    /\d+/.exec(label.replace(TIME, ''))?.[0].padStart(12, '0');
   const keys = [timeOf, numberOf].filter((keyOf) => handoffs.every(keyOf));
-  const keyOf = (entry: Entry | undefined, count: number) =>
+  const keyOf = (entry: StatusEntry | undefined, count: number) =>
     entry
       ? keys
           .slice(0, count)
@@ -98,7 +99,7 @@ function olderHandoffs(handoffs: Entry[]): Entry[] {
 }
 
 /** In a series of dated figures, all but the latest are history. */
-function supersededMetrics(metrics: Entry[]): Entry[] {
+function supersededMetrics(metrics: StatusEntry[]): StatusEntry[] {
   const dated = metrics.flatMap((entry) => {
     const time = timeOf(entry);
     const subject = entry.fields.get('metric') ?? entry.label.replace(TIME, '').split(':')[0];

@@ -2,12 +2,12 @@ import { unique } from '../../../kernel/collections.ts';
 import { blocks, bullets, labelled, maskedText } from '../../../kernel/markdown.ts';
 import { listSome, plural } from '../../../kernel/text.ts';
 import { fieldLike } from '../../journal/api.ts';
-import type { Entry } from './entries.ts';
+import type { StatusEntry } from './entries.ts';
 import type { Kind } from './vocabulary.ts';
 
 const MOST_LISTED = 15;
 
-export function entriesOfKind(entries: readonly Entry[], kind: Kind): Entry[] {
+export function entriesOfKind(entries: readonly StatusEntry[], kind: Kind): StatusEntry[] {
   return entries.filter(({ kinds }) => kinds[0] === kind);
 }
 
@@ -18,19 +18,19 @@ export function periodOf(text: string): string | undefined {
 }
 
 /** "Design" for "✅ Phase 2: Design (complete)". */
-export function phaseName({ label, fields, header }: Entry): string {
+export function phaseName({ label, fields, header }: StatusEntry): string {
   const name = (header && fields.get('phase')) || label;
   const bare = name.replace(/^[^\p{L}]*(phase \d+\W+(?=\p{L}))?/iu, '');
   return /^[\p{L}\p{N}]+([ ./_&-]+[\p{L}\p{N}]+)*/u.exec(bare.split(' - ')[0] ?? '')?.[0] ?? name;
 }
 
 /** It is drawn from what the entries say, and makes nothing up where they say nothing. */
-export function summaryOf(moving: readonly Entry[], staying: readonly Entry[]): string {
+export function summaryOf(moving: readonly StatusEntry[], staying: readonly StatusEntry[]): string {
   const moved = (kind: Kind) => entriesOfKind(moving, kind);
   const part = (title: string, body: string) => body && `### ${title}\n\n${body}`;
-  const outcome = (detail: RegExp) => (entry: Entry) =>
+  const outcome = (detail: RegExp) => (entry: StatusEntry) =>
     [entry.label, fieldLike(entry.fields, detail)].filter(Boolean).join(': ');
-  const figure = ({ label, fields, header }: Entry) =>
+  const figure = ({ label, fields, header }: StatusEntry) =>
     header ? [...fields].map(([name, value]) => `${name} ${value}`).join(', ') : label;
   const others = [
     ['deliverable', 'completed deliverable'],
@@ -67,11 +67,11 @@ function list(lines: string[]): string {
   ]);
 }
 
-function periodOfEntries(entries: Entry[]): string | undefined {
+function periodOfEntries(entries: StatusEntry[]): string | undefined {
   return periodOf(entries.flatMap(({ label, fields }) => [label, ...fields.values()]).join(' '));
 }
 
-function phaseSummary(phase: Entry): string {
+function phaseSummary(phase: StatusEntry): string {
   const field = (name: RegExp) => maskedText(fieldLike(phase.fields, name) ?? '', 300);
   return (
     labelled({
@@ -84,7 +84,7 @@ function phaseSummary(phase: Entry): string {
   );
 }
 
-function handoffSummary(handoffs: Entry[]): string {
+function handoffSummary(handoffs: StatusEntry[]): string {
   if (handoffs.length === 0) return '';
   const agents = unique(handoffs.flatMap(({ fields }) => [fields.get('from'), fields.get('to')]));
   const names = agents.flatMap((agent) => (agent ? maskedText(agent, 60) : []));

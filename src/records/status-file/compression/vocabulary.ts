@@ -66,7 +66,7 @@ export function isFinalStatus(status: string, kinds: readonly Kind[]): boolean {
  * What a line says of itself, as in "Flaky login (resolved)". The word must stand apart from the
  * rest, or "Complete the migration" would be taken for done. Undefined if it says nothing.
  */
-export function saysItIsOver(line: string, kinds: readonly Kind[]): boolean | undefined {
+export function saysItIsFinished(line: string, kinds: readonly Kind[]): boolean | undefined {
   const has = (words: string) =>
     new RegExp(
       `(^|[(\\[—–|:]|\\s-\\s)[^\\p{L}\\p{N}]{0,6}(${words})(,? (on )?[\\d/.-]{6,10})?\\.?\\s*($|[)\\]:—–|]|-\\s)`,

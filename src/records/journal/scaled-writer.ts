@@ -3,7 +3,7 @@ import { clip } from '../../kernel/text.ts';
 import { countTokens } from '../../kernel/tokens.ts';
 
 /** Writes at a fraction of full length. Each length that it is given is the one at full size. */
-export class Pen {
+export class ScaledWriter {
   readonly #scale: number;
 
   constructor(scale: number) {
@@ -42,9 +42,9 @@ export class Pen {
  * Writes a page ever more briefly until it fits. Cutting its end off instead would lose whole
  * sections, and the last of them is often the one that matters.
  */
-export function writeWithin(tokens: number, write: (pen: Pen) => string): string {
+export function writeWithin(tokens: number, write: (writer: ScaledWriter) => string): string {
   for (let scale = 1; ; scale *= 0.85) {
-    const text = `${write(new Pen(scale))}\n`;
+    const text = `${write(new ScaledWriter(scale))}\n`;
     if (countTokens(text) <= tokens || scale < 0.001) return text;
   }
 }

@@ -12,7 +12,7 @@ import type { Place } from './place.ts';
 const LONGEST_CONTEXT = 8000;
 
 /** A conversation starts, stops or ends. These events are rare enough to open the database. */
-export async function passTurningPoint(event: HookEvent, place: Place): Promise<object> {
+export async function handleLifecycleEvent(event: HookEvent, place: Place): Promise<object> {
   if (event.kind === 'start') clearHookFailure(place);
   const { connection, close } = await connect({
     root: place.root,

@@ -4,7 +4,7 @@ import { sha256 } from '../../kernel/ids.ts';
 import { formatBytes, LIMITS } from '../../kernel/limits.ts';
 import { clip, didYouMean, head, oneLine, slugify } from '../../kernel/text.ts';
 import type { TaskProblem } from '../../store/schema/queue.ts';
-import type { Findings } from './findings.ts';
+import type { ImportFindings } from './findings.ts';
 import type { Details, Meaning, Source, SourceTask } from './source.ts';
 import { fold, priorityNamed, statusNamed } from './vocabulary.ts';
 
@@ -12,7 +12,7 @@ import { fold, priorityNamed, statusNamed } from './vocabulary.ts';
 const NAME_LENGTH = 200;
 
 /** A task in Baton's terms, with an id that is unique in its source. Links name such ids. */
-export interface Arrival {
+export interface IncomingTask {
   id: string;
   where: string;
   title: string;
@@ -29,7 +29,7 @@ export interface Arrival {
 }
 
 export interface Translation {
-  findings: Findings;
+  findings: ImportFindings;
   /** What the user says that statuses mean, by their folded names. */
   statuses: ReadonlyMap<string, Meaning>;
   /** The names of the configured checks. */
@@ -37,10 +37,10 @@ export interface Translation {
 }
 
 /** Puts a source's tasks into Baton's terms. Only a task with no text at all is left out. */
-export function translate(source: Source, translation: Translation): Arrival[] {
+export function translate(source: Source, translation: Translation): IncomingTask[] {
   const statuses = new Map([...(source.statuses ?? []), ...translation.statuses]);
   const ids = assignIds(source.tasks, translation.findings);
-  const arrivals: Arrival[] = [];
+  const arrivals: IncomingTask[] = [];
   for (const task of source.tasks) {
     const id = ids.get(task);
     if (id === undefined) continue;
@@ -49,7 +49,7 @@ export function translate(source: Source, translation: Translation): Arrival[] {
       id,
       where: task.where,
       ...wordingOf(task, translation.findings),
-      ...standingOf(task, statuses, translation.findings),
+      ...statusAndProblemOf(task, statuses, translation.findings),
       priority: priorityOf(task, translation.findings),
       labels: unique((task.labels ?? []).map(asName).filter(Boolean)),
       after: unique(task.after.map(asId).filter(Boolean)),
@@ -62,7 +62,10 @@ export function translate(source: Source, translation: Translation): Arrival[] {
   return arrivals;
 }
 
-function assignIds(tasks: readonly SourceTask[], findings: Findings): Map<SourceTask, string> {
+function assignIds(
+  tasks: readonly SourceTask[],
+  findings: ImportFindings,
+): Map<SourceTask, string> {
   const ids = new Map<SourceTask, string>();
   const holders = new Map<string, SourceTask>();
   const repeats = new Map<string, number>();
@@ -108,7 +111,7 @@ function isRepeat(task: SourceTask, earlier: SourceTask): boolean {
   return content(task) === content(earlier);
 }
 
-function wordingOf(task: SourceTask, findings: Findings) {
+function wordingOf(task: SourceTask, findings: ImportFindings) {
   const fullTitle = oneLine(storable(task.title));
   const body = storable(task.description).trim();
   const title = titleFrom(fullTitle || body) || titleFrom(oneLine(body));
@@ -128,11 +131,11 @@ function wordingOf(task: SourceTask, findings: Findings) {
   return { title, description };
 }
 
-function standingOf(
+function statusAndProblemOf(
   { status: given = '', reason, where }: SourceTask,
   statuses: ReadonlyMap<string, Meaning | 'started'>,
-  findings: Findings,
-): Pick<Arrival, 'status' | 'problem'> {
+  findings: ImportFindings,
+): Pick<IncomingTask, 'status' | 'problem'> {
   const meaning = given.trim() ? (statuses.get(fold(given)) ?? statusNamed(given)) : 'queued';
   const held = (code: string, fallback: string) => ({
     status: 'blocked' as const,
@@ -154,7 +157,7 @@ function standingOf(
   }
 }
 
-function priorityOf({ priority: given, where }: SourceTask, findings: Findings): Priority {
+function priorityOf({ priority: given, where }: SourceTask, findings: ImportFindings): Priority {
   const priority = given?.trim() ? priorityNamed(given) : 'medium';
   if (priority) return priority;
   findings.add('UNKNOWN_PRIORITY', where, `has the unknown priority "${given}", and got medium.`);
