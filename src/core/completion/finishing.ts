@@ -25,7 +25,7 @@ export interface FinishOptions {
   requiresSelfReport: boolean;
 }
 
-/** The one road to "complete". Returns when the task is complete or still being verified. */
+/** The only way for a claimed task to complete. Returns when it has, or is still being verified. */
 export async function finishTask(ctx: Context, held: Held, report: Report, options: FinishOptions) {
   const { task } = held;
   await assertNothingAwaited(ctx.store, task);
@@ -33,26 +33,32 @@ export async function finishTask(ctx: Context, held: Held, report: Report, optio
     await assertChecksExist(ctx, checks, 'spawned_tasks');
   }
   const claim = await followWorker(ctx, held.claim, options.namedWorktree !== undefined);
-  const site = await locateWork(ctx, { task, claim }, report);
+  const location = await locateWork(ctx, { task, claim }, report);
   const running: Promise<void>[] = [];
   try {
-    return await judgeWork(ctx, { task, claim }, { ...site, running }, report, options);
+    return await judgeWork(ctx, { task, claim }, { ...location, running }, report, options);
   } finally {
     // The call may be answering "verifying", with the checks still running in there.
-    if (site.release) void ctx.caller.track(Promise.all(running).then(site.release));
+    if (location.release) void ctx.caller.track(Promise.all(running).then(location.release));
   }
 }
 
-/** Where the work can be looked at, and what it is. */
-interface Site {
+/** A task's saved work, and the worktree in which it can be checked. */
+interface WorkLocation {
   worktree: string | null;
   work: SavedWork | null;
-  /** For a checkout that was made only to be checked: before the checks, and after everything. */
+  /**
+   * For a temporary checkout: `prepare` runs before the checks, and `release` after the verdict.
+   */
   prepare?: () => Promise<void>;
   release?: () => Promise<void>;
 }
 
-async function locateWork(ctx: Context, { task, claim }: Held, report: Report): Promise<Site> {
+async function locateWork(
+  ctx: Context,
+  { task, claim }: Held,
+  report: Report,
+): Promise<WorkLocation> {
   if (claim.worktree !== null) {
     return { worktree: reachableWorktree(ctx, claim), work: await saveWork(ctx, task, claim) };
   }
@@ -71,11 +77,11 @@ async function locateWork(ctx: Context, { task, claim }: Held, report: Report): 
 async function judgeWork(
   ctx: Context,
   { task, claim }: Held,
-  site: Site & Pick<Verification, 'running'>,
+  location: WorkLocation & Pick<Verification, 'running'>,
   report: Report,
   options: FinishOptions,
 ) {
-  const { worktree, work, prepare, running } = site;
+  const { worktree, work, prepare, running } = location;
   const files = work?.files ?? [];
   if (worktree !== null) assertFilesExist(worktree, report);
   for (const { guardCompletion } of ctx.workspace.features) {
@@ -105,7 +111,7 @@ async function followWorker(ctx: Context, claim: ClaimRow, isNamed: boolean): Pr
   const hasMoved =
     isNamed || claim.worktree === null || (ctx.caller.holder === 'shell' && isLinked);
   if (!hasMoved) return claim;
-  // All that differs there from the commit at the claim is this task's doing.
+  // Everything in the new worktree that differs from the claim's commit counts as this task's work.
   const commit = fromJson(claim.baseline)?.commit ?? null;
   return moveClaim(ctx, claim, worktree, toJson<Baseline>({ commit, branch: null, dirty: {} }));
 }

@@ -67,7 +67,7 @@ export const completeTask = defineOperation({
     const options = { namedWorktree: worktree, requiresSelfReport: true };
     const outcome = await withAttachedHandoff(ctx, handoff, { taskId: task.id }, () =>
       status === 'failed'
-        ? giveUp(ctx, { task, claim }, report, error)
+        ? failTask(ctx, { task, claim }, report, error)
         : finishOnce(ctx, { task, claim }, report, options),
     );
     return presentOutcome(ctx, outcome);
@@ -100,7 +100,10 @@ export const markDone = defineOperation({
   },
 });
 
-/** A connection forgets a claim once it is complete, so a bare repeat means the one that completed. */
+/**
+ * The claim that a `complete_task` call means. A connection forgets a claim once it is complete, so
+ * a repeated call that names no worker means the claim that completed the task.
+ */
 async function claimToFinish(ctx: Context, task: TaskRow, hints: ClaimHints) {
   const claim = await findCallersClaim(ctx, task, hints);
   const isBareRepeat = !claim && task.status === 'complete' && hints.worker_id === undefined;
@@ -120,7 +123,12 @@ async function finishOnce(
   return finishTask(ctx, await secureClaim(ctx, task, claim), report, options);
 }
 
-async function giveUp(ctx: Context, known: Held, report: Report, error?: z.output<typeof problem>) {
+async function failTask(
+  ctx: Context,
+  known: Held,
+  report: Report,
+  error?: z.output<typeof problem>,
+) {
   if (known.claim.state === 'failed') return known;
   const { task, claim } = await secureClaim(ctx, known.task, known.claim);
   const message =

@@ -110,7 +110,10 @@ async function failedBefore(tx: Tx, { task, claim }: Held, failures: CheckResult
   });
 }
 
-/** One task meeting a broken check may be meant to mend it. Two show that nobody is. */
+/**
+ * Queues fix tasks for checks that were already failing, and returns their ids. It does so only
+ * once each check has stopped a second task, because the first may be the one meant to repair it.
+ */
 async function sharedFixes(tx: Tx, task: TaskRow, failures: CheckResult[]): Promise<string[]> {
   if (isFixTask(task)) return [];
   for (const { name } of failures) {

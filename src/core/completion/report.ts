@@ -88,7 +88,7 @@ function reportedFailures({ verification }: Report): string[] {
   return failures.length === 0 && verification?.all_passed === false ? ['all_passed'] : failures;
 }
 
-/** What the worker's word amounts to where Baton has not seen every check pass. */
+/** The evidence that a worker's own report gives, where Baton has not seen every check pass. */
 export function evidenceOfSelfReport(report: Report): Evidence {
   const { all_passed, checks = [], commands_executed = [] } = report.verification ?? {};
   const claimsPass =

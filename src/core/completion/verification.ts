@@ -59,7 +59,7 @@ export async function verify(ctx: Context, verification: Verification): Promise<
 
   const deadline = performance.now() + ctx.caller.maxWaitMs;
   if (isNew) {
-    const judging = ctx.caller.track(judge(ctx, run, verification));
+    const judging = ctx.caller.track(runAndRecordVerdict(ctx, run, verification));
     verification.running.push(judging);
     await within(ctx.caller.maxWaitMs, judging);
   }
@@ -94,7 +94,11 @@ async function deliverVerdict(ctx: Context, run: CheckRunRow, known: ClaimRow) {
 }
 
 /** Runs the checks and records the verdict. Nobody may be waiting by then, so it never rejects. */
-async function judge(ctx: Context, run: CheckRunRow, verification: Verification): Promise<void> {
+async function runAndRecordVerdict(
+  ctx: Context,
+  run: CheckRunRow,
+  verification: Verification,
+): Promise<void> {
   let outcome: RunOutcome = { state: 'interrupted' };
   try {
     const { plan, prepare } = verification;
@@ -126,7 +130,10 @@ async function recordVerdict(
   }
 }
 
-/** However its checks end, even with their process, the task is its worker's again until judged. */
+/**
+ * Returns a task from `verifying` to its worker when its checks end, even if their process died.
+ * The verdict is applied separately.
+ */
 export async function leaveVerifying(tx: Tx, { task, data }: DomainEvent<'checks.finished'>) {
   if (data.purpose !== PURPOSE || task?.status !== 'verifying') return;
   const going = await latestRunOf(tx, { taskId: task.id });

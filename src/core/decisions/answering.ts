@@ -36,7 +36,7 @@ export const answerDecision = defineOperation({
     const decision = await requireDecision(ctx.store, decision_id);
     assertOpen(decision);
     const choice = readChoice(decision, reply);
-    if (decision.kind !== 'gate') return settle(ctx, decision, choice);
+    if (decision.kind !== 'gate') return recordAnswer(ctx, decision, choice);
     const option = choice.option === 'approve' ? 'approve' : 'reject';
     return giveVerdict(ctx, decision.id, { option, note: choice.answer ?? undefined });
   },
@@ -83,7 +83,7 @@ async function giveVerdict(
   const decision = await lookUpDecision(ctx.store, given);
   if (decision) assertOpen(decision);
   if (decision && decision.kind !== 'gate')
-    return settle(ctx, decision, asChoice(decision, verdict));
+    return recordAnswer(ctx, decision, asChoice(decision, verdict));
 
   const gate = await findGate(ctx, decision?.subject ?? given);
   if (gate) return viewDecision(await decideGate(ctx, gate, verdict));
@@ -112,7 +112,11 @@ function asChoice(
   return { option: chosen.option, answer: words.filter(Boolean).join('\n') || null };
 }
 
-async function settle(ctx: Context, known: DecisionRow, choice: Resolution): Promise<DecisionView> {
+async function recordAnswer(
+  ctx: Context,
+  known: DecisionRow,
+  choice: Resolution,
+): Promise<DecisionView> {
   return ctx.write(async (tx) => {
     const decision = await requireDecision(tx, known.id);
     assertOpen(decision);

@@ -4,10 +4,13 @@ import { fromJson } from '../../store/json.ts';
 import type { DecisionOption, DecisionRow } from '../../store/schema/decisions.ts';
 import type { Resolution } from '../inbox/api.ts';
 
-/** A single short word was meant as an option, and to take it as advice would hide the slip. */
+/**
+ * A short single word is taken for a mistyped option. Accepting it as free text would hide the
+ * typo.
+ */
 const LOOKS_LIKE_OPTION = /^[\w-]{1,24}$/;
 
-export interface Reply {
+export interface GivenAnswer {
   option?: string | undefined;
   answer?: string | undefined;
 }
@@ -17,7 +20,7 @@ export function findOption(options: readonly DecisionOption[], given: string) {
 }
 
 /** Reads a reply as one of the decision's options, as free text, or as both. */
-export function readChoice(decision: DecisionRow, { option, answer }: Reply): Resolution {
+export function readChoice(decision: DecisionRow, { option, answer }: GivenAnswer): Resolution {
   const options = fromJson(decision.options);
   const chosen = option === undefined ? undefined : findOption(options, option);
   if (chosen) return { option: chosen.option, answer: answer ?? null };

@@ -6,7 +6,10 @@ import type { TaskRow } from '../../store/schema/queue.ts';
 import { findTask, requireTask } from '../tasks/api.ts';
 import { resumeIfAnswered } from './waiting.ts';
 
-/** The task on whose behalf this one was added. Every task passes here, so most leave unparsed. */
+/**
+ * The task on whose behalf this one was added. This runs for every task, so a text search spares
+ * most of them the parsing of their context.
+ */
 function requesterOf(task: TaskRow | undefined): string | undefined {
   if (!task?.context.includes('"requesting_task"')) return undefined;
   const requester = fromJson(task.context).requesting_task;

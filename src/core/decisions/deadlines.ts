@@ -21,14 +21,14 @@ export const settleOverdueDecisions: Chore = {
         ctx.write(async (tx) => {
           // Another process that saw it fall due may have been first.
           const decision = await overdue(tx.db, tx.now).where('id', '=', id).executeTakeFirst();
-          if (decision) await settle(tx, decision);
+          if (decision) await applyDeadline(tx, decision);
         }),
       );
     }
   },
 };
 
-function settle(tx: Tx, decision: DecisionRow): Promise<void> {
+function applyDeadline(tx: Tx, decision: DecisionRow): Promise<void> {
   const { auto_resolve_at, default_option } = decision;
   if (auto_resolve_at === null || auto_resolve_at > tx.now) return promoteDecision(tx, decision);
   return resolveDecision(tx, decision, { option: default_option, answer: null, automatic: true });

@@ -113,7 +113,7 @@ async function raiseQuestion(
   });
 }
 
-/** Agents cannot know which ids are free, so a clash costs the id and never the question. */
+/** Agents cannot know which ids are free, so a question whose id is taken is given another. */
 async function usableId(tx: Tx, given: string | undefined): Promise<string | undefined> {
   const id = given?.toUpperCase();
   if (id === undefined || id === 'ESC-XXX') return undefined;

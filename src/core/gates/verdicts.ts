@@ -26,7 +26,10 @@ export interface GateVerdict {
   override?: string | undefined;
 }
 
-/** Records a person's verdict. Nobody need have requested the gate, but its proof is still due. */
+/**
+ * Records a person's verdict. A gate can be approved with no request, but its checks must still
+ * run.
+ */
 export async function decideGate(
   ctx: Context,
   gate: Gate,

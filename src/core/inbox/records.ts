@@ -9,17 +9,17 @@ import type { TaskRow } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
 import { type DECISION_KINDS, describeOutcome, viewDecision } from './views.ts';
 
-type Identity = Pick<DecisionRow, 'kind' | 'topic' | 'subject'> & { decision_id: string };
+type DecisionIdentity = Pick<DecisionRow, 'kind' | 'topic' | 'subject'> & { decision_id: string };
 
 declare module '../../engine/events.ts' {
   interface EventData {
-    'decision.raised': Identity &
+    'decision.raised': DecisionIdentity &
       Pick<DecisionRow, 'level' | 'severity' | 'summary' | 'escalation_type'>;
     /** An L1 went unanswered, and is now an L2. */
-    'decision.rose': Identity;
+    'decision.rose': DecisionIdentity;
     /** The feature that raised the decision reacts to this, going by its topic. */
-    'decision.resolved': Identity & { option: string | null; answer: string | null };
-    'decision.withdrawn': Identity & { reason: string };
+    'decision.resolved': DecisionIdentity & { option: string | null; answer: string | null };
+    'decision.withdrawn': DecisionIdentity & { reason: string };
   }
 }
 
@@ -177,6 +177,6 @@ async function change(tx: Tx, decision: DecisionRow, changes: Partial<DecisionRo
     .executeTakeFirst();
 }
 
-function identityOf({ id, kind, topic, subject }: DecisionRow): Identity {
+function identityOf({ id, kind, topic, subject }: DecisionRow): DecisionIdentity {
   return { decision_id: id, kind, topic, subject };
 }

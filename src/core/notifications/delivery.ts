@@ -18,7 +18,7 @@ function dueNotifications(db: Db, now: number) {
 export async function startDelivery(ctx: Context): Promise<void> {
   const settings = (await ctx.settings()).notifications;
   if (channelsIn(settings).length === 0) {
-    // Kept, they would all go out on the day that somebody configures a channel.
+    // Drop pending notifications, or they would all go out when somebody configures a channel.
     await ctx.write((tx) =>
       tx.db.deleteFrom('notifications').where('status', '=', 'pending').execute(),
     );
@@ -41,7 +41,10 @@ export async function deliverDue(ctx: Context): Promise<void> {
   }
 }
 
-/** Keeps other senders off for as long as sending can take. If this one dies, they try again. */
+/**
+ * Takes the next due notification, and hides it from other senders for as long as sending can take.
+ * If this process dies, it falls due again.
+ */
 function takeNext(ctx: Context, settings: ChannelSettings) {
   return ctx.write(async (tx) => {
     const next = await dueNotifications(tx.db, tx.now)

@@ -8,7 +8,9 @@ interface DecisionEvent {
   data: { decision_id: string };
 }
 
-/** An L1 is an orchestrating agent's business until it rises. */
+/**
+ * Notifies a person of a decision. An L1 is left to an orchestrating agent until it becomes an L2.
+ */
 export async function announceQuestion(tx: Tx, { type, data }: DecisionEvent): Promise<void> {
   const decision = viewDecision(await requireDecision(tx, data.decision_id));
   if (decision.level === 'L1') return;
@@ -24,7 +26,7 @@ export async function announceQuestion(tx: Tx, { type, data }: DecisionEvent): P
   await announce(tx, type, decision, lines.filter(Boolean).join('\n'));
 }
 
-/** What was decided without a person is the one answer that they have not seen. */
+/** Notifies a person of a default that was applied, the only kind of answer that nobody chose. */
 export async function announceDefault(tx: Tx, { data }: DecisionEvent): Promise<void> {
   const decision = viewDecision(await requireDecision(tx, data.decision_id));
   if (!decision.outcome?.automatic) return;

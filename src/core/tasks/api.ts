@@ -47,7 +47,6 @@ export {
   secureClaim,
 } from './ownership.ts';
 export { routesOnOffer } from './picking.ts';
-export { addPlanNote, latestPlanNotes } from './plans/notes.ts';
 export {
   archivePlan,
   createPlan,
@@ -58,7 +57,13 @@ export {
   updatePlan,
   viewPlan,
 } from './plans/operations.ts';
-export { changePlan, insertPlan, requirePlan } from './plans/records.ts';
+export {
+  addPlanNote,
+  changePlan,
+  insertPlan,
+  latestPlanNotes,
+  requirePlan,
+} from './plans/records.ts';
 export { openSteps, requireStep, stepIds, stepsFrom, viewStep } from './plans/steps.ts';
 export { predecessorsOf } from './predecessors.ts';
 export { readinessOf, whyNotClaimable } from './readiness.ts';

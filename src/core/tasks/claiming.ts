@@ -36,14 +36,16 @@ export async function readClaimBaseline(ctx: Context): Promise<ClaimBaseline> {
 export async function claimNext(ctx: Context, applicant: Applicant): Promise<Held | undefined> {
   const { worker } = applicant;
   const isOnOffer = async () => (await peekAtQueue(ctx.store, worker)) !== undefined;
-  // Looking first spares an idle worker the cost of git. A remote one has no such cost.
+  // Check for a task first, so that an idle worker does not pay for reading git's state. A remote
+  // worker has no such state to read.
   if (ctx.worktree !== null && !(await isOnOffer())) return undefined;
   const claimBaseline = await readClaimBaseline(ctx);
   const take = async (tx: Tx) => {
     const task = await pickTask(tx, worker);
     return task && startClaim(tx, task, applicant, claimBaseline);
   };
-  // Claims in one checkout must see each other, so only those with no checkout go side by side.
+  // A claim must see the other claims in its checkout, which takes an exclusive write. Claims with
+  // no checkout can be written concurrently.
   let held = await ctx.write(take, ctx.worktree === null ? 'shared' : 'exclusive');
   if (!held && ctx.worktree === null && (await isOnOffer())) held = await ctx.write(take);
   if (held) rememberClaim(ctx, held.claim);

@@ -67,7 +67,9 @@ export function rememberClaim(ctx: Context, claim: ClaimRow): void {
   claims.set(claim.task_id, { ...claims.get(claim.task_id), id: claim.id, renewAt });
 }
 
-/** A complete task can be nobody else's, so there is no late call to recognise. */
+/**
+ * Call this when the task is complete: it cannot be claimed again, so no late call can conflict.
+ */
 export function forgetClaim(ctx: Context, claim: ClaimRow): void {
   ownClaims(ctx.caller).delete(claim.task_id);
 }

@@ -12,7 +12,7 @@ import type {
 import { compiled } from '../../store/sql.ts';
 import type { Held } from './claiming.ts';
 import { patchClaim } from './claims.ts';
-import { escalateSpentTask } from './escalation.ts';
+import { escalateExhaustedTask } from './escalation.ts';
 import type { FailureCause } from './events.ts';
 import type { Usage } from './fields.ts';
 import { releaseDependents } from './links.ts';
@@ -49,7 +49,7 @@ export function byHolder(claim: ClaimRow) {
   return { actor: claim.worker_id, sessionId: claim.session_id };
 }
 
-function summarise(problem: TaskProblem): string {
+function summariseProblem(problem: TaskProblem): string {
   return clip(oneLine(problem.message), 300);
 }
 
@@ -102,7 +102,7 @@ export async function spendAttempt(tx: Tx, held: Held, failure: Omit<Failure, 'c
     attempts: held.claim.attempts + 1,
     expires_at: tx.now + held.claim.lease,
   });
-  const data = { claim_id: claim.id, attempt, reason: summarise(problem) };
+  const data = { claim_id: claim.id, attempt, reason: summariseProblem(problem) };
   await tx.emit({ type: 'task.refused', task, ...byHolder(claim), data });
   const attemptsLeft = ATTEMPTS_PER_RUN - attempt;
   if (attemptsLeft > 0) return { task, attemptsLeft };
@@ -140,11 +140,11 @@ export async function failRun(tx: Tx, held: Held, failure: Failure): Promise<Tas
     claim_id: claim.id,
     cause,
     run: task.retry_count,
-    reason: summarise(problem),
+    reason: summariseProblem(problem),
     usage,
   };
   await tx.emit({ type: 'task.run_failed', task, ...byHolder(claim), data });
-  if (task.status === 'escalated') await escalateSpentTask(tx, task, problem);
+  if (task.status === 'escalated') await escalateExhaustedTask(tx, task, problem);
   return task;
 }
 

@@ -37,7 +37,10 @@ export async function enqueue(tx: Tx, input: NewTask): Promise<Enqueued> {
   return { task: await lockTask(tx, id), isNew: true };
 }
 
-/** A new task's own id is let through, to be refused as the cycle that it is. */
+/**
+ * Resolves dependencies to exact ids. A new task's own id is passed on unresolved, so that it is
+ * later refused as a cycle and not as an unknown task.
+ */
 export async function exactIds(tx: Tx, dependencies: readonly string[], ownId?: string) {
   const ids: string[] = [];
   for (const given of dependencies) {

@@ -8,7 +8,7 @@ import { raiseDecision } from '../inbox/api.ts';
 /** The topic of the decision that is raised when a task has no runs left. */
 export const TASK_SPENT = 'task_spent';
 
-export async function escalateSpentTask(
+export async function escalateExhaustedTask(
   tx: Tx,
   task: TaskRow,
   problem: TaskProblem,

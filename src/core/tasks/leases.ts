@@ -65,7 +65,9 @@ export async function renewClaim(tx: Tx, known: ClaimRow, activeAt = tx.now) {
   return patchClaim(tx, current, { expires_at: tx.now + current.lease, active_at });
 }
 
-/** Claims that a worker holds and that are no longer fresh. Renewing the rest would be waste. */
+/**
+ * A worker's shell claims that have used a tenth of their lease. Newer ones are not worth a write.
+ */
 const ageingClaimsOf = compiled((db, { workerId, now }: { workerId: string; now: number }) =>
   db
     .selectFrom('claims')

@@ -20,9 +20,11 @@ export async function codeToMerge(ctx: Context, predecessors: Predecessor[], cla
     const work = fromJson(predecessor.work);
     const commit = predecessor.landed_commit ?? predecessor.result_commit;
     const isSamePlace = predecessor.worktree === worktree && predecessor.host === claim?.host;
-    // Work that was done right here is still here, committed or not, unless it was put away since.
-    const isLyingHere = work?.files.some((path) => baseline && Object.hasOwn(baseline.dirty, path));
-    if (commit === null || (isSamePlace && isLyingHere)) return [];
+    // Work done in this same worktree needs no merge while its files are still uncommitted here.
+    const isUncommittedHere = work?.files.some(
+      (path) => baseline && Object.hasOwn(baseline.dirty, path),
+    );
+    if (commit === null || (isSamePlace && isUncommittedHere)) return [];
     const branch = predecessor.landed_commit ? null : (work?.branch ?? null);
     return [{ taskId: predecessor.id, commit, branch, files: work?.files ?? [] }];
   });

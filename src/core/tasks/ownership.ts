@@ -20,7 +20,7 @@ export interface ClaimHints {
 }
 
 /** A runner's claim belongs to whichever agent it started in that worktree. */
-export function isLentTo(ctx: Context, claim: ClaimRow): boolean {
+export function isRunnerClaimFor(ctx: Context, claim: ClaimRow): boolean {
   const isHere = claim.host === ctx.workspace.host && claim.worktree === ctx.worktree;
   return claim.holder === 'runner' && claim.worktree !== null && isHere;
 }
@@ -42,7 +42,7 @@ export async function findCallersClaim(ctx: Context, task: TaskRow, hints: Claim
   const own = claims.find((claim) => claim.id === ownClaims(ctx.caller).get(task.id)?.id);
   if (own && (workerId === undefined || own.worker_id === workerId)) return own;
 
-  const lent = claims.find((claim) => isLentTo(ctx, claim));
+  const lent = claims.find((claim) => isRunnerClaimFor(ctx, claim));
   if (lent) return lent;
 
   // Agents may share a token, so it identifies a claim only if one of them has had the task.
@@ -52,7 +52,8 @@ export async function findCallersClaim(ctx: Context, task: TaskRow, hints: Claim
     return made.every((claim) => claim.worker_id === made[0]?.worker_id) ? made[0] : undefined;
   }
 
-  // Each shell command is a new connection, so a shell that names no worker is known by its place.
+  // Each shell command is a new connection, so a shell that names no worker is matched to a claim
+  // by its host, and by its worktree or its user.
   const isHere = (claim: ClaimRow) => claim.worktree === ctx.worktree && ctx.worktree !== null;
   const isFromThisShell = (claim: ClaimRow) =>
     ctx.caller.holder === 'shell' &&
@@ -145,7 +146,9 @@ async function saveLateWork(ctx: Context, task: TaskRow, claim: ClaimRow): Promi
   return ctx.write((tx) => patchClaim(tx, claim, { work: toJson<SavedWork>(work) }));
 }
 
-/** The state and the owner, checked in the transaction that depends on them. */
+/**
+ * Locks the task and checks that the claim still holds it, in the transaction that relies on that.
+ */
 export async function lockHeld(tx: Tx, known: ClaimRow): Promise<Held> {
   const task = await lockTask(tx, known.task_id);
   const claim = (await findClaim(tx, known.id)) ?? known;

@@ -1,9 +1,11 @@
 import { type SqlBool, sql } from 'kysely';
-import type { Tx } from '../../engine/context.ts';
+import type { Context, Tx } from '../../engine/context.ts';
+import { listSome, plural } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import { OFFERED, type TaskRow, type WorkerRow } from '../../store/schema/queue.ts';
 import { compiled, type Db, lockingRows, type Reader } from '../../store/sql.ts';
-import { FIRST_REFUSAL, OPEN_ROUTE, workerSuits } from './rules.ts';
+import { summariseTasks, tallyTasks } from './listing.ts';
+import { describeRoute, FIRST_REFUSAL, OPEN_ROUTE, workerSuits } from './rules.ts';
 import { findOverlap, heldScopes, NO_SCOPE, parkOverlapping } from './scopes.ts';
 import { presentWorkers } from './workers.ts';
 
@@ -39,7 +41,7 @@ const routeAfter = compiled((db, { route }: { route: string }) =>
     .limit(sql.lit(1)),
 );
 
-/** Hops through the index from one route to the next, however many tasks each has. */
+/** The distinct routes of the tasks on offer, found by one index lookup each rather than a scan. */
 export async function routesOnOffer(reader: Reader): Promise<string[]> {
   const routes: string[] = [];
   for (;;) {
@@ -89,17 +91,19 @@ export async function pickTask(tx: Tx, worker: WorkerRow): Promise<TaskRow | und
       }
     }
 
-    const rivals = await freshWorkersFor(tx, task, worker, tx.now);
+    const rivals = await untriedWorkersFor(tx, task, worker, tx.now);
     if (rivals.length === 0) return task;
-    // It goes to the back for this worker, but no further: a rival that never asks must not stall it.
+    // This worker has failed the task, so it gets it only if nothing else is ready, and only once
+    // idle workers have had time to take it. Withholding it for good would stall it if they never
+    // ask.
     const isKeptForRival =
       tx.now < task.updated_at + FIRST_REFUSAL && rivals.some((r) => !r.is_busy);
     if (!isKeptForRival) failedBefore ??= task;
   }
 }
 
-/** If this worker has failed the task: the others who are around, suit it, and have not. */
-export async function freshWorkersFor(
+/** The present workers that suit the task and have not failed it. Empty unless this worker has. */
+export async function untriedWorkersFor(
   reader: Reader,
   task: TaskRow,
   worker: WorkerRow,
@@ -109,4 +113,36 @@ export async function freshWorkersFor(
   if (!failedBy.includes(worker.id)) return [];
   const present = await presentWorkers(reader, now);
   return present.filter((other) => !failedBy.includes(other.id) && workerSuits(other, task.route));
+}
+
+/** Why the queue has nothing for this worker, and whether it is worth asking again. */
+export async function explainIdleness(ctx: Context, worker: WorkerRow) {
+  const { total, remaining, byStatus } = await tallyTasks(ctx.store);
+  if (total === 0) return { remaining, reason: 'There are no tasks. Add one with enqueue_task.' };
+  if (remaining === 0) return { remaining, reason: 'Every task is finished.' };
+
+  const held = byStatus.in_progress + byStatus.verifying;
+  const stopped = byStatus.blocked + byStatus.escalated;
+  const [waiting] = await summariseTasks(ctx.store, { ready: false }, 1);
+  const routes = (await routesOnOffer(ctx.store)).filter((route) => !workerSuits(worker, route));
+  const sentences = [
+    'No task is ready for you.',
+    await describeKeptTask(ctx, worker),
+    routes.length > 0 &&
+      `Ready tasks need a worker with ${listSome(routes.map(describeRoute), 3)}.`,
+    waiting && `${waiting.task.task_id} ${waiting.task.reason}.`,
+    held > 0 &&
+      `${plural(held, 'task is', 'tasks are')} being worked on; wait_seconds waits for more.`,
+    stopped > 0 && `${plural(stopped, 'task is', 'tasks are')} blocked or escalated.`,
+  ];
+  return { remaining, reason: sentences.filter(Boolean).join(' ') };
+}
+
+async function describeKeptTask(ctx: Context, worker: WorkerRow): Promise<string | undefined> {
+  const task = await peekAtQueue(ctx.store, worker);
+  const [rival] = task
+    ? await untriedWorkersFor(ctx.store, task, worker, await ctx.store.now())
+    : [];
+  if (!task || !rival) return undefined;
+  return `${task.id}, which you failed, is kept for ${rival.id} for a few seconds; then ask again.`;
 }

@@ -9,7 +9,7 @@ import { type Prerequisite, prerequisitesOf } from './links.ts';
 import { describeRoute, OPEN_ROUTE, workerSuits } from './rules.ts';
 import { findOverlap, type HeldScope, heldScopes, NO_SCOPE } from './scopes.ts';
 
-export type Standing = Pick<
+export type ReadinessRow = Pick<
   TaskRow,
   'id' | 'status' | 'waits' | 'gate' | 'plan_id' | 'scope' | 'route' | 'problem'
 >;
@@ -22,7 +22,7 @@ export interface Readiness {
   prerequisites: Prerequisite[];
 }
 
-interface Surroundings {
+interface QueueState {
   held: HeldScope[];
   holders: Map<string, string>;
   metGates: Set<string>;
@@ -30,21 +30,21 @@ interface Surroundings {
   workers: Pick<WorkerRow, 'category' | 'capabilities'>[];
 }
 
-/** Where each task stands, in a few queries however many tasks there are. */
-export async function readinessOf(reader: Reader, tasks: readonly Standing[]) {
+/** Whether each task is ready and if not why, in a few queries however many tasks there are. */
+export async function readinessOf(reader: Reader, tasks: readonly ReadinessRow[]) {
   const ids = tasks.map(({ id }) => id);
   const links = groupBy(await prerequisitesOf(reader, ids), (link) => link.task_id);
-  const surroundings = await survey(reader, tasks);
-  return (task: Standing): Readiness => {
+  const queueState = await readQueueState(reader, tasks);
+  return (task: ReadinessRow): Readiness => {
     const prerequisites = links.get(task.id) ?? [];
-    const obstacle = findObstacle(task, prerequisites, surroundings);
+    const obstacle = findObstacle(task, prerequisites, queueState);
     const ready = task.status === 'queued' && obstacle === null;
     const isUnstaffed =
       ready &&
       task.route !== OPEN_ROUTE &&
-      !surroundings.workers.some((worker) => workerSuits(worker, task.route));
+      !queueState.workers.some((worker) => workerSuits(worker, task.route));
     const reason = isUnstaffed ? `needs a worker with ${describeRoute(task.route)}` : obstacle;
-    return { ready, reason, workerId: surroundings.holders.get(task.id) ?? null, prerequisites };
+    return { ready, reason, workerId: queueState.holders.get(task.id) ?? null, prerequisites };
   };
 }
 
@@ -59,7 +59,7 @@ export async function whyNotClaimable(reader: Reader, task: TaskRow, worker: Wor
   return `${task.id} needs a worker with ${describeRoute(task.route)}.`;
 }
 
-async function survey(reader: Reader, tasks: readonly Standing[]): Promise<Surroundings> {
+async function readQueueState(reader: Reader, tasks: readonly ReadinessRow[]): Promise<QueueState> {
   const { db } = reader;
   const queued = tasks.filter((task) => task.status === 'queued');
   const waiting = queued.filter((task) => task.waits > 0);
@@ -89,7 +89,7 @@ async function survey(reader: Reader, tasks: readonly Standing[]): Promise<Surro
   };
 }
 
-function findObstacle(task: Standing, prerequisites: Prerequisite[], around: Surroundings) {
+function findObstacle(task: ReadinessRow, prerequisites: Prerequisite[], around: QueueState) {
   if (task.status === 'complete' || isHeld(task)) return null;
   if (task.status !== 'queued') {
     const message = fromJson(task.problem)?.message;
@@ -108,7 +108,7 @@ const LINK_WORDS: Record<LinkKind, (tasks: string) => string> = {
   fix: (tasks) => `${tasks} to fix a check that was already failing`,
 };
 
-function describeWaits(task: Standing, prerequisites: Prerequisite[], around: Surroundings) {
+function describeWaits(task: ReadinessRow, prerequisites: Prerequisite[], around: QueueState) {
   const unmet = prerequisites.filter((link) => link.is_unmet);
   const label = ({ needs_id, status }: Prerequisite) =>
     status === 'queued' || status === 'in_progress' ? needs_id : `${needs_id} (${status})`;

@@ -25,7 +25,10 @@ export async function handBackUnlessVerifying(
   });
 }
 
-/** Returns the task to the queue with its work saved, and refunds a lapse, unless it has moved on. */
+/**
+ * Saves the claim's work and returns its task to the queue. A claim that had lapsed is restored
+ * first, so that the lapse costs nothing. Does nothing if the task has since gone to another claim.
+ */
 export async function releaseClaim(ctx: Context, claimId: string, reason: string): Promise<void> {
   const claim = await findClaim(ctx.store, claimId);
   if (claim?.state !== 'held' && claim?.state !== 'lapsed') return;

@@ -7,7 +7,7 @@ import { openDecisions, withdrawDecision } from '../inbox/api.ts';
 import { type ImportedStatus, isFinished, isHeld, TRANSITIONS } from '../lifecycle.ts';
 import { findClaim } from './claims.ts';
 import { endClaim } from './endings.ts';
-import { escalateSpentTask, TASK_SPENT } from './escalation.ts';
+import { escalateExhaustedTask, TASK_SPENT } from './escalation.ts';
 import { recountDependents } from './links.ts';
 import { cannotBecome, moveTask } from './moving.ts';
 import { findTasks, lockTask, patchTask, type TaskColumns, withDescendants } from './tasks.ts';
@@ -119,7 +119,7 @@ export async function markLanded(tx: Tx, taskId: string, commit: string): Promis
 /** Puts a queued task before a person, because Baton has found that no agent will get it done. */
 export async function escalateTask(tx: Tx, id: string, problem: TaskProblem): Promise<TaskRow> {
   const task = await moveTask(tx, id, 'escalate', { by: 'baton' });
-  await escalateSpentTask(tx, task, problem);
+  await escalateExhaustedTask(tx, task, problem);
   return task;
 }
 

@@ -10,7 +10,7 @@ import {
   TASK_STATUSES,
   type TaskRow,
 } from '../../store/schema/queue.ts';
-import type { Readiness, Standing } from './readiness.ts';
+import type { Readiness, ReadinessRow } from './readiness.ts';
 import { PRIORITIES, priorityAt } from './rules.ts';
 
 /** How much of a description a list shows. */
@@ -40,7 +40,7 @@ export const taskSummary = z.object({
 });
 export type TaskSummary = z.output<typeof taskSummary>;
 
-export type SummaryRow = Standing &
+export type SummaryRow = ReadinessRow &
   Pick<
     TaskRow,
     'title' | 'description' | 'priority' | 'retry_count' | 'evidence' | 'external_id' | 'parent_id'

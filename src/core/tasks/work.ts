@@ -21,7 +21,7 @@ const EARLIER_CLAIMS = 50;
 
 export async function readBaseline(worktree: string, settings: Settings): Promise<Json<Baseline>> {
   const state = await readWorktreeState(worktree);
-  // The content only serves to look up earlier check results, and costs several git processes.
+  // A snapshot costs several git processes, and is needed only to look up earlier check results.
   const hasChecks = Object.keys(settings.checks).length > 0;
   const snapshot = hasChecks ? await takeSnapshot(worktree, state) : undefined;
   return toJson({ ...state, content: snapshot?.content });
@@ -48,7 +48,7 @@ export async function saveWork(ctx: Context, task: TaskRow, claim: ClaimRow) {
   const state = await readWorktreeState(worktree);
   const changed = await changedBetween(worktree, baseline, state);
   const earlier = await earlierWorkIn(ctx, claim, baseline);
-  // An earlier run's files that were still lying here are part of this run's result too.
+  // Files that an earlier run of this task left uncommitted are part of this run's result too.
   const inherited = earlier.filter((work) => work.taskId === task.id).flatMap((work) => work.paths);
   if (changed.length + inherited.length === 0) return null;
   const own = await withoutMergedIn(ctx, task, { worktree, baseline, state }, changed);

@@ -21,9 +21,9 @@ export const budgetView = z.object({
 });
 export type Budget = z.output<typeof budgetView>;
 
-export interface LaunchVerdict {
+export interface LaunchPermission {
   allowed: boolean;
-  /** Why not, or a warning to pass on. Undefined while every budget is under half. */
+  /** The reason for a refusal, or a warning. Undefined while every budget is under half spent. */
   message: string | undefined;
 }
 
@@ -31,7 +31,7 @@ export interface LaunchVerdict {
 export async function budgetAllowsLaunch(
   ctx: Context,
   planId?: string | null,
-): Promise<LaunchVerdict> {
+): Promise<LaunchPermission> {
   const pressing = (await readBudgets(ctx, planId ?? null)).filter(({ state }) => state !== 'ok');
   return {
     allowed: pressing.every(({ state }) => state !== 'stopped'),
@@ -54,7 +54,7 @@ async function workspaceBudgets(ctx: Context, cost: Settings['cost']): Promise<B
   const { name, since } = periodAround(await ctx.store.now(), cost.period);
   const spent = addUp(await readLedger(ctx.store, { since }), cost.prices);
   return limits.flatMap(({ unit, limit }) =>
-    limit === undefined ? [] : judge({ name, plan_id: null, unit, limit }, spent),
+    limit === undefined ? [] : measureBudget({ name, plan_id: null, unit, limit }, spent),
   );
 }
 
@@ -73,7 +73,7 @@ async function planBudgets(ctx: Context, cost: Settings['cost'], planId?: string
     for (const { id, title } of named.filter((plan) => (planId ?? plan.id) === plan.id)) {
       const spent = addUp(await readLedger(ctx.store, { planId: id }), cost.prices);
       const name = `The budget of plan "${title}"`;
-      budgets.push(judge({ name, plan_id: id, unit: 'usd', limit }, spent));
+      budgets.push(measureBudget({ name, plan_id: id, unit: 'usd', limit }, spent));
     }
   }
   return budgets;
@@ -85,7 +85,10 @@ function periodAround(now: number, period: Settings['cost']['period']) {
   return { name: `The budget for ${label}`, since: Date.parse(label) };
 }
 
-function judge(budget: Pick<Budget, 'name' | 'plan_id' | 'unit' | 'limit'>, spent: Spending) {
+function measureBudget(
+  budget: Pick<Budget, 'name' | 'plan_id' | 'unit' | 'limit'>,
+  spent: Spending,
+) {
   const isMoney = budget.unit === 'usd';
   const used = (isMoney ? spent.cost_usd : tokensOf(spent)) ?? 0;
   const runs_not_counted = isMoney ? spent.runs_without_cost : spent.runs_without_tokens;

@@ -63,7 +63,7 @@ export const getCost = defineOperation({
   },
 });
 
-/** The dearest first, and last those of which nothing is known. */
+/** Groups the entries, the most expensive first. Groups with no known cost or tokens come last. */
 function breakDown(entries: readonly LedgerEntry[], by: Grouping, prices: Prices) {
   const groups = [...groupBy(entries, (entry) => NAMES[by](entry).id)].map(([id, members]) => ({
     id,

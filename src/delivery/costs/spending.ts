@@ -55,7 +55,10 @@ function priceOf(entry: UsageEntry, prices: Prices): number | null {
   return perMillion / 1_000_000;
 }
 
-/** Vendors add dates to their models' names, so the longest name that starts the model's wins. */
+/**
+ * Finds a model's price by the longest configured name that is a prefix of the model's, because
+ * vendors add dates: `sonnet` also prices `sonnet-20250101`.
+ */
 function findPrice({ model, client }: UsageEntry, prices: Prices): Price | undefined {
   const names = Object.keys(prices).sort((a, b) => b.length - a.length);
   const name =

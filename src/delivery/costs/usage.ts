@@ -32,10 +32,10 @@ export async function recordUsage(
   measurement: Measurement,
 ): Promise<boolean> {
   const figures = {
-    input_tokens: storable(measurement.input_tokens),
-    cached_input_tokens: storable(measurement.cached_input_tokens),
-    output_tokens: storable(measurement.output_tokens),
-    cost_usd: storable(measurement.cost_usd),
+    input_tokens: capFigure(measurement.input_tokens),
+    cached_input_tokens: capFigure(measurement.cached_input_tokens),
+    output_tokens: capFigure(measurement.output_tokens),
+    cost_usd: capFigure(measurement.cost_usd),
   };
   if (Object.values(figures).every((figure) => figure === null)) return false;
   if (source === 'reported' && (await wasMeasured(tx, claimId))) return false;
@@ -64,7 +64,7 @@ export async function recordReportedUsage(
 }
 
 /** Capped, so that no absurd figure can make a later sum overflow. */
-function storable(figure: Figure): number | null {
+function capFigure(figure: Figure): number | null {
   return typeof figure === 'number' && figure >= 0
     ? Math.min(figure, Number.MAX_SAFE_INTEGER)
     : null;

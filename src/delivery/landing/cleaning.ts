@@ -46,13 +46,13 @@ async function latestJobs(ctx: Context, taskIds: readonly string[] | undefined) 
   const all = ctx.store.db.selectFrom('jobs').selectAll().orderBy('started_at', 'desc');
   const jobs = taskIds
     ? (await Promise.all(taskIds.map((id) => jobsOn(ctx.store, id)))).flat()
-    : await jobsWithRemains(ctx, await all.execute());
+    : await jobsWithLeftovers(ctx, await all.execute());
   const own = jobs.filter((job) => isInThisClone(ctx, job));
   return [...groupBy(own, (job) => job.worktree).values()].flatMap((same) => same.slice(0, 1));
 }
 
 /** One listing spares a git process for each of the many jobs that have left nothing behind. */
-async function jobsWithRemains(ctx: Context, jobs: JobRow[]): Promise<JobRow[]> {
+async function jobsWithLeftovers(ctx: Context, jobs: JobRow[]): Promise<JobRow[]> {
   const listing = ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads'];
   const branches = new Set((await git(ctx.repository.root, listing)).split('\n'));
   return jobs.filter((job) => branches.has(job.branch) || existsSync(job.worktree));

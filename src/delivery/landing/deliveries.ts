@@ -17,7 +17,7 @@ export interface Delivery {
   repair: TaskRow | undefined;
   /** Other tasks whose work must land before this. */
   after: string[];
-  /** Why it cannot be tried now, to follow the task's id. */
+  /** Why it cannot land now, worded to follow the task's id in a sentence. */
   obstacle: string | undefined;
 }
 

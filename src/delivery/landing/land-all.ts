@@ -44,7 +44,9 @@ export async function landAll(ctx: Context, request: LandRequest) {
   }
 }
 
-/** Goes round until nothing more moves: a task may be waiting for a repair that completed later. */
+/**
+ * Repeats until a pass lands nothing, as a task may be waiting for a repair that completed later.
+ */
 async function landInOrder(
   ctx: Context,
   lander: Lander,

@@ -10,8 +10,8 @@ import { type Delivery, findDelivery } from './deliveries.ts';
 import type { IntegrationBranch } from './integration.ts';
 import { jobsOn } from './jobs.ts';
 import { queueRepair } from './repairs.ts';
-import { type Fault, TrialCheckout } from './trial.ts';
-import { inTurn } from './turns.ts';
+import { TrialCheckout, type TrialFailure } from './trial.ts';
+import { withLandingTurn } from './turns.ts';
 import type { Landing } from './views.ts';
 
 /** How often the branch may move under a landing before it is given up for now. */
@@ -52,7 +52,7 @@ export class Lander {
 
   /** Undefined if there is nothing to land, as when another process has just done so. */
   land(taskId: string, options: LandingOptions = {}): Promise<Landing | undefined> {
-    return inTurn(this.#ctx, this.#branch.name, async () => {
+    return withLandingTurn(this.#ctx, this.#branch.name, async () => {
       const delivery = await findDelivery(this.#ctx.store, taskId);
       if (!delivery) return undefined;
       if (delivery.obstacle && !(options.retry && isRetriable(delivery))) {
@@ -118,7 +118,7 @@ export class Lander {
     return describeLanding(delivery, outcome, { commit });
   }
 
-  async #sendBack(delivery: Delivery, tip: string, fault: Fault): Promise<Landing> {
+  async #sendBack(delivery: Delivery, tip: string, fault: TrialFailure): Promise<Landing> {
     // A check that was stopped has shown nothing about the work.
     this.#ctx.signal.throwIfAborted();
     const { task, commit, repair: earlierRepair } = delivery;

@@ -1,4 +1,4 @@
-/** A line in which each piece of work starts when the one before it has ended, however it ended. */
+/** Makes a queue that runs one piece of work at a time. A failure does not stop those after it. */
 export function oneAtATime(): <T>(work: () => Promise<T>) => Promise<T> {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {

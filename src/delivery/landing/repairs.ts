@@ -17,7 +17,7 @@ declare module '../../engine/events.ts' {
   }
 }
 
-/** Repairs that fail against a branch that has not even moved are going round in a circle. */
+/** How many repairs may fail against a branch that has not moved before they count as stuck. */
 const MOST_STALLS = 2;
 const LISTED_CONFLICTS = 20;
 
@@ -52,7 +52,7 @@ export async function findRepairTask(reader: Reader, taskId: string, commit: str
 }
 
 export interface LandingFailure {
-  /** What happened, to follow the task's id: `conflicts with main in a.ts`. */
+  /** What happened, worded to follow the task's id: `conflicts with main in a.ts`. */
   reason: string;
   conflicts: string[];
   failedChecks: string[];

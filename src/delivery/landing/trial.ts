@@ -25,7 +25,7 @@ import { addWorktree, removeWorktree } from './worktrees.ts';
 /** The process id in the name lets a clean-up tell a leftover from one that is in use. */
 export const TRIAL_FOLDER = /^landing-(\d+)_[0-9a-f]+$/;
 
-export type Fault = Omit<LandingFailure, 'landedMeanwhile'>;
+export type TrialFailure = Omit<LandingFailure, 'landedMeanwhile'>;
 
 export type Merged =
   { conflicts: string[] } | { commit: string; changesProject: boolean; credentials: string[] };
@@ -57,7 +57,11 @@ export class TrialCheckout {
    * Runs every check that is not waived on the merge. One that the task did not choose is forgiven
    * if it fails without the task too: it may be waiting for a later task to make it pass.
    */
-  async judge({ task, claim }: Delivery, branch: string, tip: string): Promise<Fault | undefined> {
+  async judge(
+    { task, claim }: Delivery,
+    branch: string,
+    tip: string,
+  ): Promise<TrialFailure | undefined> {
     const settings = await this.#ctx.settings();
     const waived = fromJson(task.waivers).map(({ check }) => check);
     const checks = configuredChecks(settings).filter(({ name }) => !waived.includes(name));
@@ -113,7 +117,10 @@ export class TrialCheckout {
   }
 }
 
-/** Otherwise the task's own pass may have depended on a file that its commit does not hold. */
+/**
+ * Whether the claim's worktree has no ignored files. If it has, the task's checks may have passed
+ * only thanks to a file that its commit does not hold.
+ */
 async function hasNoIgnoredFiles(ctx: Context, claim: ClaimRow | undefined): Promise<boolean> {
   const worktree = claim && reachableWorktree(ctx, claim);
   const listing = ['ls-files', '--others', '--ignored', '--exclude-standard', '--directory'];

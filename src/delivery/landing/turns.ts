@@ -10,7 +10,11 @@ const LOOK_AGAIN = 200;
  * Runs the work while no other process, on any machine, is landing on the branch. This only saves
  * wasted checks: should a turn lapse, the compare-and-swap still keeps the branch right.
  */
-export async function inTurn<T>(ctx: Context, branch: string, work: () => Promise<T>): Promise<T> {
+export async function withLandingTurn<T>(
+  ctx: Context,
+  branch: string,
+  work: () => Promise<T>,
+): Promise<T> {
   const token = randomId('turn');
   const take = () => ctx.write((tx) => takeTurn(tx, branch, token));
   while (!(await take())) {

@@ -17,12 +17,12 @@ export async function worktreeFolder(ctx: Context): Promise<string> {
   const main = (await listWorktrees(repository))[0]?.path ?? repository.root;
   const usual = isWritable(dirname(main)) ? `../${basename(main)}.baton` : '.baton';
   const folder = realPath(toPath((await ctx.settings()).runner.folder ?? usual, main));
-  const flaw = await describeFlaw(repository, main, folder);
+  const flaw = await describeFolderProblem(repository, main, folder);
   if (flaw === undefined) return folder;
   throw invalid('INVALID_SETTINGS', `runner.folder: ${folder} ${flaw}. Name a folder of its own.`);
 }
 
-async function describeFlaw(repository: Repository, main: string, folder: string) {
+async function describeFolderProblem(repository: Repository, main: string, folder: string) {
   if (isInside(repository.commonDir, folder)) return 'is inside .git';
   if (isInside(folder, main)) return 'holds the repository';
   const listing = ['--literal-pathspecs', 'ls-files', '--', folder];
@@ -52,7 +52,7 @@ export function addWorktree(
   if (!existsSync(ignoreFile)) writeFileAtomically(ignoreFile, '*\n');
   const head = branch === undefined ? ['--detach'] : ['-B', branch];
   const add = () => ownGit(repository.root, ['worktree', 'add', '-qf', ...head, path, commit]);
-  // Another process may be the one that is halfway.
+  // Try twice, because another process may be halfway through adding a worktree of its own.
   return inLine(async () => void (await add().catch(add)));
 }
 

@@ -11,7 +11,7 @@ import { isOwnFile } from '../../repo/own-files.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ClaimRow } from '../../store/schema/queue.ts';
 
-/** In characters. Past them a file is still listed, with its counts. */
+/** Limits on patch text, in characters. A file beyond them is still listed, with its counts. */
 const PATCH_LIMIT = 60_000;
 const TOTAL_LIMIT = 600_000;
 

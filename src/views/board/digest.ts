@@ -6,7 +6,7 @@ import { clip } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import { eventView } from '../overview/api.ts';
 
-/** What a person who was away wants to hear of. */
+/** The events that are worth reporting to a person who was away. */
 const NOTABLE = [
   'task.completed',
   'task.landed',

@@ -6,7 +6,7 @@ import { defineOperation } from '../../engine/operation.ts';
 import { pageArguments } from '../../engine/paging.ts';
 import { invalidArgument } from '../../kernel/errors.ts';
 
-/** How a call says whose it is. */
+/** The arguments by which a call identifies its caller. */
 const sessionArguments = {
   session_id: name.optional().meta({
     description: 'Your session, if this connection has several.',
@@ -23,9 +23,11 @@ export const paging = {
 export const textOffset = z.int().min(0).optional().describe('The next_offset of the last part.');
 
 /** Gives an argument that the action cannot do without, or refuses the call. */
-type Need<Input> = <Field extends keyof Input & string>(field: Field) => NonNullable<Input[Field]>;
+type RequireArgument<Input> = <Field extends keyof Input & string>(
+  field: Field,
+) => NonNullable<Input[Field]>;
 
-type Action<Input> = (ctx: Context, input: Input, need: Need<Input>) => Promise<Reply>;
+type Action<Input> = (ctx: Context, input: Input, need: RequireArgument<Input>) => Promise<Reply>;
 
 /**
  * A tool whose `action` picks what it does. Its schema is one flat object, as several clients refuse

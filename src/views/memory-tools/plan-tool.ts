@@ -24,7 +24,7 @@ import { currentPlan, planArgument } from './current-plan.ts';
 
 const LATEST = 5;
 
-async function headOf(ctx: Context, plan: PlanRow) {
+async function planOverview(ctx: Context, plan: PlanRow) {
   const notes = await latestPlanNotes(ctx.store, plan.id, LATEST);
   const { total, sessions } = await ctx.call(listSessions, { plan_id: plan.id, limit: LATEST });
   return {
@@ -37,7 +37,7 @@ async function headOf(ctx: Context, plan: PlanRow) {
 
 /** A page of the plan's steps. The first also has the plan, with its latest notes and sessions. */
 async function planState(ctx: Context, plan: PlanRow, limit: number, cursor: string | undefined) {
-  const head = cursor === undefined ? await headOf(ctx, plan) : { plan_id: plan.id };
+  const head = cursor === undefined ? await planOverview(ctx, plan) : { plan_id: plan.id };
   const steps: Listing<ReturnType<typeof viewStep>> = {
     count: () => countTasks(ctx.store, { planId: plan.id }),
     read: ([first = 0], most) => stepsFrom(ctx.store, plan.id, first, most),

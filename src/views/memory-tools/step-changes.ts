@@ -62,7 +62,7 @@ async function claimStep(ctx: Context, found: TaskRow): Promise<void> {
   if ('reason' in outcome) throw refused('TASK_NOT_READY', outcome.reason, { task_id: found.id });
 }
 
-/** Not by log_progress, which would take back a step that its holder has just handed back. */
+/** Writes the note directly. `log_progress` would restore the claim on a step just handed back. */
 function leaveNote(ctx: Context, taskId: string, message: string): Promise<void> {
   return ctx.write(async (tx) => {
     await tx.emit({

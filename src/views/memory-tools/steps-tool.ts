@@ -68,10 +68,10 @@ async function addSteps(ctx: Context, planId: string, steps: z.output<typeof new
   });
 }
 
-type Update = StepChange & { index: number };
+type StepUpdate = StepChange & { index: number };
 
 /** In order, stopping at the first that is refused or whose checks are still running. */
-async function updateSteps(ctx: Context, planId: string, updates: Update[], field: string) {
+async function updateSteps(ctx: Context, planId: string, updates: StepUpdate[], field: string) {
   const ids = await stepIds(ctx.store, planId);
   const changes = updates.map((update) => {
     if (update.status === undefined && update.notes === undefined) {

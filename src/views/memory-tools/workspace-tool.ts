@@ -6,7 +6,7 @@ import type { Context } from '../../engine/context.ts';
 import { toPath } from '../../kernel/files.ts';
 import { defineActionTool } from './action-tool.ts';
 
-async function identify(ctx: Context) {
+async function viewWorkspace(ctx: Context) {
   const workspace_id = await ctx.workspace.id();
   return { workspace_id, name: ctx.repository.name, workspace_path: knowledgeRoot(ctx) };
 }
@@ -20,18 +20,18 @@ export const memoryWorkspace = defineActionTool({
       if (workspace_path !== undefined && ctx.worktree !== null) {
         await applyAddressing(ctx, { project_path: toPath(workspace_path, ctx.worktree) });
       }
-      return identify(ctx);
+      return viewWorkspace(ctx);
     },
     async info(ctx) {
       const { total, plans } = await ctx.call(listPlans, { status: 'active', limit: 20 });
       return {
-        ...(await identify(ctx)),
+        ...(await viewWorkspace(ctx)),
         database: ctx.store.kind,
         counts: (await tallyTasks(ctx.store)).byStatus,
         total_active_plans: total,
         active_plans: plans.map(({ plan_id, title, phase }) => ({ plan_id, title, phase })),
       };
     },
-    list: async (ctx) => ({ total: 1, workspaces: [await identify(ctx)], next_cursor: null }),
+    list: async (ctx) => ({ total: 1, workspaces: [await viewWorkspace(ctx)], next_cursor: null }),
   },
 });

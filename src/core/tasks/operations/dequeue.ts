@@ -11,9 +11,9 @@ import type { TaskRow } from '../../../store/schema/queue.ts';
 import { isFinished } from '../../lifecycle.ts';
 import { claimByName, claimNext, type Held } from '../claiming.ts';
 import { claimsHeldIn } from '../claims.ts';
-import { explainIdleness } from '../idleness.ts';
 import { prerequisitesOf } from '../links.ts';
-import { isLentTo } from '../ownership.ts';
+import { isRunnerClaimFor } from '../ownership.ts';
+import { explainIdleness } from '../picking.ts';
 import { requireTask } from '../tasks.ts';
 import { taskView, viewTask } from '../views.ts';
 import { describeWorker, needsRecording, recordWorker, type WorkerProfile } from '../workers.ts';
@@ -73,8 +73,8 @@ export const dequeueTask = defineOperation({
   }),
   output: z.union([claimedTask, noTask]),
   async handler(ctx, input) {
-    const lent = await findLentClaim(ctx);
-    if (lent) return present(ctx, lent);
+    const runnerClaim = await findRunnerClaim(ctx);
+    if (runnerClaim) return viewClaimedTask(ctx, runnerClaim);
 
     const { worker_id: id, worker_category: category, capabilities } = input;
     const profile = { id, category, capabilities };
@@ -84,7 +84,7 @@ export const dequeueTask = defineOperation({
       const wanted =
         input.task_id === undefined ? undefined : await requireTask(ctx.store, input.task_id);
       const outcome = await tryToClaim(ctx, profile, wanted);
-      if ('claim' in outcome) return present(ctx, outcome);
+      if ('claim' in outcome) return viewClaimedTask(ctx, outcome);
 
       const timeLeft = wanted && isFinished(wanted) ? 0 : deadline - performance.now();
       if (timeLeft > 0) {
@@ -112,14 +112,17 @@ async function tryToClaim(ctx: Context, profile: WorkerProfile, wanted: TaskRow 
 }
 
 /** An agent that a runner started is given the task that the runner claimed for it. */
-async function findLentClaim(ctx: Context): Promise<Held | undefined> {
+async function findRunnerClaim(ctx: Context): Promise<Held | undefined> {
   if (ctx.caller.holder === 'runner') return undefined;
   const here = await claimsHeldIn(ctx.store, ctx.workspace.host, ctx.worktree);
-  const claim = here.find((candidate) => isLentTo(ctx, candidate));
+  const claim = here.find((candidate) => isRunnerClaimFor(ctx, candidate));
   return claim && { claim, task: await requireTask(ctx.store, claim.task_id) };
 }
 
-async function present(ctx: Context, { task, claim }: Held): Promise<z.output<typeof claimedTask>> {
+async function viewClaimedTask(
+  ctx: Context,
+  { task, claim }: Held,
+): Promise<z.output<typeof claimedTask>> {
   ctx.sessionId = claim.session_id;
   if (claim.shared_checkout) {
     ctx.warn('Another task is held in this checkout. Give each agent its own `git worktree`.');
@@ -139,7 +142,7 @@ async function present(ctx: Context, { task, claim }: Held): Promise<z.output<ty
       sessionId: claim.session_id,
     }),
   };
-  // The brief has the first call on the reply's space, and says how to get the whole description.
+  // The description gets the room that the brief leaves. The brief says how to read the rest.
   const { text, next_offset } = takeText(ctx, task.description, 0, reply);
   return { ...reply, description: next_offset === null ? text : `${text}…` };
 }

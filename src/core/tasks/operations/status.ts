@@ -88,7 +88,9 @@ export const updateTaskStatus = defineOperation({
   },
 });
 
-/** Moving such a task would answer the person's question for them. */
+/**
+ * Refuses to move a task that waits for a person, since that would answer their question for them.
+ */
 async function assertNotAwaitingPerson(ctx: Context, task: TaskRow): Promise<void> {
   if (ctx.caller.role === 'admin' || !['blocked', 'escalated'].includes(task.status)) return;
   const decision = (await openDecisions(ctx.store, task.id)).find(({ level }) => level !== 'L1');

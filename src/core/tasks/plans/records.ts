@@ -4,10 +4,11 @@ import { invalid, missing } from '../../../kernel/errors.ts';
 import { randomId } from '../../../kernel/ids.ts';
 import { didYouMean, oneLine } from '../../../kernel/text.ts';
 import type { PlanRow } from '../../../store/schema/queue.ts';
-import type { Reader } from '../../../store/sql.ts';
+import { compiled, type Reader } from '../../../store/sql.ts';
 
 declare module '../../../engine/events.ts' {
   interface EventData {
+    'plan.noted': { plan_id: string };
     'plan.created': { plan_id: string; title: string };
     'plan.updated': {
       plan_id: string;
@@ -79,4 +80,24 @@ export async function requirePlan(reader: Reader, given: string): Promise<PlanRo
   throw missing('PLAN_NOT_FOUND', `plan_id: there is no plan "${given}".${advice}`, {
     field: 'plan_id',
   });
+}
+
+const selectLatest = compiled((db, { planId, limit }: { planId: string; limit: number }) =>
+  db
+    .selectFrom('plan_notes')
+    .select(['at', 'actor', 'note'])
+    .where('plan_id', '=', planId)
+    .orderBy('id', 'desc')
+    .limit(limit),
+);
+
+/** Oldest first. */
+export async function latestPlanNotes(reader: Reader, planId: string, limit: number) {
+  return (await selectLatest(reader, { planId, limit })).reverse();
+}
+
+export async function addPlanNote(tx: Tx, plan_id: string, note: string): Promise<void> {
+  const row = { plan_id, at: tx.now, actor: tx.ctx.actor, note };
+  await tx.db.insertInto('plan_notes').values(row).execute();
+  await tx.emit({ type: 'plan.noted', data: { plan_id } });
 }

@@ -52,7 +52,7 @@ export async function openSteps(reader: Reader, planId: string, limit: number) {
   return tasks.map((task) => viewStep(task, task.position));
 }
 
-/** Their positions are their indexes. */
+/** The ids of a plan's tasks, in order, so that a step's index is its position in the list. */
 export async function stepIds(reader: Reader, planId: string): Promise<string[]> {
   return (await tasksOf(reader, planId).select('id').execute()).map(({ id }) => id);
 }
