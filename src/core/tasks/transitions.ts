@@ -70,7 +70,8 @@ export async function requeueTask(tx: Tx, stopped: TaskRow, note: string | null 
 /** The task and those of its subtasks, at any depth, that cancelling it would also cancel. */
 export async function cancellationSet(reader: Reader, task: TaskRow) {
   const family = await findTasks(reader, await withDescendants(reader, [task.id]));
-  return family.filter(({ status }) => TRANSITIONS.cancel.from.includes(status));
+  const open = family.filter(({ status }) => TRANSITIONS.cancel.from.includes(status));
+  return open.sort((a, b) => a.seq - b.seq);
 }
 
 /** Cancels the task with its unfinished subtasks, and returns all their ids. */
