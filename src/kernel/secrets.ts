@@ -25,7 +25,10 @@ const TOKENS = new RegExp(
   'g',
 );
 
-/** Values that are credentials because of what precedes them, which the first group keeps. */
+/**
+ * Values that are credentials because of the label before them. Each pattern's first group is the
+ * label, which is not masked.
+ */
 const LABELLED_VALUES = [
   /(\b[a-z][a-z0-9+.-]{1,20}:\/\/[^\s:/@]*:)[^\s@/]+(?=@)/gi,
   /(\b(?:Bearer|Authorization: Basic)\s+)[\w.~+/=-]{16,}/g,

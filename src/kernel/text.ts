@@ -66,7 +66,7 @@ export function slugify(text: string, length = 40): string {
   return head((words ?? []).join('-'), length).replace(/-$/, '');
 }
 
-/** Two letters that changed places are one slip, though they take two edits to mend. */
+/** Edit distance, except that two swapped letters count as one typing mistake and not as two. */
 function typoDistance(one: string, other: string): number {
   const edits = distance(one, other);
   const lettersOf = (text: string) => [...text].sort().join('');

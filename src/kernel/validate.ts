@@ -29,7 +29,8 @@ export function validate<S extends z.ZodType>(schema: S, data: unknown): Validat
 
 export function coerceTo(schema: z.ZodType, data: unknown): Coerced {
   const { hasParsedJson, ...coerced } = coerce(data, inputJsonSchema(schema));
-  // What was inside a string has not been measured yet.
+  // Coercion may have parsed JSON out of a string, and that data has not been checked against the
+  // limits.
   if (hasParsedJson) assertWithinLimits(coerced.value);
   return coerced;
 }

@@ -32,7 +32,10 @@ function noteSchema(): z.ZodType<ToolNote> {
   });
 }
 
-/** Counts the notes that hooks have left: each once, however many processes are at it. */
+/**
+ * Counts the notes that hooks have left. Each counts once, even if several processes collect at the
+ * same time.
+ */
 export async function collectToolUses(ctx: Context): Promise<void> {
   const box = toolNotes(ctx.repository.stateDir);
   for (const batch of batches(box.list(), NOTES_PER_WRITE)) {
@@ -46,7 +49,7 @@ function readNotes(box: DropBox, batch: Note[]): ReceivedNote[] {
   const schema = noteSchema();
   return batch.flatMap((note) => {
     const { data } = schema.safeParse(box.read(note));
-    // An age, as the database's clock need not agree with this machine's.
+    // Work from the note's age, because the database's clock may differ from this machine's.
     return data ? [{ ...data, age: Math.max(0, Date.now() - note.at) }] : [];
   });
 }
@@ -83,7 +86,7 @@ async function renewClaims(tx: Tx, sessionId: string, heardAt: number): Promise<
       expires_at: Math.max(claim.expires_at, heardAt + claim.lease),
     });
   }
-  // An agent that has taken another task since is not at work on the one that lapsed.
+  // Do not renew a lapsed claim for an agent that has since taken another task.
   const latest = await tx.db
     .selectFrom('claims')
     .selectAll()

@@ -11,7 +11,10 @@ async function claimsOfConversation(ctx: Context, key: string) {
   return session ? heldClaimsOf(ctx.store, session.id) : [];
 }
 
-/** What to tell an agent that stops with a task. Once a claim: it may be stopping to ask its user. */
+/**
+ * The reminder for an agent that stops while it holds a task. It is given once for each claim,
+ * because the agent may be stopping to ask its user something.
+ */
 export async function reminderFor(ctx: Context, key: string): Promise<string | undefined> {
   const reminders: string[] = [];
   for (const claim of await claimsOfConversation(ctx, key)) {

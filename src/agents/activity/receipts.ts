@@ -1,6 +1,9 @@
 import type { Tx } from '../../engine/context.ts';
 
-/** True for the first to ask about a key, and for nobody else while the receipt is kept. */
+/**
+ * Records a key, and returns whether it was new. Later calls return false until its receipt is
+ * discarded.
+ */
 export async function isFirstTime(tx: Tx, key: string, keptFor: number): Promise<boolean> {
   const added = await tx.db
     .insertInto('hook_receipts')

@@ -8,7 +8,7 @@ export interface ToolNote {
   client: string;
   conversation: string;
   worktree: string;
-  /** The same in two reports of one use. */
+  /** Identifies the tool use, so that one which is reported twice is counted once. */
   id: string;
   tool: string;
   /** A digest of what the tool was used on. */

@@ -19,7 +19,10 @@ import {
 const MOST_BLOCKERS = 5;
 const MOST_FOUND_FILES = 12;
 
-/** What earlier sessions of the same plan or scope learnt the hard way. */
+/**
+ * The blockers that earlier sessions of the same plan or scope met, and the files that they had to
+ * find for themselves.
+ */
 export async function lessonSections(ctx: Context, subject: BriefSubject): Promise<BriefSection[]> {
   const { task, planId } = subject;
   const field = { planId: planId ?? null, scope: task ? fromJson(task.scope) : [] };
@@ -55,7 +58,8 @@ async function filesSection(
   const session = task && found.length === 0 ? undefined : await findSession(ctx.store, sessionId);
   const bundle = session ? fromJson(session.bundle) : [];
 
-  // They join the bundle here, where the agent is told of them, and not before.
+  // The files are added to the session's context bundle only now, when the brief tells the agent
+  // about them.
   const news = found.filter((path) => !bundle.includes(path));
   if (session && news.length > 0) await ctx.write((tx) => extendBundle(tx, session.id, news));
 

@@ -30,7 +30,10 @@ export async function orientationSections(ctx: Context, subject: BriefSubject) {
   return sections.flatMap((section): BriefSection[] => (section?.body ? [section] : []));
 }
 
-/** A claim fixes its checks, and the queue lists those. Before it, they are the ones in force. */
+/**
+ * Lists the configured checks for a task that is not yet claimed. A claimed task's checks are fixed
+ * by its claim, and the queue's own section lists those.
+ */
 async function checksSection(ctx: Context, task: TaskRow): Promise<BriefSection> {
   const checks = checksFor(await ctx.settings(), task);
   const body = bullets(checks.map(({ name, run }) => `${name}: ${inlineCode(run)}`));

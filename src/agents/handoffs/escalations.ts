@@ -20,7 +20,10 @@ export function openEscalations(tx: Tx, topic: string, sender: string): Promise<
     .execute();
 }
 
-/** Carries out the answer on a blocked or failed handoff. Free text means "resume so". */
+/**
+ * Applies a person's answer to a blocked or failed handoff. An answer in free text resumes the
+ * work, with that text as guidance.
+ */
 export async function applyAnswerOnStoppedWork(tx: Tx, event: DomainEvent<'decision.resolved'>) {
   const { topic, option, answer } = event.data;
   if (topic !== HANDOFF_STOPPED || event.task?.status !== 'blocked') return;

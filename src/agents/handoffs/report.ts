@@ -4,7 +4,7 @@ import { clip } from '../../kernel/text.ts';
 import { EXAMPLE_HANDOFF } from './document.ts';
 import { HANDOFF_ATTEMPTS, type HandoffVerdict, type HandoffViolation } from './verdict.ts';
 
-/** Whose the document says that it is, however broken the rest. */
+/** The agent that a document names as its sender, even if the rest of it is invalid. */
 export function agentOf(document: unknown): string | undefined {
   const agent = valueAt(document, 'handoff', 'agent');
   return typeof agent === 'string' && agent.trim() ? clip(agent.trim(), 200) : undefined;

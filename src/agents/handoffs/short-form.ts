@@ -11,7 +11,10 @@ export interface ShortHandoff {
   planId?: string | null | undefined;
 }
 
-/** The whole document that a handoff of four fields stands for. It is yet to be validated. */
+/**
+ * Expands the four-field short form into a full handoff document, which the caller must still
+ * validate.
+ */
 export async function shortHandoff(ctx: Context, short: ShortHandoff) {
   const { from_agent, to_agent, reason, data = {}, planId } = short;
   const plan = planId ? await requirePlan(ctx.store, planId) : undefined;

@@ -127,7 +127,10 @@ function expectationAt(steps: string[]): string {
   return options.map(describe).join(' or ');
 }
 
-/** These look past the schema, so that one round of corrections can deal with everything. */
+/**
+ * Warnings are looked for even in a document that fails the schema, so that one round of
+ * corrections can fix everything.
+ */
 function findWarnings(document: unknown, now: number): HandoffWarning[] {
   const warnings: HandoffWarning[] = [];
   const warn = (path: string, message: string) => warnings.push({ path, message });

@@ -76,11 +76,12 @@ async function* candidateSessions(ctx: Context, reader: Reader, identity: Identi
     clientKey === null || [null, clientKey].includes(session.client_key);
   yield fitting.filter((session) => session.connection_id === caller.id && isCurrent(session));
   yield await runnerSessions(reader, workspace.host, worktree);
-  // A conversation's session that another live server has taken is that server's.
+  // Leave out a conversation's session if another live server owns it.
   const free = fitting.filter((session) => session.holder === 'shell');
   yield free.filter((session) => clientKey !== null && session.client_key === clientKey);
 
-  // Each shell command is a new connection, so it is known by its place, or from afar by its name.
+  // Each shell command is a new connection, so it is matched by its worktree or, if it is remote,
+  // by its worker's name.
   const isHere = (session: SessionRow) =>
     session.worktree === worktree &&
     (worktree === null
@@ -102,7 +103,10 @@ export async function runnerSessions(reader: Reader, host: string, worktree: str
   return session ? [session] : [];
 }
 
-/** The open ones; failing those, the last one, which a restarted client means to finish. */
+/**
+ * The open sessions of an agent type. If there are none, the latest closed one, which a restarted
+ * client may want to finish.
+ */
 async function* sessionsOfType(reader: Reader, agentType: string, identity: Identity) {
   const all = reader.db.selectFrom('sessions').selectAll();
   const isWanted = (session: SessionRow) =>
@@ -138,7 +142,8 @@ async function narrow(
     (session) => claim?.state === 'held' && session.id === claim.session_id,
     (session) => session.worker_id === identity.workerId,
     (session) => session.plan_id === identity.planId,
-    // Two agents of one type are peers. Otherwise, one that has passed the work on is only waiting.
+    // Among agents of different types, one that has handed off is only waiting, so it is not the
+    // caller. Two agents of one type cannot be told apart in this way.
     ...(new Set(sessions.map((session) => session.opened_as)).size > 1
       ? [
           (session: SessionRow) => !handedOff.has(session.id),

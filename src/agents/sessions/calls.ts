@@ -9,7 +9,10 @@ import { addFindings, findingsInRefusal } from './findings.ts';
 import { isOrphaned, ownSessions, resumeSession } from './lifecycle.ts';
 import { addCounts, countCall, nameOf, noteFailedCall } from './records.ts';
 
-/** An agent cannot count these in a report that it writes between them. */
+/**
+ * Calls of the session protocol itself. An agent writes its report between them, so it cannot
+ * include them in its own count.
+ */
 const PROTOCOL_CALLS = ['memory_agent init', 'memory_agent handoff', 'submit_handoff'];
 const OPENING_CALLS = ['memory_agent init', 'start_session'];
 
@@ -23,7 +26,7 @@ interface CallInProgress extends Attribution {
 
 const inProgress = new WeakMap<Context, CallInProgress>();
 
-/** Puts a call down to its session, and sees that it is counted once, whatever its outcome. */
+/** Attributes a call to its session and counts it exactly once, whether it succeeds or fails. */
 export async function trackCall(ctx: Context, call: Call, next: () => Promise<Reply>) {
   if (!isAgentsCall(ctx, call)) return next();
   const action = textArgument(call.arguments, 'action')?.toLowerCase();
@@ -62,7 +65,7 @@ async function joinSession(ctx: Context, call: Call): Promise<Attribution> {
   return { session: await ctx.write((tx) => resumeSession(tx, session.id)) };
 }
 
-/** Rides on the call's first write, so that counting costs no commit of its own. */
+/** Counts the call in its first write transaction, so that counting needs no commit of its own. */
 export async function countThisCall(tx: Tx): Promise<void> {
   const tracked = inProgress.get(tx.ctx);
   const { sessionId } = tx.ctx;
@@ -79,7 +82,7 @@ export async function countThisCall(tx: Tx): Promise<void> {
 async function recordFailure(ctx: Context, call: Call, error: unknown): Promise<void> {
   const { sessionId } = ctx;
   const tracked = inProgress.get(ctx);
-  // A session that the failed call itself was opening went with its transaction.
+  // If the failed call was opening the session, the session was rolled back with it.
   if (sessionId === null || !tracked || !(tracked.session || tracked.isCounted)) return;
   await ctx.attempt('Counting the call', () =>
     ctx.write(async (tx) => {
@@ -100,7 +103,7 @@ export function callersSession(ctx: Context): SessionRow | undefined {
   return actAsSession(ctx);
 }
 
-/** Puts the call's events under its session's name, if it has a session and no name of its own. */
+/** Makes the session's name the actor of the call's events, unless the caller gave a name. */
 export function actAsSession(ctx: Context): SessionRow | undefined {
   const session = inProgress.get(ctx)?.session;
   if (session && ctx.actor === ctx.caller.actor) ctx.actor = nameOf(session);

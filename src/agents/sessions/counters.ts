@@ -63,7 +63,7 @@ export function statsOf(session: SessionRow, now: number): HandoffStats {
   return toStats(session, durationOf(session, now));
 }
 
-/** The counters whose zero means "nobody was looking". */
+/** The counters that nothing observed in this session, so that their zero is not a measurement. */
 export function unobservedIn(session: SessionRow): Counter[] {
   const watched = fromJson(session.watched);
   return FILE_COUNTERS.filter((name) => !watched.includes(name));

@@ -35,11 +35,17 @@ export interface Ending {
   /** For the next session. */
   notes?: string | undefined;
   artifacts?: string[] | undefined;
-  /** Asked in the transaction, for a session that may have shown life since it was given up. */
+  /**
+   * Checked inside the transaction, because a session that looked abandoned may have become active
+   * again.
+   */
   isDue?: (session: SessionRow, now: number) => boolean;
 }
 
-/** Ends a session, if it is open, and returns it. Its agent's own ending gives up its tasks too. */
+/**
+ * Ends a session, if it is open, and returns it. When the agent ends it itself, its tasks are
+ * released too.
+ */
 export async function endSession(ctx: Context, id: string, ending: Ending): Promise<SessionRow> {
   const known = await requireSession(ctx.store, id);
   if (known.state !== 'open') return known;
@@ -52,7 +58,7 @@ export async function endSession(ctx: Context, id: string, ending: Ending): Prom
       held.map((c) => c.task_id),
     ),
   );
-  // What changed after an agent went silent is somebody else's doing.
+  // Changes made after an agent went silent are not attributed to it.
   const isPrompt = ending.cause === 'finished' || ending.cause === 'disconnected';
   const changed = isPrompt
     ? await ctx.attempt('Listing the changed files', () => filesChangedIn(ctx, known))
@@ -122,7 +128,10 @@ function finalWorktree(ctx: Context, session: SessionRow, cause: EndCause, claim
   return (isNamed ? ctx.worktree : claims.at(-1)?.worktree) ?? session.worktree;
 }
 
-/** A worker that leaves between tasks has done nothing wrong; one that opened a session owes an end. */
+/**
+ * A queue worker may leave between tasks without ending its session. An agent that opened a session
+ * itself must end it.
+ */
 function isAbandoned(session: SessionRow, cause: EndCause, claims: ClaimRow[]): boolean {
   if (cause === 'finished') return false;
   if (cause === 'died' || session.origin === 'agent') return true;
@@ -132,7 +141,10 @@ function isAbandoned(session: SessionRow, cause: EndCause, claims: ClaimRow[]): 
   return claims.some((claim) => claim.state === 'held' || wasDropped(claim));
 }
 
-/** Settles what the agent said in its handoffs against what was counted, changed and checked. */
+/**
+ * Compares what the agent reported in its handoffs with the counters, the changed files and the
+ * check results.
+ */
 async function judgeHandoffs(tx: Tx, session: SessionRow, files: string[] | undefined) {
   const account = await accountOf(tx, session.id);
   const validation = fromJson(account.stats_validation);

@@ -1,7 +1,7 @@
 import type { EndCause, SessionOrigin, SessionState } from '../../store/schema/sessions.ts';
 
 declare module '../../engine/events.ts' {
-  /** The session in question is the event's own. One that is resumed will end a second time. */
+  /** The event's own session is the one meant. A session that is resumed emits its ending again. */
   interface EventData {
     'session.started': { agent_type: string; origin: SessionOrigin };
     'session.resumed': { after: EndCause | null };

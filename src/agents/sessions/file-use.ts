@@ -27,7 +27,7 @@ export interface FileUse {
   /** From the top of the worktree. */
   read?: readonly string[] | undefined;
   modified?: readonly string[] | undefined;
-  /** The file counters that the source of this news is able to feed. Default: all. */
+  /** The file counters that the reporter of this use can observe. Default: all. */
   observes?: readonly Counter[] | undefined;
 }
 

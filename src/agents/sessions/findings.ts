@@ -98,7 +98,7 @@ const refusalDetails = z.object({
   checks: z.array(z.object({ name: z.string(), passed: z.boolean() })),
 });
 
-/** A refused report is stored nowhere, so it is judged as the refusal goes out. */
+/** A refused report is not stored, so its findings are taken from the refusal's error. */
 export function findingsInRefusal(
   given: Record<string, unknown>,
   error: unknown,

@@ -15,7 +15,10 @@ import { countCall, noteFailedCall, patchSession } from './records.ts';
 export interface Conversation {
   client: string;
   key: string;
-  /** Where it works. Any process may pass on a hook's news, so the caller's place says nothing. */
+  /**
+   * The conversation's worktree. Any process may relay a hook's event, so the caller's own worktree
+   * cannot be used.
+   */
   worktree: string;
 }
 
@@ -39,7 +42,10 @@ export async function findClientSession(reader: Reader, key: string) {
   return session?.state === 'open' ? session : undefined;
 }
 
-/** The conversation's session: found, resumed, borrowed from a runner, or new. */
+/**
+ * Finds or resumes the conversation's session. Failing that, it uses the one that a runner opened
+ * for the agent, or opens one.
+ */
 export async function ensureClientSession(tx: Tx, conversation: Conversation, baseline?: Baseline) {
   const { client, key, worktree } = conversation;
   const known = await latestOf(tx, key);

@@ -136,7 +136,7 @@ async function triggerOf(
   );
 }
 
-/** Why the last agent that handed this plan to a Revisionist did so. */
+/** The reason given in the latest handoff of this plan to a Revisionist. */
 async function reasonForCalling(reader: Reader, session: SessionRow): Promise<string | undefined> {
   if (session.plan_id === null) return undefined;
   const earlier = await sessionsOfPlan(reader, session.plan_id)

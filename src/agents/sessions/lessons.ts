@@ -97,7 +97,7 @@ export async function recordBlocker(
 /** Baton's own codes for blockers that were given none, which say nothing of the cause. */
 const UNCODED = ['BLOCKED', 'AWAITING_DECISION'];
 
-/** Blockers that are the same trouble: one error code, or the same notes but for case and numbers. */
+/** Groups blockers that have the same error code, or the same notes apart from case and numbers. */
 export function groupBlockers<Blocker extends { code: string; notes: string }>(
   blockers: Blocker[],
 ) {

@@ -80,7 +80,10 @@ type SessionOwner = Pick<
   'connection_id' | 'holder' | 'host' | 'pid' | 'lease' | 'expires_at'
 >;
 
-/** No process stands behind such a session, until its conversation's MCP server takes charge. */
+/**
+ * A session that hooks opened has no owning process until its conversation's MCP server takes it
+ * over.
+ */
 export function ownedByHooks(tx: Tx): SessionOwner {
   const { host } = tx.ctx.workspace;
   const lease = IDLE_LIMIT;
@@ -107,7 +110,7 @@ export function isOrphaned(ctx: Context, session: SessionRow): boolean {
   return session.state === 'open' && session.holder !== 'shell' && hasDied(ctx, session);
 }
 
-/** Takes over a session, reopening it if it was closed without its agent's say. */
+/** Takes over a session, and reopens it if something other than its agent closed it. */
 export async function resumeSession(tx: Tx, id: string, keeper = takeOwnership) {
   const found = await findSession(tx, id);
   if (!found || found.end_cause === 'finished') return found;
@@ -119,7 +122,10 @@ export async function resumeSession(tx: Tx, id: string, keeper = takeOwnership) 
   return session;
 }
 
-/** From here on the session's counts go to this plan. Work before its first step comes along. */
+/**
+ * Attributes the session's further counts to this plan. Work done before its first step is
+ * attributed to the plan too.
+ */
 export async function joinPlan(tx: Tx, session: SessionRow, planId: string | null) {
   if (session.plan_id === planId) return session;
   const hasWorked = session.steps_attempted + session.steps_completed > 0;

@@ -12,7 +12,10 @@ import { profilePlan } from './profiles.ts';
 import { addCounts, findSession, requireSession } from './records.ts';
 import { noteHandoff } from './self-reports.ts';
 
-/** Steps are counted from the queue's own events, so every road to a status counts alike. */
+/**
+ * Steps are counted from the queue's events, so that a change of status counts the same whichever
+ * operation made it.
+ */
 export const sessionReactions: EventHandlers<Tx> = {
   'task.claimed': onClaimed,
   'task.completed': onCompleted,
@@ -30,7 +33,7 @@ export const sessionReactions: EventHandlers<Tx> = {
   },
 
   async 'task.blocked'(tx, { task, sessionId, data }) {
-    // A person taking a task from its worker says nothing about the task.
+    // A person taking a task away from its worker is not a blocker of the task.
     if (!task || data.problem.code === 'TAKEN_BACK') return;
     const blocked = tx.ctx.sessionId ?? sessionId;
     await addCounts(tx, blocked, { blockers_hit: 1 });

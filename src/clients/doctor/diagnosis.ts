@@ -1,4 +1,4 @@
-/** A finding without its subject, as one examination may stand for several clients. */
+/** The result of one examination. It names no subject, because several clients may share it. */
 export type Diagnosis =
   | { status: 'ok'; detail: string }
   | { status: 'warning' | 'failed'; detail: string; remedy: string };

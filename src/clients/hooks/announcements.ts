@@ -15,7 +15,10 @@ interface ToolCall {
   input: unknown;
 }
 
-/** Long enough for a person to approve the call. One that they refuse is never taken. */
+/**
+ * How long an announcement is kept: long enough for a person to approve the call. That of a refused
+ * call just expires.
+ */
 const LIFETIME = 10 * MINUTE;
 
 function announcements({ stateDir }: Place): DropBox {
@@ -32,7 +35,8 @@ function fingerprint({ tool, input }: ToolCall): string {
 
 export function announceCall(place: Place, call: ToolCall, conversation: string): void {
   const box = announcements(place);
-  // No local server may ever come for them, as when the client uses a remote one.
+  // Remove stale announcements here, because no local server may ever read them, as when the client
+  // uses a remote one.
   for (const note of box.list().filter(isStale)) box.remove(note);
   box.drop({ call: fingerprint(call), conversation, worktree: place.root });
 }
@@ -65,7 +69,7 @@ export function takeAnnouncement(place: Place, call: ToolCall, usual: string | u
     if (chosen) box.remove(chosen.note);
     return textAt(chosen?.content, 'conversation');
   } catch {
-    // The call matters more than whose counters it goes to.
+    // Ignore the failure: losing the call's attribution is better than failing the call.
     return undefined;
   }
 }

@@ -36,5 +36,8 @@ export type HookEvent = HookEventDetails & {
 /** Undefined for a payload that means nothing to Baton. */
 export type Dialect = (payload: Record<string, unknown>) => HookEvent | undefined;
 
-/** The event that `baton doctor` sends. A hook's usual silence would prove nothing. */
+/**
+ * The event that `baton doctor` sends. The hook answers it, because its usual silence would not
+ * show that it ran.
+ */
 export const PROBE = 'BatonProbe';

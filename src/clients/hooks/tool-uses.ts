@@ -8,7 +8,10 @@ import { randomId, sha256 } from '../../kernel/ids.ts';
 import type { HookEvent, ToolUse } from './event.ts';
 import { findPlace, type Place } from './place.ts';
 
-/** How long notes may wait for a server to count them. Until then, other machines see no life. */
+/**
+ * How long notes may wait for a server to count them. Until they are counted, the agent looks
+ * inactive to other machines.
+ */
 const LONGEST_WAIT = 30 * SECOND;
 
 const MOST_PATHS = 1000;
@@ -39,7 +42,10 @@ export function noteToolUse(place: Place, use: ToolUse & HookEvent): { isBacklog
   return { isBacklogged: isCollectionDue(waiting) };
 }
 
-/** True once in each term of waiting, so that an outage does not start a process for every event. */
+/**
+ * True once for each `LONGEST_WAIT` that the oldest note has waited, so that an outage does not
+ * start a process for every event.
+ */
 function isCollectionDue(waiting: Note[]): boolean {
   const [first, last] = [waiting[0], waiting.at(-1)];
   if (!first || !last) return false;

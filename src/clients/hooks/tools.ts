@@ -22,13 +22,16 @@ interface ReportedUse {
   failed: boolean | undefined;
 }
 
-/** Before a tool, only Baton's own matter. */
+/** Reads the event before a tool runs. Only calls of Baton's own tools are of interest then. */
 export function beforeTool(name: string | undefined, input: unknown): HookEventDetails | undefined {
   const tool = OWN_TOOL.exec(name ?? '')?.[1];
   return tool === undefined ? undefined : { kind: 'call', tool, input };
 }
 
-/** After a tool, Baton's own are left out, as it has counted them. */
+/**
+ * Reads the event after a tool has run. Baton's own tools are left out, because the server has
+ * counted them.
+ */
 export function afterTool({ id, tool, input, failed }: ReportedUse): HookEventDetails | undefined {
   if (tool === undefined || OWN_TOOL.test(tool)) return undefined;
   if (OWN_COMMAND.test(textAt(input, 'command') ?? '')) return undefined;

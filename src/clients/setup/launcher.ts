@@ -3,7 +3,10 @@ import { delimiter, isAbsolute, join, sep } from 'node:path';
 import { invalidArgument } from '../../kernel/errors.ts';
 import type { Launcher } from '../client.ts';
 
-/** The same to a shell, which runs hooks, as to a client, which starts its servers directly. */
+/**
+ * A word that needs no quoting, so it means the same in a hook's shell command as in a server's
+ * list of arguments.
+ */
 const PLAIN_WORD = /^[\w@%+=:,./-]+$/;
 
 export interface LauncherChoice {

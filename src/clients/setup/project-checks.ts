@@ -15,7 +15,7 @@ interface Project {
   list(folder: string): string[];
 }
 
-/** The quick ones first, so that an agent hears of a slip early. */
+/** The quick ones come first, so that an agent learns of a mistake early. */
 const SCRIPTS = ['lint', 'typecheck', 'type-check', 'check-types', 'test'];
 /** A check must end, must be able to pass, and must leave the files as they are. */
 const UNFIT_SCRIPT = /no test specified|--(fix|write|watch|watchAll)(\s|$)/;

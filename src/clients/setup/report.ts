@@ -12,7 +12,7 @@ export interface SetupReport {
     diff?: string;
   }[];
   skipped: { path: string; reason: string }[];
-  /** False if something was skipped that the user must mend. */
+  /** False if something was skipped that the user must fix. */
   is_complete: boolean;
   advice: string[];
 }

@@ -31,7 +31,10 @@ import { type AssessmentScore, BANDS, judge, sectionsOf, sectionTitle } from './
 
 const TOPIC = 'assessment_verdict';
 
-/** Brings the status and the inbox up to date. Nobody must approve figures that have since moved. */
+/**
+ * Updates the assessment's status and its approval request. An open request is withdrawn, so that
+ * nobody approves outdated figures.
+ */
 export async function refreshAssessment(
   tx: Tx,
   assessment: Assessment,
@@ -98,7 +101,7 @@ function askForApproval(tx: Tx, assessment: Assessment, verdict: AssessmentScore
   });
 }
 
-/** Ends it for good, with the tasks of the assessors that it no longer waits for. */
+/** Closes an assessment permanently, and ends the tasks of assessors that have not reported. */
 export async function closeAssessment(
   tx: Tx,
   assessment: Assessment,

@@ -5,7 +5,7 @@ import { BANDS, type Finished } from './scoring.ts';
 
 type Kind = 'strengths' | 'weaknesses' | 'recommendations' | 'issues' | 'risks';
 
-/** One finding, with all who made it. Its words are those of the first. */
+/** A finding with every assessor that reported it, in the wording of the first. */
 export interface MergedFinding {
   text: string;
   kinds: Kind[];

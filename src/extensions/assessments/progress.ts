@@ -23,7 +23,7 @@ async function move(tx: Tx, assessor: AssessorRow, step: Step): Promise<void> {
   await refreshAssessment(tx, await requireAssessment(tx, assessment_id), hasEnded);
 }
 
-/** Starts its time. One that had failed or timed out gets another try. */
+/** Starts an assessor's time limit. An assessor that had failed or timed out gets another try. */
 export async function beginWork(tx: Tx, assessment: Assessment, assessor: AssessorRow) {
   if (assessor.status === 'complete' || assessor.status === 'in_progress') return;
   const deadline = tx.now + assessment.time_limit;

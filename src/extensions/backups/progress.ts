@@ -4,7 +4,7 @@ import { sum } from '../../kernel/collections.ts';
 import { refused } from '../../kernel/errors.ts';
 import type { Page, RowCounts } from './rows.ts';
 
-/** Fewer rows than this are done before anybody could read about it. */
+/** Fewer rows than this are copied too quickly for a progress message to be read. */
 const FEWEST_ROWS_FOR_PROGRESS = 5000;
 
 export function summarise(census: RowCounts) {
@@ -24,7 +24,8 @@ export async function* withProgress(
     yield page;
     done += page.rows.length;
     if (total >= FEWEST_ROWS_FOR_PROGRESS) ctx.progress({ message, done, total });
-    // SQLite answers without the event loop, which signals and other calls are waiting on.
+    // SQLite's calls are synchronous, so yield to the event loop to let signals and other calls
+    // run.
     await setImmediate();
     if (ctx.signal.aborted) throw refused('INTERRUPTED', 'Interrupted. Nothing was changed.');
   }

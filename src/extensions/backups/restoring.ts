@@ -82,7 +82,9 @@ async function replaceContents(ctx: Context, { backup, census, workspace, force 
   });
 }
 
-/** What must not go back in time with the rest. */
+/**
+ * The state that a restore must not roll back: id counters, access tokens and the last event id.
+ */
 async function readPreservedState({ db }: Transaction) {
   return {
     counters: await db.selectFrom('counters').selectAll().execute(),

@@ -87,7 +87,7 @@ export async function replaceRows(tx: Transaction, pages: AsyncIterable<Page>): 
       });
   }
   for (const table of copied) await resumeCounting(tx, table);
-  // Until it has seen the new rows, PostgreSQL plans for the tables that it remembers.
+  // PostgreSQL plans queries from its old statistics until the new rows are analysed.
   if (tx.kind === 'postgres')
     await sql`analyze ${sql.join(copied.map(({ name }) => sql.id(name)))}`.execute(tx.db);
 }

@@ -20,7 +20,10 @@ declare module '../../engine/events.ts' {
   }
 }
 
-/** Those in which it was decided that the version must go, whether or not it has gone. */
+/**
+ * The statuses of a rollback that was approved or started automatically, whether or not it then
+ * succeeded.
+ */
 export const APPROVED_STATUSES: readonly RollbackStatus[] = ['in_progress', 'completed', 'failed'];
 
 export function summaryOf({ id, status, from_version, to_version }: RollbackRow): Summary {

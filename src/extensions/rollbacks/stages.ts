@@ -16,7 +16,7 @@ const FOLLOWS: Record<Stage, Stage> = {
   redeploy: 'investigate',
 };
 
-/** Each runs from the end of the stage that it follows. */
+/** Each stage is timed from the end of the stage that it follows. */
 export const STAGE_LIMITS = {
   detect: null,
   assess: 5 * MINUTE,

@@ -4,7 +4,7 @@ import { type RollbackRow, TRIGGER_NAMES, type Trigger } from '../../store/schem
 
 export const ERROR_LIMIT_PERCENT = 5;
 export const SUSTAINED = 5 * MINUTE;
-/** Of a longer silence, nobody can say what the error rate was. */
+/** The longest gap between two readings over which an error rate still counts as sustained. */
 const LONGEST_GAP = 2 * MINUTE;
 const SLOWDOWN_LIMIT = 1.5;
 
@@ -12,7 +12,7 @@ interface TriggerRule {
   title: string;
   severity: RollbackRow['severity'];
   isAutomatic: boolean;
-  /** How people say it. */
+  /** The words by which people name this trigger. */
   pattern: RegExp;
 }
 

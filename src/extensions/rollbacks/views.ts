@@ -130,7 +130,10 @@ export function notificationOf(rollback: RollbackRow, project: string): Notifica
   };
 }
 
-/** Two spans, each on one clock, as the reporter's may differ from Baton's. */
+/**
+ * Adds two durations, each measured on one clock, because the reporter's clock may differ from
+ * Baton's.
+ */
 function minutesOfTrouble(rollback: RollbackRow): number | null {
   const { status, onset_at, triggered_at, detected_at, ended_at } = rollback;
   if (status !== 'completed' || ended_at === null) return null;
@@ -173,7 +176,7 @@ export async function viewRollback(ctx: Context, rollback: RollbackRow): Promise
   };
 }
 
-/** Where a rollback stands, and whose move it is. */
+/** Describes a rollback's state, and who must act next. */
 export function describeState({
   rollback_id,
   status,

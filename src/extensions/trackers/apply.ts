@@ -74,7 +74,7 @@ export async function applyImport(tx: Tx, reconciled: Reconciled): Promise<Impor
 
 /** Throws, and so rolls the import back, once its caller has given up on it. */
 export async function assertNotInterrupted(ctx: Context): Promise<void> {
-  // SQLite answers without the event loop, so a signal that has arrived is not yet known.
+  // SQLite's calls are synchronous, so yield to the event loop to let signals and other calls run.
   await setImmediate();
   if (ctx.signal.aborted) throw refused('INTERRUPTED', 'Interrupted. Nothing was imported.');
 }

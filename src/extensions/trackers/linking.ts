@@ -14,7 +14,7 @@ export interface ImportEntry {
   key: string;
   arrival: IncomingTask;
   known: Known | undefined;
-  /** The links of the source that hold. */
+  /** The source's links that remain valid. */
   after: string[];
   parent: string | null;
 }
@@ -127,7 +127,10 @@ export async function planLinks(
   return { added: added.filter((link) => !dropped.has(link)), removed } satisfies LinkChanges;
 }
 
-/** Nearest first, and no further than one past the limit or once round a cycle. */
+/**
+ * A task's ancestors, nearest first. The walk stops one level past the nesting limit, or when it
+ * meets a cycle.
+ */
 function ancestorsOf(key: string, parents: ReadonlyMap<string, string>): string[] {
   const ancestors: string[] = [];
   let parent = parents.get(key);

@@ -12,10 +12,13 @@ import type { BrokenCheckRow } from '../../store/schema/upkeep.ts';
 const MOST_FIXES = 3;
 const TOPIC = 'check_stays_broken';
 
-/** A completion's or a landing's failure has an owner already. */
+/**
+ * The check runs whose failures nobody is responsible for. A failure at completion or landing
+ * already belongs to a task.
+ */
 const UNOWNED_PURPOSES = ['request', 'gate'];
 
-/** Continuous validation: a failure that is nobody's becomes somebody's. */
+/** Continuous validation: queues a fix task for a failing check that no task is responsible for. */
 export async function followUpChecks(tx: Tx, { data }: DomainEvent<'checks.finished'>) {
   if (!UNOWNED_PURPOSES.includes(data.purpose) || data.state === 'interrupted') return;
   const run = await findRun(tx, data.check_run_id);

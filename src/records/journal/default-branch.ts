@@ -4,7 +4,7 @@ import { findDefaultBranch } from '../../repo/default-branch.ts';
 import { git, tryGit } from '../../repo/git.ts';
 import { currentBranch } from '../../repo/repository.ts';
 
-/** Broken settings must not stop the commit or the merge that mends them. */
+/** Tolerates broken settings, which must not block the commit or the merge that fixes them. */
 export async function defaultBranchName(workspace: Workspace): Promise<string> {
   try {
     return (await workspace.settingsInForce()).defaultBranch.name;

@@ -46,7 +46,10 @@ export function ruleEdits(): FileEdit[] {
   ];
 }
 
-/** Only the first: a dashboard that exists is `baton dashboard`'s to refresh, or a person's. */
+/**
+ * Creates the dashboard if there is none. An existing one is left to `baton dashboard`, or to the
+ * person who wrote it.
+ */
 function firstDashboard(workspace: Workspace): FileEdit {
   return {
     path: OWN_PATHS.dashboard,

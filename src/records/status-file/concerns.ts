@@ -49,7 +49,10 @@ function threadOf({ sender, task_id }: HandoffRow): string {
   return `${sender} ${task_id}`;
 }
 
-/** Every agent calls its first risk R1, so another's id counts only where it comes with no words. */
+/**
+ * Agents reuse ids such as R1, so an id refers to another agent's concern only when it comes with
+ * no description.
+ */
 function follow<Item extends { id?: string | number | null | undefined }>(
   handoffs: DigestedHandoff[],
   itemsOf: (digest: Digest) => Item[],

@@ -18,7 +18,7 @@ export type TransactionMode = WriteMode | 'snapshot';
 
 export interface OpenTransaction {
   execute: Execute;
-  /** The database's time once the lock was won. */
+  /** The database's time when the transaction acquired its lock. */
   now: number;
   schemaVersion: number;
 }

@@ -53,7 +53,7 @@ export class ChangeSignal {
     client
       .connect()
       .then(() => client.query(`listen "${this.#channel}"`))
-      // Whatever was committed while the connection opened has gone unheard.
+      // Changes that were committed while the connection was opening sent no notification to it.
       .then(() => this.#waiters.emit('change'))
       .catch(forget);
     return client;

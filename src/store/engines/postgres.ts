@@ -32,7 +32,7 @@ export class PostgresEngine implements Engine {
   readonly #changes: ChangeSignal;
   readonly #begin: Record<TransactionMode, string>;
   readonly #statementNames = new Map<string, string>();
-  /** For each connection that has been prepared, the life of the server that it belongs to. */
+  /** For each prepared connection, the value of `SERVER_LIFE` when it was opened. */
   readonly #lives = new WeakMap<pg.PoolClient, string | null>();
   #clockOffset = 0;
 
@@ -78,7 +78,8 @@ export class PostgresEngine implements Engine {
         if (mode !== 'snapshot') this.#changes.announce();
         return result;
       } catch (error) {
-        // Two shared writers can lock the same rows in opposite orders. The loser just goes again.
+        // Two shared writers can lock the same rows in opposite orders. The one that PostgreSQL
+        // aborts is retried.
         if (codeOf(error) !== DEADLOCK || attempt === 5) throw error;
       }
     }

@@ -20,7 +20,10 @@ import {
   versionOf,
 } from './passages.ts';
 
-/** Logs run to thousands and old ones seldom change, so all are looked at only now and then. */
+/**
+ * There may be thousands of logs and old ones seldom change, so most searches check only the
+ * latest.
+ */
 const WATCHED_LOGS = 100;
 const LOG_SWEEP = 10 * MINUTE;
 

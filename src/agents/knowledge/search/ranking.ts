@@ -43,7 +43,7 @@ export async function rank(ctx: Context, words: string[], kinds?: readonly Searc
   }
   if (terms.length === 0) return { hits: [], isPartial: false };
 
-  // Older passages still get their turn if they have all the words, or are memories.
+  // Also rank older passages that contain all the words, and older memories.
   const isPartial = found.some((ids) => ids.length === CANDIDATES);
   if (isPartial) found.push(await latest(terms), await latest(terms, true));
   if (isPartial && kinds?.includes('memory') !== false) {
@@ -54,7 +54,10 @@ export async function rank(ctx: Context, words: string[], kinds?: readonly Searc
   return { hits: await toHits(ctx, isPartial ? scored.slice(0, CANDIDATES) : scored), isPartial };
 }
 
-/** Drops the versions of files that only other worktrees have, and all but each best passage. */
+/**
+ * Keeps the best passage of each document, and leaves out versions of files that exist only in
+ * other worktrees.
+ */
 async function toHits(ctx: Context, scored: Scored[]): Promise<Hit[]> {
   const scores = new Map(scored.map(({ id, score }) => [id, score]));
   const hits: Hit[] = [];

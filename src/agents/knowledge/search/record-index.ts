@@ -26,7 +26,8 @@ export async function indexRecords(ctx: Context, kinds: readonly RecordKind[]): 
   }
   if (behind.size === 0) return;
 
-  // Asked with no writer under way, because events need not commit in the order of their ids.
+  // Read the latest id in a write transaction, when no other writer is running, because events may
+  // commit out of the order of their ids.
   const latest = await ctx.write((tx) => latestEvent(tx.db));
   for (const [kind, seen] of behind) {
     const source = RECORD_SOURCES[kind];
@@ -68,7 +69,10 @@ async function changedRefs(db: Db, source: RecordSource, seen: number): Promise<
   return unique(rows.map(({ data }) => String(fromJson(data)[namedIn.field])));
 }
 
-/** With those that the index has and the database, after a restore, no longer does. */
+/**
+ * The id of every record, and of every indexed record, because a restore can leave the index with
+ * records that no longer exist.
+ */
 async function everyRef(db: Db, kind: RecordKind): Promise<string[]> {
   const indexed = db.selectFrom('search_passages').select('ref as id').where('kind', '=', kind);
   const rows = [...(await RECORD_SOURCES[kind].all(db)), ...(await indexed.execute())];

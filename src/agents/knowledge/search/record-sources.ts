@@ -22,7 +22,10 @@ function textOf(...parts: (string | null | undefined | false)[]): string {
   return parts.filter(Boolean).join('\n');
 }
 
-/** The concatenation keeps the planner on the index by task, away from that of all notes ever. */
+/**
+ * The concatenation stops the query planner from using the index on event type, which covers every
+ * note ever written, instead of the index on task.
+ */
 const UNINDEXED_TYPE = sql<string>`type || ''`;
 
 const task: RecordSource = {
@@ -38,7 +41,7 @@ const task: RecordSource = {
   all: (db) => db.selectFrom('tasks').select('id').orderBy('seq').execute(),
   async read(db, ids) {
     const tasks = await db.selectFrom('tasks').selectAll().where('id', 'in', ids).execute();
-    // A task forgets why it stopped once it goes on, but that is what a later search is after.
+    // A task's problem is cleared when it resumes, but later searches want to find it.
     const events = await db
       .selectFrom('events')
       .select(['task_id', 'data'])

@@ -23,7 +23,9 @@ export interface DocumentState {
   state: (typeof DOCUMENT_STATES)[number];
 }
 
-/** The proof that a file is untouched is in the file, so it holds in every clone. */
+/**
+ * Each file carries its own checksum, so that any clone can tell whether a person has edited it.
+ */
 const SEAL = /^<!-- Written by Baton from (.+?)\. Checksum (\w+)\. -->$\n?/m;
 
 function editionOf({ id, revision }: Assessment): string {

@@ -135,7 +135,7 @@ export function assign(
   const part = (key: string): Slot =>
     typeof slot === 'function' ? () => memberOf(slot(), key) : memberOf(slot, key);
   if (target.kind === 'name') {
-    // What is known of an unknown value is what the code calls it.
+    // An unknown value is identified by the name that the code gives it.
     const isNameless = typeof slot !== 'function' && slot.kind === 'opaque' && slot.path === '';
     const { variables } = mode === 'assign' ? holderOf(scope, target.name) : scope;
     variables.set(target.name, isNameless ? unknown(target.name, slot.inputs) : slot);

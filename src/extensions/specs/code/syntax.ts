@@ -56,7 +56,7 @@ export function descendants(node: SgNode, ...kinds: string[]): SgNode[] {
 
 export function firstSyntaxError({ root }: SourceFile): number | undefined {
   const error = root.find({ rule: { kind: 'ERROR' } });
-  // Where one bracket would mend the code, the parser supplies it, as a token with no text.
+  // Where one bracket is missing, the parser inserts it as a token with no text.
   const supplied = root.find({ rule: { regex: '^$', inside: { regex: '\\S' } } });
   const node = error ?? (supplied?.isNamed() === false ? supplied : null);
   return node ? lineOf(node) : undefined;

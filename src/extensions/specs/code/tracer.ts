@@ -34,7 +34,10 @@ const CONSTRUCTORS = [FIELDS, 'constructor', '__init__'];
 /** A run of a function that nothing was seen to call, with arguments that are unknown. */
 export interface Trial {
   closure: Closure;
-  /** The trial during which the function was defined. */
+  /**
+   * The trial during which the function was defined. A trial traces a function that no traced code
+   * has called.
+   */
   parent: Trial | undefined;
 }
 
@@ -83,7 +86,7 @@ export class Tracer implements Evaluator {
     this.#tryUncalled((candidate) => contains(closure, placeOf(candidate)));
   }
 
-  /** Spares a function its trial. */
+  /** Marks a function as not needing to be traced on its own. */
   markCalled({ term }: Closure): void {
     this.#called.add(term);
   }

@@ -50,7 +50,7 @@ export function noFindings(...not_checked: string[]): Findings {
   return { errors: [], warnings: [], undecided: [], checked: [], not_checked };
 }
 
-/** Valid takes evidence: something was checked, and nothing is wrong or in doubt. */
+/** The result is valid only if something was checked, and nothing is wrong or uncertain. */
 export function conclude(found: Findings): Findings & { result: Result } {
   const isProven =
     found.undecided.length === 0 && found.checked.some((part) => part.result === 'valid');
@@ -65,7 +65,10 @@ export function conclude(found: Findings): Findings & { result: Result } {
   };
 }
 
-/** A function is traced once for each call to it, and each time finds the same. */
+/**
+ * Removes repeated findings. A function is traced once for each call to it, and gives the same
+ * findings each time.
+ */
 function withoutRepeats(list: ConformanceFinding[]): ConformanceFinding[] {
   return [
     ...new Map(

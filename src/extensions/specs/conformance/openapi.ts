@@ -141,7 +141,7 @@ function judge(given: Case, operation: ApiOperation): OperationResult {
   };
 }
 
-/** A route at the same address: for choice, one that the spec does not account for. */
+/** A route at the same address, preferring one that the spec does not describe. */
 function nearestRoute({ routes, document }: Case, addresses: string[]): Route | undefined {
   const neighbours = routes.filter((route) => isAt(route, addresses));
   return neighbours.find((route) => isUndocumented(document, route)) ?? neighbours[0];
@@ -162,7 +162,8 @@ function judgeMatch(
   const message = misnamed(route, operation);
   if (message) return { result: 'invalid', route, message };
   if (route.isMounted || !survey.hasAppFor(route.file)) return { result: 'valid', route };
-  // One file can be right before it is wired in. The application as a whole cannot.
+  // A single file may conform before its router is mounted. When the whole application is checked,
+  // the route must be mounted.
   return {
     result: subject.isWhole ? 'unknown' : 'valid',
     route,

@@ -30,7 +30,7 @@ export function checkSchemaUse(document: SpecDocument, subject: Subject): Findin
   const reads = new Map<Value, Place>();
   tracer.trace({
     onRead(value, at) {
-      // Imports and exports have no line, and are no use.
+      // Imports and exports have no line, and do not count as uses of the schema.
       if (at.line > 0 && files.includes(at.file) && !reads.has(value)) reads.set(value, at);
     },
   });

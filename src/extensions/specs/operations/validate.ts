@@ -82,7 +82,7 @@ export const checkSpecs = defineOperation({
         result: errors.length > 0 ? 'invalid' : coverage.result,
       });
     }
-    // Prose cannot be checked, which is no reason to fail a build.
+    // A Markdown spec cannot be checked against code, and that should not fail a build.
     const passes = ({ errors, undecided, warnings }: Coverage) =>
       errors.length + undecided.length + (strict ? warnings.length : 0) === 0;
     return { ok: specs.every(passes), specs };

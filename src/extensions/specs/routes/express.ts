@@ -27,7 +27,7 @@ const VERBS = new Map([
   [GAP, GAP],
 ]);
 
-/** Express, and the three that took after it: Fastify, Hono and Koa. */
+/** Express, and the frameworks with a similar API: Fastify, Hono and Koa. */
 export const expressStyle: Framework = (workbench) => {
   const { table } = workbench;
   const lastPaths = new Map<Router, string[]>();

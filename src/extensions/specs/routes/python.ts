@@ -87,7 +87,7 @@ function addRoute(
   const path = templateOf(args[0] ?? fieldOf(named, 'path') ?? fieldOf(named, 'rule'));
   const route = { path, status: fieldOf(named, 'status_code'), at };
   const listed = itemsOf(fieldOf(named, 'methods')).map((method) => textOf(method).toUpperCase());
-  // A class-based view has a method for each that it takes.
+  // A class-based view has one method for each HTTP method that it accepts.
   const view = handler?.kind === 'opaque' && handler.name === 'as_view' ? handler.owner : undefined;
   const ownMethods = HTTP_METHODS.filter((method) => fieldOf(view, method.toLowerCase()));
   for (const method of ownMethods.filter((own) => listed.length === 0 || listed.includes(own))) {

@@ -22,7 +22,7 @@ const MOST_MOUNTS = 64;
 /** Anything that routes are added to: an application, a blueprint, a controller, a mux. */
 export interface Router {
   framework: string;
-  /** What the code holds it as. */
+  /** The traced value that stands for this router. */
   value: Opaque;
   prefix: string;
   /** Whether it takes requests without being mounted on another. */

@@ -100,7 +100,7 @@ function meaningsOf({ statuses = [], default_status }: z.output<typeof configura
   const last = end === -1 ? statuses.length - 1 : end;
   const meanings = new Map<string, Meaning | 'started'>();
   for (const [index, status] of statuses.entries()) {
-    // Nothing can be told of a column that comes after the finished one.
+    // The meaning of a board column that comes after the finished one cannot be inferred.
     if (statusNamed(status) || index > last) continue;
     const isFirst = index === 0 || fold(status) === fold(default_status ?? '');
     const later = index === last ? 'complete' : 'started';

@@ -37,7 +37,7 @@ export function readOutline(text: string) {
   const items: Item[] = [];
   const open: { item: Item; indent: number }[] = [];
   let sections: Section[] = [];
-  /** Code or a comment that is being passed through. */
+  /** The code block or HTML comment that the reader is inside, whose lines are not items. */
   let aside: { line: number; isEnd: (line: string) => boolean; isKept: boolean } | undefined;
 
   for (const [index, line] of text.split('\n').entries()) {

@@ -61,7 +61,10 @@ export async function judgeDiff(
 const DENIED: Classification = { kind: 'configuration', reason: 'fast_track.deny names it' };
 const ALLOWED: Classification = { kind: 'text', reason: 'fast_track.allow names it' };
 
-/** A snapshot leaves credentials out, and a change that the judge cannot see must not pass. */
+/**
+ * Snapshots the worktree. Changed files that hold credentials are listed separately, because the
+ * snapshot omits them and an unseen change must not pass as cosmetic.
+ */
 async function snapshotWorktree({ worktree }: Diff) {
   const state = await readWorktreeState(worktree);
   const secrets = Object.keys(state.dirty).filter((path) => isLikelySecret(worktree, path));

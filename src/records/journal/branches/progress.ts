@@ -19,7 +19,7 @@ export async function progressOf(root: string, tip: string, mainline: string): P
   const since = ['diff', ...listing, `${mainline}...${tip}`, '--', ...JOURNAL];
   const written = splitEntries((await tryGit(root, since)) ?? '');
   if (written.length === 0) return { state: 'open', unmerged: [] };
-  // History is asked rather than the tree, from which `prune` may have taken the files since.
+  // Look in the history and not in the tree, because `prune` may have removed the files since.
   const arrivals = ['log', '--format=', ...listing, `${tip}..${mainline}`, '--', ...JOURNAL];
   const delivered = new Set(splitEntries(await git(root, arrivals)));
   const unmerged = written.filter((path) => !delivered.has(path));

@@ -48,7 +48,10 @@ export async function writeNextSessionNotes(ctx: Context, worktree: string, log:
   );
 }
 
-/** A server stays where it started, so its agent's last claim says more than its own folder. */
+/**
+ * Prefers the worktree of the agent's last claim, because a server keeps its starting folder when
+ * its agent moves to another worktree.
+ */
 async function worktreeOf(ctx: Context, { session_id }: HandoffRow): Promise<string | null> {
   if (ctx.worktree === null || ctx.worktree !== ctx.caller.worktree) return ctx.worktree;
   if (session_id === null || ctx.caller.holder === 'shell') return ctx.worktree;

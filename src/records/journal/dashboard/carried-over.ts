@@ -19,7 +19,7 @@ export type Excerpt = { title: string } & (
 export function currentWorkIn(handoff: string): Excerpt[] {
   const sections = sectionsIn(outlineOf(handoff.split('\n', LINES_READ).join('\n')));
   const current = sections.filter(({ title }) => CURRENT.test(title) && !PAST.test(title));
-  // A file with no such heading still has a beginning.
+  // If no heading names current work, use the start of the file.
   const chosen =
     current.length > 0 ? current : sections.filter(({ body }) => body.length > 0).slice(0, 1);
   return chosen.flatMap(({ title, body }) => excerptOf(title, body) ?? []).slice(0, MOST_EXCERPTS);

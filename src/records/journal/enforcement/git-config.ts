@@ -10,7 +10,10 @@ function driver(name: string, fallback: string): string {
   return `PATH="$PATH:$PWD/node_modules/.bin"; if command -v baton >/dev/null; then ${baton}; else ${fallback}; fi`;
 }
 
-/** What no commit can carry to a clone, by the section of the git configuration that holds it. */
+/**
+ * The git settings that each clone needs and no commit can provide, by section of the git
+ * configuration.
+ */
 function sectionsFor(defaultBranch: string) {
   return [
     {

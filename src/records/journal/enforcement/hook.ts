@@ -21,7 +21,10 @@ const LEFTHOOK_FILES = ['lefthook', '.lefthook', 'lefthook-local', '.config/left
   (stem) => ['yml', 'yaml', 'toml', 'json'].map((ending) => `${stem}.${ending}`),
 );
 
-/** Where ours may be: the pre-commit framework and lefthook each move the hook that they find. */
+/**
+ * The places where Baton's hook may be. The pre-commit framework and lefthook each rename the hook
+ * that they find.
+ */
 const PLACES = ['pre-commit', 'pre-commit.legacy', 'pre-commit.old'];
 
 /** A manager's script is rewritten by its owner, and one that goes by its own name cannot be moved. */

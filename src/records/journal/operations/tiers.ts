@@ -15,7 +15,7 @@ import { logVerdict, publication } from '../views.ts';
 /** These work on the files of a checkout, with or without a database. */
 export const ON_FILES = { localOnly: true, offline: true } as const;
 
-/** This many are read before anybody would wonder what is taking so long. */
+/** This many logs are read too quickly to need a progress message. */
 const QUIET_LOGS = 20;
 
 export const getSessionLog = defineOperation({

@@ -10,7 +10,9 @@ import {
 import { type OwnSection, ownRanges } from '../own-sections.ts';
 import { isKind, type Kind, type Topic, topicOf } from './vocabulary.ts';
 
-/** A list or a table of these describes one thing, and is not a list of things. */
+/**
+ * Field labels. A list or a table of these describes a single entry, and is not split into several.
+ */
 const FIELD = /^(status|state|from|to|date|timestamp|owner|agent|severity|started|answer)\s*(:|$)/i;
 const PLACEHOLDER =
   /^\W*((none|nothing|n\/a|no( \w+)? (blockers|risks|handoffs|queries|questions|escalations))( yet)?\W*)?$/i;

@@ -33,7 +33,10 @@ export function selectEntries(text: string, { onlyOwn = false } = {}) {
   };
 }
 
-/** Whatever is in doubt stays: a line too many costs less than a blocker that nobody sees. */
+/**
+ * An entry whose state is unclear stays, because an extra line costs less than a blocker that
+ * nobody sees.
+ */
 function isFinished(entry: StatusEntry, currentPhase: string): boolean {
   const { kinds, fields, label, isTicked, tense } = entry;
   if (isTicked === false) return false;
@@ -52,7 +55,10 @@ function isAnswer(text = ''): boolean {
   return !/^\W*($|(tbd|todo|none|n\/a|pending|awaiting|waiting|not yet|unknown)\b)/i.test(text);
 }
 
-/** An old handoff may name the phase that was current then, so entries are not asked. */
+/**
+ * Finds the current phase outside the entries, because an old handoff may name the phase that was
+ * current then.
+ */
 function currentPhaseOf(document: Section, entries: StatusEntry[]): string {
   const isFree = (node: Nodes) => {
     const { first, last } = spanOf(node);

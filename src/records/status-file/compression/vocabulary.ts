@@ -25,7 +25,7 @@ const TICK = /[✅✔✓☑]/u;
 export interface Topic {
   /** Empty for a title such as "Resolved", which takes its parent's. */
   kinds: Kind[];
-  /** What is taken of an entry that does not give its own state. */
+  /** The state assumed for an entry that does not give its own. */
   tense: 'past' | 'present' | undefined;
 }
 
