@@ -65,6 +65,20 @@ onEachDatabase('the brief', (database) => {
     expect(brief).not.toMatch(/Fridays|Left out/);
   });
 
+  test('knows a difficulty profile by its category, and not by its name', async () => {
+    const files = {
+      '.agents/memories/cart.md': '---\ncategory: difficulty-profile\n---\n# Cart figures',
+      '.agents/memories/difficulty-profile-tips.md': '# Cart totals\nThey are whole cents.',
+    };
+    const queue = queueOf(await newProject({ database, files }).hub());
+    await queue.add('cart', { title: 'Total the cart' });
+
+    const { brief } = await queue.take('w1');
+
+    expect(brief).toContain('whole cents');
+    expect(brief).not.toContain('Cart figures');
+  });
+
   test('passes on the files and blockers that earlier sessions of the plan met', async () => {
     const files = { 'src/found.ts': 'a', 'src/given.ts': 'b', '.env': 'A=1' };
     const hub = await newProject({ database, files }).hub();

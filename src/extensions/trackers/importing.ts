@@ -1,17 +1,25 @@
 import { parse } from 'node:path';
-import { storeMemory } from '../../agents/knowledge/api.ts';
+import {
+  type MemoryDraft,
+  memoryFiles,
+  readMemory,
+  storeMemory,
+} from '../../agents/knowledge/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { invalidArgument } from '../../kernel/errors.ts';
+import { sha256 } from '../../kernel/ids.ts';
+import { maskSecrets } from '../../kernel/secrets.ts';
+import { slugify } from '../../kernel/text.ts';
 import type { Reader } from '../../store/sql.ts';
 import { applyImport, assertNotInterrupted } from './apply.ts';
 import { ImportFindings } from './findings.ts';
 import { asName, storable, translate } from './incoming-tasks.ts';
 import { type Input, readInput } from './input.ts';
 import type { IncomingSource } from './matching.ts';
-import { newMemories } from './memories.ts';
 import { type Reconciled, reconcile } from './reconcile.ts';
 import { reportOn } from './report.ts';
 import type { ImportReport, ImportRequest } from './schemas.ts';
+import type { Source } from './source.ts';
 import { fold } from './vocabulary.ts';
 
 /** Reads, compares and writes. All the writing is one transaction, so it happens whole or not at all. */
@@ -89,4 +97,28 @@ async function incomingSourcesOf(
       notWork: source.notWork ?? new Set(),
     };
   });
+}
+
+/** The sources' memories that Baton lacks. One that it has is never written over. */
+async function newMemories(ctx: Context, sources: Source[], findings: ImportFindings) {
+  const memories = sources.flatMap((source) => source.memories ?? []);
+  if (memories.length === 0) return [];
+  const files = new Map(memoryFiles(ctx).map((file) => [file.slug, file]));
+  const drafts: MemoryDraft[] = [];
+  for (const [key, text] of new Map(memories.map((memory) => [memory.key, memory.text]))) {
+    const slug = slugFor(key);
+    const content = storable(text).trim();
+    const file = files.get(slug);
+    if (!file) drafts.push({ slug, title: asName(key), content });
+    else if ((await readMemory(ctx, file)).content !== maskSecrets(content)) {
+      findings.add('KEPT', `memory ${key}`, `differs from ${file.path}, which stands.`);
+    }
+  }
+  return drafts;
+}
+
+/** Keys that differ only in what a file name cannot hold still get a file each. */
+function slugFor(key: string): string {
+  const slug = slugify(key, 50);
+  return slug === key ? slug : `${slug || 'memory'}-${sha256(key).slice(0, 6)}`;
 }

@@ -12,6 +12,7 @@ import { surveyHandoffs } from './branches/pruning.ts';
 import { composeDashboard } from './dashboard/publishing.ts';
 import { isGenerated } from './dashboard/text.ts';
 import { defaultBranchName } from './default-branch.ts';
+import { BUDGETS } from './enforcement/budget.ts';
 import {
   AGGREGATE_DRIVER,
   configRemoval,
@@ -20,7 +21,6 @@ import {
 } from './enforcement/git-config.ts';
 import { hookRemoval, inspectHook } from './enforcement/hook.ts';
 import { readIn } from './files.ts';
-import { BUDGETS } from './limits.ts';
 import { fillTemplate } from './templates.ts';
 
 const INIT = 'Run `baton init`.';

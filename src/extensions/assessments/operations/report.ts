@@ -16,8 +16,7 @@ import {
   requireAssessor,
   requireOpenAssessment,
 } from '../records.ts';
-import { prepareSequence } from '../sequential.ts';
-import { focusOf } from '../starting.ts';
+import { focusOf, prepareSequence } from '../starting.ts';
 import { agentFields, agentIn, readResult, submission } from '../submission.ts';
 import {
   assessmentId,

@@ -2,8 +2,14 @@ import type { Call } from '../code/observer.ts';
 import { languageOf } from '../code/syntax.ts';
 import { fieldOf, GAP, itemsOf, pathOf, textOf, unknown, type Value } from '../code/values.ts';
 import { addFastifyRoute, registerPlugin } from './fastify.ts';
-import type { Framework, FrameworkContext } from './framework.ts';
-import { ANY_METHOD, HTTP_METHODS, type Router, type RouteTable } from './table.ts';
+import {
+  ANY_METHOD,
+  type Framework,
+  type FrameworkContext,
+  HTTP_METHODS,
+  type Router,
+  type RouteTable,
+} from './table.ts';
 import { fromColonSyntax } from './templates.ts';
 
 /** What makes a router, or is the type of one. */

@@ -12,8 +12,7 @@ import {
   textOf,
   type Value,
 } from '../code/values.ts';
-import type { FrameworkContext } from './framework.ts';
-import type { Router, RouteTable } from './table.ts';
+import type { FrameworkContext, Router, RouteTable } from './table.ts';
 import { fromColonSyntax, joinPaths } from './templates.ts';
 
 export function addFastifyRoute(

@@ -1,8 +1,7 @@
 import type { Call } from '../code/observer.ts';
 import { closuresIn, fieldOf, GAP, type Place, textOf, type Value } from '../code/values.ts';
-import type { Framework } from './framework.ts';
 import { methodsTakenBy } from './method-tests.ts';
-import type { Router, RouteTable } from './table.ts';
+import type { Framework, Router, RouteTable } from './table.ts';
 import { fromBraceSyntax } from './templates.ts';
 
 const NET_HTTP = 'net/http';

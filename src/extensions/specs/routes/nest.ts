@@ -8,8 +8,7 @@ import {
   textOf,
   type Value,
 } from '../code/values.ts';
-import type { Framework } from './framework.ts';
-import { ANY_METHOD, HTTP_METHODS, type Router, type RouteTable } from './table.ts';
+import { ANY_METHOD, type Framework, HTTP_METHODS, type Router, type RouteTable } from './table.ts';
 import { fromColonSyntax, joinPaths, mayCover } from './templates.ts';
 
 const NEST = 'NestJS';

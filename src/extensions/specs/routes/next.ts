@@ -1,7 +1,6 @@
 import { closuresIn, fieldOf, memberOf, placeOf, textOf, type Value } from '../code/values.ts';
-import type { Framework, FrameworkContext } from './framework.ts';
 import { methodsTakenBy } from './method-tests.ts';
-import { HTTP_METHODS } from './table.ts';
+import { type Framework, type FrameworkContext, HTTP_METHODS } from './table.ts';
 
 const APP_ROUTE = /^(.*?)(?:src\/)?(?<![^/])app\/(.*?)(?<![^/])route\.[cm]?[jt]sx?$/;
 const PAGES_ROUTE = /^(.*?)(?:src\/)?(?<![^/])pages\/(api\/.*?)(?:(?<=\/)index)?\.[jt]sx?$/;

@@ -1,7 +1,6 @@
 import type { Call } from '../code/observer.ts';
 import { closuresIn, fieldOf, itemsOf, textOf, unknown, type Value } from '../code/values.ts';
-import type { Framework } from './framework.ts';
-import { HTTP_METHODS, type Router, type RouteTable } from './table.ts';
+import { type Framework, HTTP_METHODS, type Router, type RouteTable } from './table.ts';
 import { fromAngleSyntax, fromBraceSyntax } from './templates.ts';
 
 const ROUTER_FACTORIES = [

@@ -1,3 +1,5 @@
+import type { Observer } from '../code/observer.ts';
+import type { Sources } from '../code/sources.ts';
 import { languageOf } from '../code/syntax.ts';
 import type { Tracer, Trial } from '../code/tracer.ts';
 import {
@@ -185,3 +187,15 @@ export class RouteTable {
     return isCalled && this.#happens(trial.parent, router);
   }
 }
+
+export interface FrameworkContext {
+  sources: Sources;
+  tracer: Tracer;
+  table: RouteTable;
+}
+
+/** Watches the code being traced, and fills the table with what its framework would serve. */
+export type Framework = (workbench: FrameworkContext) => Observer & {
+  /** Runs once all code has been traced. */
+  finish?(): void;
+};

@@ -8,8 +8,8 @@ import { cutToTokens } from '../../../kernel/tokens.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
 import { currentBranch } from '../../../repo/repository.ts';
 import { fromJson } from '../../../store/json.ts';
+import { BUDGETS } from '../enforcement/budget.ts';
 import { markdownIn, readIn } from '../files.ts';
-import { BUDGETS } from '../limits.ts';
 import { fileNameOf, folderOf } from './folder.ts';
 
 /** The handoffs on the reader's branch, newest first. A claim knows its branch, and runs no git. */

@@ -3,12 +3,12 @@ import { openDecisions } from '../../../core/inbox/api.ts';
 import { summariseTasks, tallyTasks } from '../../../core/tasks/api.ts';
 import type { Workspace } from '../../../engine/workspace.ts';
 import { messageOf } from '../../../kernel/errors.ts';
-import { readIn } from '../files.ts';
+import { markdownIn, readIn } from '../files.ts';
 import { lintLog, logsIn } from '../logs/lint.ts';
+import { contentOf, fieldsIn, linesOf, outlineOf, sectionsIn } from '../outline.ts';
 import { latestArchive } from './archives.ts';
 import { openBranches } from './branches.ts';
 import { currentWorkIn } from './carried-over.ts';
-import { keyDecisionRecords } from './decision-records.ts';
 
 /** Compliance is audited over this many logs, and an old file's work is shown for as many. */
 const WINDOW = 10;
@@ -79,4 +79,32 @@ function textOrNothing(root: string, path: string): string {
     // The linter says what is wrong with it, should it be among the latest.
     return '';
   }
+}
+
+const NUMBERED = /^(?:adr[-_ ]?)?(\d+)(?!-\d\d-\d\d)\b/i;
+const NOT_IN_FORCE = /^\W*(superseded|deprecated|rejected|withdrawn|obsolete)/i;
+
+interface DecisionRecord {
+  path: string;
+  title: string;
+  status: string | undefined;
+}
+
+/** The newest architecture decision records that are still in force. */
+function keyDecisionRecords(root: string, folders: string[], most: number) {
+  const numberOf = (path: string) => Number(NUMBERED.exec(basename(path))?.[1]);
+  const paths = folders
+    .flatMap((folder) => markdownIn(root, folder.replace(/\/*$/, '/')))
+    .filter((path) => numberOf(path) >= 0 && !/template\.md$/i.test(path))
+    .sort((one, other) => numberOf(other) - numberOf(one));
+  const records: DecisionRecord[] = [];
+  for (const path of paths) {
+    if (records.length === most) break;
+    const document = outlineOf(readIn(root, path) ?? '');
+    const section = sectionsIn(document).find(({ title }) => /^status$/i.test(title));
+    const status = section?.body.flatMap(linesOf)[0] ?? fieldsIn(contentOf(document)).get('status');
+    const title = document.sections[0]?.title ?? basename(path);
+    if (!NOT_IN_FORCE.test(status ?? '')) records.push({ path, title, status });
+  }
+  return records;
 }

@@ -8,7 +8,7 @@ import {
   maskedText,
 } from '../../../kernel/markdown.ts';
 import { plural } from '../../../kernel/text.ts';
-import { BUDGETS } from '../limits.ts';
+import { BUDGETS } from '../enforcement/budget.ts';
 import { type ScaledWriter, writeWithin } from '../scaled-writer.ts';
 import type { Excerpt } from './carried-over.ts';
 import type { DashboardFacts } from './gathering.ts';

@@ -6,8 +6,10 @@ import { LIMITS } from '../../../kernel/limits.ts';
 import { countTokens } from '../../../kernel/tokens.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
 import { markdownIn } from '../files.ts';
-import { BUDGETS } from '../limits.ts';
 import type { Measure } from '../views.ts';
+
+/** In tokens. The dashboard's is a hard limit; the others bind Baton, and are advice to people. */
+export const BUDGETS = { dashboard: 5000, log: 2000, branch: 3000 } as const;
 
 /** A file's place says which tier it belongs to. Any other is held to the dashboard's limit. */
 export function budgetFor(path: string): number {

@@ -8,8 +8,7 @@ import { OWN_PATHS } from '../../../repo/own-files.ts';
 import { currentBranch } from '../../../repo/repository.ts';
 import { branchOf, folderOf } from '../branches/folder.ts';
 import { blobAt, defaultBranchName, tipsOf } from '../default-branch.ts';
-import { BUDGETS } from '../limits.ts';
-import { budgetFor } from './budget.ts';
+import { BUDGETS, budgetFor } from './budget.ts';
 
 const DASHBOARD = OWN_PATHS.dashboard;
 const ADVISORY = [OWN_PATHS.sessionLogs, OWN_PATHS.branchHandoffs];

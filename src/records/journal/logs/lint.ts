@@ -2,8 +2,8 @@ import { basename } from 'node:path';
 import { messageOf } from '../../../kernel/errors.ts';
 import { countTokens } from '../../../kernel/tokens.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
+import { BUDGETS } from '../enforcement/budget.ts';
 import { markdownIn } from '../files.ts';
-import { BUDGETS } from '../limits.ts';
 import type { LogVerdict } from '../views.ts';
 import { type ReadLog, readLog } from './reading.ts';
 

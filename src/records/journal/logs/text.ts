@@ -11,7 +11,7 @@ import {
 import { maskSecrets } from '../../../kernel/secrets.ts';
 import { head, plural, slugify } from '../../../kernel/text.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
-import { BUDGETS } from '../limits.ts';
+import { BUDGETS } from '../enforcement/budget.ts';
 import { type ScaledWriter, writeWithin } from '../scaled-writer.ts';
 import type { LogAccount } from './account.ts';
 

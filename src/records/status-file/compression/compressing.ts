@@ -7,7 +7,7 @@ import { fillTemplate } from '../../journal/api.ts';
 import { putSection } from '../own-sections.ts';
 import type { Compression } from '../views.ts';
 import { archivePath, archivesOf, referenceTo, type StatusArchive } from './archives.ts';
-import { textOfEntries, withoutEntries } from './moving.ts';
+import { textOfEntries, withoutEntries } from './entries.ts';
 import { selectEntries } from './selection.ts';
 import { entriesOfKind, periodOf, phaseName, summaryOf } from './summary.ts';
 import { countLines, sizeTrigger } from './triggers.ts';
