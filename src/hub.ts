@@ -17,7 +17,7 @@ import { costs } from './delivery/costs/feature.ts';
 import { landing } from './delivery/landing/feature.ts';
 import type { CallerOptions } from './engine/caller.ts';
 import { Connection } from './engine/connection.ts';
-import type { Wiring } from './engine/feature.ts';
+import type { Feature, Wiring } from './engine/feature.ts';
 import type { Operation } from './engine/operation.ts';
 import { Workspace, type WorkspaceOptions } from './engine/workspace.ts';
 import { access } from './extensions/access/feature.ts';
@@ -70,22 +70,30 @@ const WIRING: Wiring = {
   withHandoff: async (...given) => (await loadAccepting()).withHandoff(...given),
 };
 
-export type AnyOperation = (typeof FEATURES)[number]['operations'][number];
+type ValueOf<Table> = Table extends unknown ? Table[keyof Table] : never;
+type AnyLoader = ValueOf<(typeof FEATURES)[number]['operations']>;
 
-/** The table of operations. */
-export const OPERATIONS: readonly Operation[] = FEATURES.flatMap(
-  (feature): readonly Operation[] => feature.operations,
-);
+export type AnyOperation = Awaited<ReturnType<AnyLoader>>;
 
-export function requireOperation(
-  name: string,
-  among: readonly Operation[] = OPERATIONS,
-): Operation {
-  const operation = among.find((candidate) => candidate.name === name);
-  if (operation) return operation;
-  const names = among.map((candidate) => candidate.name);
-  const advice = didYouMean(name, names) || ` There are: ${names.join(', ')}.`;
-  throw invalid('UNKNOWN_TOOL', `There is no tool "${name}".${advice}`);
+/** The table of operations. Building their schemas is slow, so each is loaded when it is asked for. */
+const LOADERS = new Map(FEATURES.flatMap(({ operations }: Feature) => Object.entries(operations)));
+const loaded = new Map<string, Operation>();
+
+export const OPERATION_NAMES: readonly string[] = [...LOADERS.keys()];
+
+export async function loadOperation(name: string, among = OPERATION_NAMES): Promise<Operation> {
+  const load = among.includes(name) && LOADERS.get(name);
+  if (!load) {
+    const advice = didYouMean(name, among) || ` There are: ${among.join(', ')}.`;
+    throw invalid('UNKNOWN_TOOL', `There is no tool "${name}".${advice}`);
+  }
+  const operation = loaded.get(name) ?? (await load());
+  loaded.set(name, operation);
+  return operation;
+}
+
+export function loadAllOperations(): Promise<Operation[]> {
+  return Promise.all(OPERATION_NAMES.map((name) => loadOperation(name)));
 }
 
 export function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {

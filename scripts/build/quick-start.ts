@@ -4,18 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Rolldown } from 'tsdown';
 
-const SOURCE = join(import.meta.dirname, '../../src');
-const DEFERRED_ZOD = join(SOURCE, 'kernel/deferred-zod.ts');
-
-/** Gives Baton and the MCP SDK a zod that builds each schema on first use. */
-export const deferSchemas: Rolldown.Plugin = {
-  name: 'defer-schemas',
-  resolveId: {
-    order: 'pre',
-    filter: { id: /^zod(\/v4)?$/ },
-    handler: (_id, importer) => (importer === DEFERRED_ZOD ? null : DEFERRED_ZOD),
-  },
-};
+export const SOURCE = join(import.meta.dirname, '../../src');
 
 /** Describes the MCP tools now, which spares each server the building of all their schemas. */
 export const inlineToolLists: Rolldown.Plugin = {
@@ -31,30 +20,20 @@ export const inlineToolLists: Rolldown.Plugin = {
   },
 };
 
-/** Each of these starts loads the ones before it too. */
-const STARTS = {
-  hook: 'frontends/cli/hook.ts',
-  program: 'frontends/cli/program.ts',
-  mcp: 'frontends/mcp/stdio.ts',
-};
-
-/** One chunk for each kind of start. Left alone, the bundler makes a start read a hundred. */
-export const startChunks = Object.entries(STARTS).map(
-  ([name, path]): Rolldown.CodeSplittingGroup => {
-    let needed: Set<string> | undefined;
-    return {
-      name(id, graph) {
-        needed ??= staticImportsOf(join(SOURCE, path), graph);
-        return needed.has(id) ? name : null;
-      },
-    };
+/**
+ * One chunk for each kind of start: the files that match, with all that they really use and that no
+ * earlier chunk has. Left alone, the bundler makes a start read over a hundred.
+ */
+export const startChunks: Rolldown.CodeSplittingGroup[] = [
+  { name: 'hook', test: /src\/frontends\/cli\/hook\.ts$/ },
+  { name: 'program', test: /src\/frontends\/cli\/program\.ts$/ },
+  // What both the hub and the MCP server use, so that neither needs the other's chunk.
+  {
+    name: 'shared',
+    test: /node_modules\/zod\/|src\/(kernel\/(decode|documents)|engine\/replies)\.ts$/,
   },
-);
-
-function staticImportsOf(entry: string, graph: Rolldown.ChunkingContext): Set<string> {
-  const found = new Set([entry]);
-  for (const id of found) {
-    for (const imported of graph.getModuleInfo(id)?.importedIds ?? []) found.add(imported);
-  }
-  return found;
-}
+  { name: 'hub', test: /src\/hub\.ts$/ },
+  // `baton call` needs the list of tools, and not the MCP library.
+  { name: 'tools', test: /src\/frontends\/mcp\/tools\.ts$/ },
+  { name: 'mcp', test: /src\/frontends\/mcp\/stdio\.ts$/ },
+];

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { CommandSpec } from '../../src/frontends/cli/command.ts';
-import { COMMAND_GROUPS } from '../../src/frontends/cli/commands/index.ts';
+import { loadCommands } from '../../src/frontends/cli/commands/index.ts';
 import { paragraphs } from '../../src/frontends/cli/terminal.ts';
 import { fenced, inlineCode, markdownTable } from '../../src/kernel/markdown.ts';
 
@@ -9,6 +9,8 @@ const INTRODUCTION = `# Commands
 Every command takes \`--help\`, \`--root PATH\` (default: \`BATON_ROOT\`, else the current folder) and
 \`--json\`, which prints one document on stdout and all else on stderr. Exit 0 is success, 1 is "no"
 (refused, invalid, over budget, work left undone), and 2 is a wrong call.`;
+
+const groups = await loadCommands();
 
 function describe(spec: CommandSpec, parent: string): string[] {
   const name = `${parent} ${spec.name}`;
@@ -34,7 +36,6 @@ function describe(spec: CommandSpec, parent: string): string[] {
 }
 
 export function commandsPage(): string {
-  const groups = Object.entries(COMMAND_GROUPS);
   const contents = groups.map(([group, specs]) => [
     group,
     specs.map(({ name }) => `[${name}](#baton-${name})`).join(', '),

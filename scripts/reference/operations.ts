@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import type { Operation } from '../../src/engine/operation.ts';
 import { paragraphs } from '../../src/frontends/cli/terminal.ts';
-import { OPERATIONS } from '../../src/hub.ts';
+import { loadAllOperations } from '../../src/hub.ts';
 import { inputJsonSchema, type JsonSchema } from '../../src/kernel/json-schema.ts';
 import { fieldNames, fieldTable } from './fields.ts';
+
+const OPERATIONS = await loadAllOperations();
 
 const TOOLS = `# MCP tools
 

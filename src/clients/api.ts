@@ -1,4 +1,5 @@
 export { CLIENT_NAMES } from './client.ts';
+export { loadDoctor, loadInit, loadUninstall } from './first-use.ts';
 export { OutputReader, type RunReport } from './headless.ts';
 export { takeAnnouncement } from './hooks/announcements.ts';
 export { HOOK_TIMEOUT } from './hooks/event.ts';
@@ -6,8 +7,3 @@ export { handleHook } from './hooks/handle.ts';
 export { requireClient } from './index.ts';
 export type { InitOptions, InitReport } from './setup/init.ts';
 export type { SetupReport } from './setup/report.ts';
-
-// Only one command each needs these, so they load on first use.
-export const loadInit = () => import('./setup/init.ts');
-export const loadUninstall = () => import('./setup/uninstall.ts');
-export const loadDoctor = () => import('./doctor/index.ts');

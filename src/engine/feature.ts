@@ -9,8 +9,10 @@ import type { Operation } from './operation.ts';
 /**
  * One subject of the product: its operations, and the points at which it takes part in the others'
  * work. These points let the queue stay ignorant of everything that is built on it.
+ *
+ * Every start loads every `feature.ts`, so one imports only what each call runs. The rest is `lazy`.
  */
-export interface Feature<Operations extends readonly Operation[] = readonly Operation[]> {
+export interface Feature<Operations = OperationLoaders> {
   operations: Operations;
   chores?: Chore[];
   /** Run inside the transaction that emits the event, and so succeed or fail with it. */
@@ -49,10 +51,26 @@ export interface Wiring {
   ): Promise<Result>;
 }
 
-export function defineFeature<const Operations extends readonly Operation[]>(
+/** For each name, how to load the operation. One that is listed under another name is a type error. */
+export type OperationLoaders<Names extends PropertyKey = string> = {
+  [Name in Names]: () => Promise<Operation<Name & string>>;
+};
+
+export function defineFeature<Operations extends OperationLoaders<keyof Operations>>(
   feature: Feature<Operations>,
 ): Feature<Operations> {
   return feature;
+}
+
+/** A function whose module is loaded when it is first called. */
+export function lazy<Given extends unknown[], Result>(
+  load: () => Promise<(...given: Given) => Promise<Result>>,
+): (...given: Given) => Promise<Result> {
+  let loaded: Awaited<ReturnType<typeof load>> | undefined;
+  return async (...given) => {
+    loaded ??= await load();
+    return loaded(...given);
+  };
 }
 
 export type Reply = Record<string, unknown>;

@@ -1,7 +1,7 @@
 import type { CallOptions } from '../engine/context.ts';
 import type { InputOf, ResultOf, Role } from '../engine/operation.ts';
 import type { WorkspaceOptions } from '../engine/workspace.ts';
-import { type AnyOperation, connect, localUser, requireOperation } from '../hub.ts';
+import { type AnyOperation, connect, loadOperation, localUser } from '../hub.ts';
 
 export type OperationName = AnyOperation['name'];
 
@@ -46,7 +46,13 @@ export async function openHub(options: HubOptions = {}): Promise<Hub> {
     worktree: options.remote ? null : undefined,
     maxWaitMs: patienceSeconds === undefined ? undefined : patienceSeconds * 1000,
   });
-  const call = async (name: string, input: unknown, callOptions?: CallOptions) =>
-    connection.dispatch(requireOperation(name), input, callOptions);
-  return { call: call as Hub['call'], close };
+  // Calls start in the order in which they were made, and before a later `close`, even if one of
+  // them must first load its operation.
+  let lastLoad: Promise<unknown> = Promise.resolve();
+  const call = async (name: string, input: unknown, callOptions?: CallOptions) => {
+    const operation = lastLoad.then(() => loadOperation(name));
+    lastLoad = Promise.allSettled([operation]);
+    return connection.dispatch(await operation, input, callOptions);
+  };
+  return { call: call as Hub['call'], close: () => lastLoad.then(close) };
 }

@@ -33,7 +33,7 @@ export const BATON_IDENTITY = {
 };
 
 /** Without optional locks, `git status` never rewrites the user's index. */
-export function gitEnvironment(extra: GitOptions['env'] = {}): NodeJS.ProcessEnv {
+function gitEnvironment(extra: GitOptions['env'] = {}): NodeJS.ProcessEnv {
   const quiet = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
   return childEnvironment({ ...quiet, ...extra });
 }

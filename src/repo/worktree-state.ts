@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { unique } from '../kernel/collections.ts';
 import { git, splitEntries, tryGit } from './git.ts';
 import { isOwnFile } from './own-files.ts';
-import { gitStatus } from './status-shell.ts';
 
 export interface WorktreeState {
   /** Null before the first commit. */
@@ -13,12 +12,22 @@ export interface WorktreeState {
   dirty: Record<string, string>;
 }
 
+const STATUS = [
+  'status',
+  '--porcelain=v2',
+  '--branch',
+  '--no-ahead-behind',
+  '--no-renames',
+  '--untracked-files=all',
+  '-z',
+];
+
 /** How many space-separated fields precede the path in each kind of `git status` entry. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
 
 /** One git process, and nothing written: cheap enough for every claim. */
 export async function readWorktreeState(worktree: string): Promise<WorktreeState> {
-  const entries = splitEntries(await gitStatus(worktree));
+  const entries = splitEntries(await git(worktree, STATUS));
   const header = (name: string, none: string) => {
     const value = entries.find((entry) => entry.startsWith(`# branch.${name} `))?.split(' ')[2];
     return value === undefined || value === none ? null : value;

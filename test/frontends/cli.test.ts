@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { COMMANDS, loadCommands } from '../../src/frontends/cli/commands/index.ts';
 import { buildProgram } from '../../src/frontends/cli/program.ts';
 import { newProject } from '../support/project.ts';
 import { queueOf } from '../support/queue.ts';
@@ -83,7 +84,13 @@ test('titles stay text in a terminal and in Mermaid', async () => {
   ).not.toContain('\u001b');
 });
 
-test('every command has help with an example of itself', () => {
+test('every command is listed under its own name', async () => {
+  for (const [name, load] of Object.values(COMMANDS).flatMap(Object.entries)) {
+    expect((await load()).name).toBe(name);
+  }
+});
+
+test('every command has help with an example of itself', async () => {
   const check = (command, path) => {
     let help = '';
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
@@ -91,6 +98,7 @@ test('every command has help with an example of itself', () => {
     for (const subcommand of command.commands) check(subcommand, `${path} ${subcommand.name()}`);
   };
   const program = buildProgram(
+    await loadCommands(),
     () => true,
     async () => {},
   );

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
-import { OPERATIONS } from '../../src/hub.ts';
+import { loadAllOperations } from '../../src/hub.ts';
 import { newProject, onEachDatabase, refusal } from '../support/project.ts';
 import { connectOverHttp, newToken, send, serve } from '../support/server.ts';
+
+const OPERATIONS = await loadAllOperations();
 
 const names = (list: string) => list.trim().split(/\s+/);
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { validate } from '@readme/openapi-parser';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, test } from 'vitest';
-import { OPERATIONS } from '../../src/hub.ts';
+import { loadAllOperations } from '../../src/hub.ts';
 import { newProject, PASSED, refusal } from '../support/project.ts';
 import { queueOf } from '../support/queue.ts';
 import { scratchFolder } from '../support/repository.ts';
@@ -15,6 +15,8 @@ import {
   serve,
   startServeCommand,
 } from '../support/server.ts';
+
+const OPERATIONS = await loadAllOperations();
 
 const get = (url, token?) => send(url, { method: 'GET', token });
 

@@ -1,10 +1,16 @@
-import { defineFeature } from '../../engine/feature.ts';
-import { handoffBriefSections } from './brief-sections.ts';
-import { applyAnswerOnStoppedWork } from './escalations.ts';
-import { checkHandoff, getHandoff, listHandoffs, submitHandoff } from './operations.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 
 export const handoffs = defineFeature({
-  operations: [submitHandoff, checkHandoff, listHandoffs, getHandoff],
-  reactions: { 'decision.resolved': applyAnswerOnStoppedWork },
-  briefSections: handoffBriefSections,
+  operations: {
+    submit_handoff: async () => (await import('./operations.ts')).submitHandoff,
+    validate_handoff: async () => (await import('./operations.ts')).checkHandoff,
+    list_handoffs: async () => (await import('./operations.ts')).listHandoffs,
+    get_handoff: async () => (await import('./operations.ts')).getHandoff,
+  },
+  reactions: {
+    'decision.resolved': lazy(
+      async () => (await import('./escalations.ts')).applyAnswerOnStoppedWork,
+    ),
+  },
+  briefSections: lazy(async () => (await import('./brief-sections.ts')).handoffBriefSections),
 });

@@ -1,8 +1,12 @@
-import { defineFeature } from '../../engine/feature.ts';
-import { memorySections } from './brief-sections.ts';
-import { forget, getMemory, listMemories, remember, search } from './operations.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 
 export const knowledge = defineFeature({
-  operations: [remember, getMemory, listMemories, forget, search],
-  briefSections: memorySections,
+  operations: {
+    store_memory: async () => (await import('./operations.ts')).remember,
+    get_memory: async () => (await import('./operations.ts')).getMemory,
+    list_memories: async () => (await import('./operations.ts')).listMemories,
+    delete_memory: async () => (await import('./operations.ts')).forget,
+    search: async () => (await import('./operations.ts')).search,
+  },
+  briefSections: lazy(async () => (await import('./brief-sections.ts')).memorySections),
 });

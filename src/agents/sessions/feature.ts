@@ -1,31 +1,21 @@
-import { defineFeature } from '../../engine/feature.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 import { countThisCall, trackCall } from './calls.ts';
 import { closeSilentSessions, endOwnSessions, renewOwnSessions } from './liveness.ts';
-import {
-  finishSession,
-  getSession,
-  listDifficultyProfiles,
-  listIncidentReports,
-  listSessions,
-  startSession,
-} from './operations.ts';
-import { publishProfile } from './profiles.ts';
 import { sessionReactions } from './reactions.ts';
-import { getStats } from './stats.ts';
 
 export const sessions = defineFeature({
-  operations: [
-    startSession,
-    finishSession,
-    getSession,
-    listSessions,
-    listIncidentReports,
-    listDifficultyProfiles,
-    getStats,
-  ],
+  operations: {
+    start_session: async () => (await import('./operations.ts')).startSession,
+    end_session: async () => (await import('./operations.ts')).finishSession,
+    get_session: async () => (await import('./operations.ts')).getSession,
+    list_sessions: async () => (await import('./operations.ts')).listSessions,
+    list_incident_reports: async () => (await import('./operations.ts')).listIncidentReports,
+    list_difficulty_profiles: async () => (await import('./operations.ts')).listDifficultyProfiles,
+    get_stats: async () => (await import('./stats.ts')).getStats,
+  },
   chores: [closeSilentSessions],
   reactions: sessionReactions,
-  effects: { 'plan.archived': publishProfile },
+  effects: { 'plan.archived': lazy(async () => (await import('./profiles.ts')).publishProfile) },
   async aroundCall(ctx, call, next) {
     await renewOwnSessions(ctx);
     return trackCall(ctx, call, next);

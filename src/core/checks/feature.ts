@@ -1,8 +1,9 @@
 import { defineFeature } from '../../engine/feature.ts';
-import { triggerValidation } from './operations.ts';
 import { closeSilentRuns } from './running.ts';
 
 export const checks = defineFeature({
-  operations: [triggerValidation],
+  operations: {
+    trigger_validation: async () => (await import('./operations.ts')).triggerValidation,
+  },
   chores: [closeSilentRuns],
 });

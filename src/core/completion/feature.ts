@@ -1,8 +1,12 @@
-import { defineFeature } from '../../engine/feature.ts';
-import { completeTask, markDone, waiveCheck } from './operations.ts';
-import { leaveVerifying } from './verification.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 
 export const completion = defineFeature({
-  operations: [completeTask, markDone, waiveCheck],
-  reactions: { 'checks.finished': leaveVerifying },
+  operations: {
+    complete_task: async () => (await import('./operations.ts')).completeTask,
+    mark_done: async () => (await import('./operations.ts')).markDone,
+    waive_check: async () => (await import('./operations.ts')).waiveCheck,
+  },
+  reactions: {
+    'checks.finished': lazy(async () => (await import('./verification.ts')).leaveVerifying),
+  },
 });

@@ -1,34 +1,24 @@
-import { defineFeature } from '../../engine/feature.ts';
-import { answerDecision, approveDecision, rejectDecision } from './answering.ts';
-import { answerSections } from './brief-sections.ts';
-import { noteClarification, resumeRequester } from './clarifications.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 import { settleOverdueDecisions } from './deadlines.ts';
-import {
-  createEscalation,
-  resolveEscalation,
-  resumeAskingTask,
-  withdrawQuestions,
-} from './escalations.ts';
-import { getDecision, listDecisions } from './inbox.ts';
 
 export const decisions = defineFeature({
-  operations: [
-    createEscalation,
-    resolveEscalation,
-    listDecisions,
-    getDecision,
-    answerDecision,
-    approveDecision,
-    rejectDecision,
-  ],
+  operations: {
+    create_escalation: async () => (await import('./escalations.ts')).createEscalation,
+    resolve_escalation: async () => (await import('./escalations.ts')).resolveEscalation,
+    list_decisions: async () => (await import('./inbox.ts')).listDecisions,
+    get_decision: async () => (await import('./inbox.ts')).getDecision,
+    answer_decision: async () => (await import('./answering.ts')).answerDecision,
+    approve_decision: async () => (await import('./answering.ts')).approveDecision,
+    reject_decision: async () => (await import('./answering.ts')).rejectDecision,
+  },
   chores: [settleOverdueDecisions],
   reactions: {
-    'decision.resolved': resumeAskingTask,
-    'task.requeued': withdrawQuestions,
-    'task.created': noteClarification,
-    'task.edited': noteClarification,
-    'task.completed': resumeRequester,
-    'task.cancelled': resumeRequester,
+    'decision.resolved': lazy(async () => (await import('./escalations.ts')).resumeAskingTask),
+    'task.requeued': lazy(async () => (await import('./escalations.ts')).withdrawQuestions),
+    'task.created': lazy(async () => (await import('./clarifications.ts')).noteClarification),
+    'task.edited': lazy(async () => (await import('./clarifications.ts')).noteClarification),
+    'task.completed': lazy(async () => (await import('./clarifications.ts')).resumeRequester),
+    'task.cancelled': lazy(async () => (await import('./clarifications.ts')).resumeRequester),
   },
-  briefSections: answerSections,
+  briefSections: lazy(async () => (await import('./brief-sections.ts')).answerSections),
 });

@@ -1,15 +1,20 @@
 import type { Context } from '../../engine/context.ts';
-import { type BriefSection, type BriefSubject, defineFeature } from '../../engine/feature.ts';
+import { type BriefSection, type BriefSubject, defineFeature, lazy } from '../../engine/feature.ts';
 import { oneLine } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import { labelOf } from './catalogue.ts';
-import { checkGate, listGates, reopenGate, requestGate } from './operations.ts';
 import { readGate } from './records.ts';
-import { concludeRequest } from './requests.ts';
 
 export const gates = defineFeature({
-  operations: [requestGate, checkGate, listGates, reopenGate],
-  reactions: { 'checks.finished': concludeRequest },
+  operations: {
+    request_gate: async () => (await import('./operations.ts')).requestGate,
+    check_gate: async () => (await import('./operations.ts')).checkGate,
+    list_gates: async () => (await import('./operations.ts')).listGates,
+    reopen_gate: async () => (await import('./operations.ts')).reopenGate,
+  },
+  reactions: {
+    'checks.finished': lazy(async () => (await import('./requests.ts')).concludeRequest),
+  },
   briefSections: conditionSections,
 });
 

@@ -1,15 +1,17 @@
-import { defineFeature } from '../../engine/feature.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 import { retryNotifications, startDelivery } from './delivery.ts';
-import { announceDefault, announceQuestion } from './notices.ts';
-import { listNotifications, sendNotifications, testNotifications } from './operations.ts';
 
 export const notifications = defineFeature({
-  operations: [listNotifications, sendNotifications, testNotifications],
+  operations: {
+    list_notifications: async () => (await import('./operations.ts')).listNotifications,
+    send_notifications: async () => (await import('./operations.ts')).sendNotifications,
+    test_notifications: async () => (await import('./operations.ts')).testNotifications,
+  },
   chores: [retryNotifications],
   reactions: {
-    'decision.raised': announceQuestion,
-    'decision.rose': announceQuestion,
-    'decision.resolved': announceDefault,
+    'decision.raised': lazy(async () => (await import('./notices.ts')).announceQuestion),
+    'decision.rose': lazy(async () => (await import('./notices.ts')).announceQuestion),
+    'decision.resolved': lazy(async () => (await import('./notices.ts')).announceDefault),
   },
   effects: { 'notification.queued': startDelivery },
 });

@@ -1,31 +1,29 @@
-import { defineFeature } from '../../engine/feature.ts';
-import { queueBriefSections } from './brief-sections.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 import { handBackOwnClaims, lapseOverdueClaims, renewOnCall, renewOwnClaims } from './leases.ts';
-import { dequeueTask, registerWorker } from './operations/dequeue.ts';
-import { editTask, enqueueTask } from './operations/enqueue.ts';
-import { getTask, listTasks } from './operations/read.ts';
-import { logProgress, retryTask, updateTaskStatus } from './operations/status.ts';
-import { applyAnswerOnSpentTask } from './transitions.ts';
 
 export const queue = defineFeature({
-  operations: [
-    enqueueTask,
-    dequeueTask,
-    updateTaskStatus,
-    logProgress,
-    getTask,
-    listTasks,
-    registerWorker,
-    editTask,
-    retryTask,
-  ],
+  operations: {
+    enqueue_task: async () => (await import('./operations/enqueue.ts')).enqueueTask,
+    dequeue_task: async () => (await import('./operations/dequeue.ts')).dequeueTask,
+    update_task_status: async () => (await import('./operations/status.ts')).updateTaskStatus,
+    log_progress: async () => (await import('./operations/status.ts')).logProgress,
+    get_task: async () => (await import('./operations/read.ts')).getTask,
+    list_tasks: async () => (await import('./operations/read.ts')).listTasks,
+    register_worker: async () => (await import('./operations/dequeue.ts')).registerWorker,
+    edit_task: async () => (await import('./operations/enqueue.ts')).editTask,
+    retry_task: async () => (await import('./operations/status.ts')).retryTask,
+  },
   chores: [lapseOverdueClaims],
-  reactions: { 'decision.resolved': applyAnswerOnSpentTask },
+  reactions: {
+    'decision.resolved': lazy(
+      async () => (await import('./transitions.ts')).applyAnswerOnSpentTask,
+    ),
+  },
   async aroundCall(ctx, call, next) {
     await renewOnCall(ctx, call);
     return next();
   },
   onTick: renewOwnClaims,
   onDisconnect: handBackOwnClaims,
-  briefSections: queueBriefSections,
+  briefSections: lazy(async () => (await import('./brief-sections.ts')).queueBriefSections),
 });

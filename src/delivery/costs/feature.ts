@@ -1,8 +1,12 @@
-import { defineFeature } from '../../engine/feature.ts';
-import { getCost, reportUsage } from './operations.ts';
-import { recordReportedUsage } from './usage.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 
 export const costs = defineFeature({
-  operations: [getCost, reportUsage],
-  reactions: { 'task.completed': recordReportedUsage, 'task.run_failed': recordReportedUsage },
+  operations: {
+    get_cost: async () => (await import('./operations.ts')).getCost,
+    report_usage: async () => (await import('./operations.ts')).reportUsage,
+  },
+  reactions: {
+    'task.completed': lazy(async () => (await import('./usage.ts')).recordReportedUsage),
+    'task.run_failed': lazy(async () => (await import('./usage.ts')).recordReportedUsage),
+  },
 });

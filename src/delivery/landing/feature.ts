@@ -1,11 +1,12 @@
-import { defineFeature } from '../../engine/feature.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 import { closeDeliveredJobs, withholdFurtherTasks } from './jobs.ts';
-import { cleanUp, landWork } from './operations.ts';
-import { refuseUnresolvedConflicts } from './repairs.ts';
 
 export const landing = defineFeature({
-  operations: [landWork, cleanUp],
+  operations: {
+    land_work: async () => (await import('./operations.ts')).landWork,
+    clean_worktrees: async () => (await import('./operations.ts')).cleanUp,
+  },
   reactions: { 'task.landed': closeDeliveredJobs, 'task.requeued': closeDeliveredJobs },
   aroundCall: withholdFurtherTasks,
-  guardCompletion: refuseUnresolvedConflicts,
+  guardCompletion: lazy(async () => (await import('./repairs.ts')).refuseUnresolvedConflicts),
 });

@@ -1,6 +1,10 @@
 import { defineFeature } from '../../engine/feature.ts';
-import { createToken, getCaller, listTokens, revokeToken } from './operations.ts';
 
 export const access = defineFeature({
-  operations: [createToken, listTokens, revokeToken, getCaller],
+  operations: {
+    create_token: async () => (await import('./operations.ts')).createToken,
+    list_tokens: async () => (await import('./operations.ts')).listTokens,
+    revoke_token: async () => (await import('./operations.ts')).revokeToken,
+    get_caller: async () => (await import('./operations.ts')).getCaller,
+  },
 });

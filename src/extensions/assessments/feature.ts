@@ -1,41 +1,42 @@
-import { defineFeature } from '../../engine/feature.ts';
-import { applyVerdict } from './conclusion.ts';
-import {
-  checkAssessmentCompletion,
-  getAggregatedAssessment,
-  getAssessmentStatus,
-  getPendingAssessments,
-  listAssessments,
-} from './operations/read.ts';
-import {
-  markAssessmentFailed,
-  markAssessmentStarted,
-  submitAssessmentResult,
-  takeResultOfHandoff,
-} from './operations/report.ts';
-import { startParallelAssessment } from './operations/start.ts';
-import { refreshDocuments, writeAssessmentDocuments } from './operations/write.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 import { timeOutAssessors } from './progress.ts';
 import { assessorReactions } from './tasks.ts';
 
 export const assessments = defineFeature({
-  operations: [
-    startParallelAssessment,
-    markAssessmentStarted,
-    submitAssessmentResult,
-    markAssessmentFailed,
-    checkAssessmentCompletion,
-    getPendingAssessments,
-    getAggregatedAssessment,
-    getAssessmentStatus,
-    listAssessments,
-    writeAssessmentDocuments,
-  ],
+  operations: {
+    start_parallel_assessment: async () =>
+      (await import('./operations/start.ts')).startParallelAssessment,
+    mark_assessment_started: async () =>
+      (await import('./operations/report.ts')).markAssessmentStarted,
+    submit_assessment_result: async () =>
+      (await import('./operations/report.ts')).submitAssessmentResult,
+    mark_assessment_failed: async () =>
+      (await import('./operations/report.ts')).markAssessmentFailed,
+    check_assessment_completion: async () =>
+      (await import('./operations/read.ts')).checkAssessmentCompletion,
+    get_pending_assessments: async () =>
+      (await import('./operations/read.ts')).getPendingAssessments,
+    get_aggregated_assessment: async () =>
+      (await import('./operations/read.ts')).getAggregatedAssessment,
+    get_assessment_status: async () => (await import('./operations/read.ts')).getAssessmentStatus,
+    list_assessments: async () => (await import('./operations/read.ts')).listAssessments,
+    write_assessment_documents: async () =>
+      (await import('./operations/write.ts')).writeAssessmentDocuments,
+  },
   chores: [timeOutAssessors],
-  reactions: { ...assessorReactions, 'decision.resolved': applyVerdict },
+  reactions: {
+    ...assessorReactions,
+    'decision.resolved': lazy(async () => (await import('./conclusion.ts')).applyVerdict),
+  },
   effects: {
-    'assessment.concluded': refreshDocuments,
-    'assessment.decided': refreshDocuments,
-    'handoff.accepted': takeResultOfHandoff,
+    'assessment.concluded': lazy(
+      async () => (await import('./operations/write.ts')).refreshDocuments,
+    ),
+    'assessment.decided': lazy(
+      async () => (await import('./operations/write.ts')).refreshDocuments,
+    ),
+    'handoff.accepted': lazy(
+      async () => (await import('./operations/report.ts')).takeResultOfHandoff,
+    ),
   },
 });

@@ -1,4 +1,8 @@
 import { defineFeature } from '../../engine/feature.ts';
-import { createBackup, restoreBackup } from './operations.ts';
 
-export const backups = defineFeature({ operations: [createBackup, restoreBackup] });
+export const backups = defineFeature({
+  operations: {
+    create_backup: async () => (await import('./operations.ts')).createBackup,
+    restore_backup: async () => (await import('./operations.ts')).restoreBackup,
+  },
+});

@@ -1,7 +1,5 @@
-import { sql } from 'kysely';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
-import type { Chore } from '../../engine/feature.ts';
 import { hasDied, type Lease, whileRenewing } from '../../engine/leases.ts';
 import { formatDuration, SECOND, within } from '../../kernel/clock.ts';
 import { messageOf } from '../../kernel/errors.ts';
@@ -135,17 +133,13 @@ function isInterrupted(ctx: Context, rollback: RollbackRow, now: number): boolea
   return hasDied(ctx, rollback) || (rollback.expires_at ?? 0) <= now;
 }
 
-/** Due all the while that a rollback runs, as on one machine a death shows before the lease ends. */
-export const escalateInterruptedRollback: Chore = {
-  due: (db) => db.selectFrom('rollbacks').select('id').where('status', '=', sql.lit('in_progress')),
-  async run(ctx) {
-    const seen = await runningRollback(ctx.store);
-    if (!seen || !isInterrupted(ctx, seen, await ctx.store.now())) return;
-    await ctx.write(async (tx) => {
-      const rollback = await runningRollback(tx);
-      if (!rollback || !isInterrupted(ctx, rollback, tx.now)) return;
-      const failure = `Its process on ${rollback.host} died half-way. Check what is deployed.`;
-      await failRollback(tx, rollback, failure);
-    });
-  },
-};
+export async function escalateInterruptedRollback(ctx: Context): Promise<void> {
+  const seen = await runningRollback(ctx.store);
+  if (!seen || !isInterrupted(ctx, seen, await ctx.store.now())) return;
+  await ctx.write(async (tx) => {
+    const rollback = await runningRollback(tx);
+    if (!rollback || !isInterrupted(ctx, rollback, tx.now)) return;
+    const failure = `Its process on ${rollback.host} died half-way. Check what is deployed.`;
+    await failRollback(tx, rollback, failure);
+  });
+}

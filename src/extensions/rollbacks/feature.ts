@@ -1,29 +1,38 @@
-import { defineFeature } from '../../engine/feature.ts';
-import { communicateEnding, documentFindings } from './communication.ts';
-import { carryOut, escalateInterruptedRollback } from './execution.ts';
+import { sql } from 'kysely';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 import { assertCauseRecorded, tickSmokeTest } from './follow-ups.ts';
-import { applyAnswerOnFailure } from './lifecycle.ts';
 import { deliverNotices, dropOldNotices, rollbackBriefSections } from './notices.ts';
-import { getRollback, listRollbacks } from './operations/read.ts';
-import { reportHealth } from './operations/report.ts';
-import { requestRollback } from './operations/request.ts';
-import { updateRollback } from './operations/update.ts';
-import { applyApproval } from './proposals.ts';
 
 export const rollbacks = defineFeature({
-  operations: [reportHealth, requestRollback, updateRollback, getRollback, listRollbacks],
-  chores: [escalateInterruptedRollback, dropOldNotices],
+  operations: {
+    report_health: async () => (await import('./operations/report.ts')).reportHealth,
+    request_rollback: async () => (await import('./operations/request.ts')).requestRollback,
+    update_rollback: async () => (await import('./operations/update.ts')).updateRollback,
+    get_rollback: async () => (await import('./operations/read.ts')).getRollback,
+    list_rollbacks: async () => (await import('./operations/read.ts')).listRollbacks,
+  },
+  chores: [
+    {
+      // Due all the while that a rollback runs, as on one machine a death shows before the lease ends.
+      due: (db) =>
+        db.selectFrom('rollbacks').select('id').where('status', '=', sql.lit('in_progress')),
+      run: lazy(async () => (await import('./execution.ts')).escalateInterruptedRollback),
+    },
+    dropOldNotices,
+  ],
   reactions: {
     async 'decision.resolved'(tx, event) {
+      const { applyApproval } = await import('./proposals.ts');
+      const { applyAnswerOnFailure } = await import('./lifecycle.ts');
       await applyApproval(tx, event);
       await applyAnswerOnFailure(tx, event);
     },
     'task.completed': tickSmokeTest,
   },
   effects: {
-    'rollback.started': carryOut,
-    'rollback.ended': communicateEnding,
-    'rollback.updated': documentFindings,
+    'rollback.started': lazy(async () => (await import('./execution.ts')).carryOut),
+    'rollback.ended': lazy(async () => (await import('./communication.ts')).communicateEnding),
+    'rollback.updated': lazy(async () => (await import('./communication.ts')).documentFindings),
   },
   async aroundCall(ctx, call, next) {
     await deliverNotices(ctx, call);

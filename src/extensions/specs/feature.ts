@@ -1,47 +1,25 @@
-import type { Tx } from '../../engine/context.ts';
-import type { DomainEvent } from '../../engine/events.ts';
-import { defineFeature } from '../../engine/feature.ts';
-import { specSections } from './brief-sections.ts';
-import { guardLockedSpecs } from './drift.ts';
-import {
-  diffSpec,
-  listSpecs,
-  listSpecVersions,
-  lockSpec,
-  removeSpec,
-  restoreSpec,
-  unlockSpec,
-} from './operations/manage.ts';
-import { getSpec } from './operations/read.ts';
-import { ARCHITECTURE_GATE, registerSpec } from './operations/register.ts';
-import { checkSpecs, validateAgainstSpec } from './operations/validate.ts';
-import { allSpecs, setLocked } from './records.ts';
-import { settleRevision } from './revisions.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 
 export const specs = defineFeature({
-  operations: [
-    registerSpec,
-    getSpec,
-    validateAgainstSpec,
-    checkSpecs,
-    listSpecs,
-    listSpecVersions,
-    diffSpec,
-    lockSpec,
-    unlockSpec,
-    restoreSpec,
-    removeSpec,
-  ],
-  reactions: {
-    'decision.resolved': settleRevision,
-    'decision.withdrawn': settleRevision,
-    'gate.approved': lockWithArchitecture,
+  operations: {
+    register_spec: async () => (await import('./operations/register.ts')).registerSpec,
+    get_spec: async () => (await import('./operations/read.ts')).getSpec,
+    validate_against_spec: async () =>
+      (await import('./operations/validate.ts')).validateAgainstSpec,
+    check_specs: async () => (await import('./operations/validate.ts')).checkSpecs,
+    list_specs: async () => (await import('./operations/manage.ts')).listSpecs,
+    list_spec_versions: async () => (await import('./operations/manage.ts')).listSpecVersions,
+    diff_spec: async () => (await import('./operations/manage.ts')).diffSpec,
+    lock_spec: async () => (await import('./operations/manage.ts')).lockSpec,
+    unlock_spec: async () => (await import('./operations/manage.ts')).unlockSpec,
+    restore_spec: async () => (await import('./operations/manage.ts')).restoreSpec,
+    remove_spec: async () => (await import('./operations/manage.ts')).removeSpec,
   },
-  guardCompletion: guardLockedSpecs,
-  briefSections: specSections,
+  reactions: {
+    'decision.resolved': lazy(async () => (await import('./revisions.ts')).settleRevision),
+    'decision.withdrawn': lazy(async () => (await import('./revisions.ts')).settleRevision),
+    'gate.approved': lazy(async () => (await import('./locking.ts')).lockWithArchitecture),
+  },
+  guardCompletion: lazy(async () => (await import('./drift.ts')).guardLockedSpecs),
+  briefSections: lazy(async () => (await import('./brief-sections.ts')).specSections),
 });
-
-async function lockWithArchitecture(tx: Tx, { data }: DomainEvent<'gate.approved'>) {
-  if (data.gate !== ARCHITECTURE_GATE) return;
-  for (const spec of await allSpecs(tx)) await setLocked(tx, spec, true);
-}

@@ -1,4 +1,8 @@
 import { defineFeature } from '../../engine/feature.ts';
-import { exportPlan, importPlan } from './operations.ts';
 
-export const trackers = defineFeature({ operations: [importPlan, exportPlan] });
+export const trackers = defineFeature({
+  operations: {
+    import_plan: async () => (await import('./operations.ts')).importPlan,
+    export_plan: async () => (await import('./operations.ts')).exportPlan,
+  },
+});

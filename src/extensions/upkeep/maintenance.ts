@@ -4,7 +4,6 @@ import { isFinished } from '../../core/lifecycle.ts';
 import { createTasks, titleFrom } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
-import type { Chore } from '../../engine/feature.ts';
 import { name } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { DAY, HOUR, isoTimeOrNull } from '../../kernel/clock.ts';
@@ -89,12 +88,9 @@ async function keepSchedule(ctx: Context, wanted?: string): Promise<string[]> {
   });
 }
 
-export const queueDueMaintenance: Chore = {
-  due: (db, now) => db.selectFrom('schedules').select('name').where('due_at', '<=', now),
-  async run(ctx) {
-    await keepSchedule(ctx);
-  },
-};
+export async function queueDueMaintenance(ctx: Context): Promise<void> {
+  await keepSchedule(ctx);
+}
 
 export async function followGate(
   ctx: Context,

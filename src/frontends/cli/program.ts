@@ -2,7 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { type BatonError, invalid, toBatonError } from '../../kernel/errors.ts';
 import { VERSION } from '../../kernel/version.ts';
 import type { CommandSpec } from './command.ts';
-import { COMMAND_GROUPS } from './commands/index.ts';
+import { type CommandGroup, loadCommands } from './commands/index.ts';
 import { Shell } from './shell.ts';
 import { indent, paragraphs, prose, style } from './terminal.ts';
 
@@ -10,8 +10,12 @@ const INTERRUPTED = 130;
 
 type Action = (spec: CommandSpec, command: Command) => Promise<void>;
 
-/** Only commands for which `isWanted` holds get their flags, as deriving them all is slow. */
-export function buildProgram(isWanted: (name: string) => boolean, action: Action): Command {
+/** Only commands for which `isWanted` holds get their flags, as deriving them is slow. */
+export function buildProgram(
+  groups: CommandGroup[],
+  isWanted: (name: string) => boolean,
+  action: Action,
+): Command {
   const program = new Command('baton')
     .description('A hub for AI coding agents on one repository: one queue, and "done" is checked.')
     .version(VERSION)
@@ -32,7 +36,7 @@ export function buildProgram(isWanted: (name: string) => boolean, action: Action
     for (const subcommand of spec.subcommands ?? []) add(command, subcommand);
     return command;
   };
-  for (const [heading, specs] of Object.entries(COMMAND_GROUPS)) {
+  for (const [heading, specs] of groups) {
     for (const spec of specs) add(program, spec).helpGroup(`${heading}:`);
   }
   return program;
@@ -42,6 +46,7 @@ export function buildProgram(isWanted: (name: string) => boolean, action: Action
 export async function runCli(argv: string[]): Promise<number> {
   let exitCode = 0;
   const program = buildProgram(
+    await loadCommands(commandIn(argv)),
     (name) => argv.includes(name),
     async (spec, command) => {
       exitCode = await runCommand(spec, command);
@@ -59,6 +64,12 @@ export async function runCli(argv: string[]): Promise<number> {
     const message = error.message.replace(/^error: /, '');
     return report(shell, invalid('USAGE', `${message}\nAdd --help to see how to call it.`));
   }
+}
+
+/** The first word after the flags that all commands share. */
+function commandIn([word, ...rest]: string[]): string | undefined {
+  if (word === '--root') return commandIn(rest.slice(1));
+  return word === '--json' || word?.startsWith('--root=') ? commandIn(rest) : word;
 }
 
 async function runCommand(spec: CommandSpec, command: Command): Promise<number> {

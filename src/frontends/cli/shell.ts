@@ -3,7 +3,7 @@ import type { CallerOptions } from '../../engine/caller.ts';
 import type { Connection } from '../../engine/connection.ts';
 import type { Reply } from '../../engine/feature.ts';
 import type { InputOf, Operation, ResultOf } from '../../engine/operation.ts';
-import { connect, localUser } from '../../hub.ts';
+import type { connect } from '../../hub.ts';
 import { ProgressDisplay } from './progress.ts';
 import { prose, style } from './terminal.ts';
 
@@ -33,7 +33,13 @@ export class Shell {
 
   /** The command's one connection. Only the first call's options count. */
   async connection(options: Partial<CallerOptions> = {}): Promise<Connection> {
-    this.#opening ??= connect({
+    this.#opening ??= this.#connect(options);
+    return (await this.#opening).connection;
+  }
+
+  async #connect(options: Partial<CallerOptions>) {
+    const { connect, localUser } = await import('../../hub.ts');
+    return connect({
       root: this.root,
       role: 'admin',
       actor: localUser(),
@@ -42,7 +48,6 @@ export class Shell {
       detach: (args) => this.#detach(args),
       ...options,
     });
-    return (await this.#opening).connection;
   }
 
   call<Op extends Operation>(operation: Op, input: InputOf<Op>): Promise<ResultOf<Op>> {

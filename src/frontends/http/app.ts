@@ -7,7 +7,7 @@ import { streamSSE } from 'hono/streaming';
 import type { Logger } from 'pino';
 import type { Operation } from '../../engine/operation.ts';
 import { reportHealth } from '../../extensions/rollbacks/api.ts';
-import { OPERATIONS } from '../../hub.ts';
+import { loadAllOperations, loadOperation, OPERATION_NAMES } from '../../hub.ts';
 import { SECOND, within } from '../../kernel/clock.ts';
 import { decodeText } from '../../kernel/decode.ts';
 import { parseJson } from '../../kernel/documents.ts';
@@ -77,13 +77,13 @@ export function createApp(services: Services): Hono<Env> {
   app.get('/metrics', withToken, () => metrics.scrape());
 
   let api: object | undefined;
-  app.get('/openapi.json', (c) => {
-    api ??= describeApi(OPERATIONS);
+  app.get('/openapi.json', async (c) => {
+    api ??= describeApi(await loadAllOperations());
     return c.json(api);
   });
 
   app.all('/api/:name', withToken, limitBody, async (c) => {
-    const operation = findOperation(c.req.param('name'));
+    const operation = await findOperation(c.req.param('name'));
     if (c.req.method !== 'POST') {
       throw invalid('METHOD_NOT_ALLOWED', `Call ${operation.name} with POST and a JSON object.`);
     }
@@ -183,11 +183,9 @@ function callerOf(c: Context<Env>): RemoteCaller {
   return { role, actor: name, tokenId: id, workerId, maxWaitMs: MCP_CALLER.maxWaitMs };
 }
 
-function findOperation(name: string): Operation {
-  const operation = OPERATIONS.find((candidate) => candidate.name === name);
-  if (operation) return operation;
-  const names = OPERATIONS.map((candidate) => candidate.name);
-  const advice = didYouMean(name, names) || ' /openapi.json lists them.';
+function findOperation(name: string): Promise<Operation> {
+  if (OPERATION_NAMES.includes(name)) return loadOperation(name);
+  const advice = didYouMean(name, OPERATION_NAMES) || ' /openapi.json lists them.';
   throw missing('UNKNOWN_OPERATION', `There is no operation "${clip(name, 100)}".${advice}`);
 }
 

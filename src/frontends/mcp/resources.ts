@@ -7,14 +7,11 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Connection } from '../../engine/connection.ts';
 import type { Reply } from '../../engine/feature.ts';
-import type { Operation } from '../../engine/operation.ts';
-import { getSpec, listSpecs } from '../../extensions/specs/api.ts';
+import type { AnyOperation } from '../../hub.ts';
 import { toBatonError } from '../../kernel/errors.ts';
-import { getDashboard } from '../../records/journal/api.ts';
-import { getStatus } from '../../views/overview/api.ts';
 
 interface Reading {
-  operation: Operation;
+  operation: AnyOperation['name'];
   input?: object;
   mimeType: string;
   /** Default: the whole reply, as JSON. */
@@ -24,13 +21,13 @@ interface Reading {
 const JSON_TYPE = 'application/json';
 
 const RESOURCES: Record<string, Reading> = {
-  status: { operation: getStatus, mimeType: JSON_TYPE },
+  status: { operation: 'get_status', mimeType: JSON_TYPE },
   dashboard: {
-    operation: getDashboard,
+    operation: 'get_dashboard',
     mimeType: 'text/markdown',
     textOf: ({ text }) => `${text}`,
   },
-  specs: { operation: listSpecs, mimeType: JSON_TYPE },
+  specs: { operation: 'list_specs', mimeType: JSON_TYPE },
 };
 
 const SPEC = {
@@ -40,13 +37,21 @@ const SPEC = {
   mimeType: JSON_TYPE,
 };
 
+async function loadOperation(name: Reading['operation']) {
+  return (await import('../../hub.ts')).loadOperation(name);
+}
+
 function readingOf(uri: string): Reading | undefined {
   const fixed = Object.entries(RESOURCES).find(([name]) => uri === `baton://${name}`);
   if (fixed) return fixed[1];
   const [, name, query] = /^baton:\/\/specs\/([^/?]+)(?:\?(.*))?$/.exec(uri) ?? [];
   if (name === undefined) return undefined;
   const { path, offset } = Object.fromEntries(new URLSearchParams(query));
-  return { operation: getSpec, input: { name: decode(name), path, offset }, mimeType: JSON_TYPE };
+  return {
+    operation: 'get_spec',
+    input: { name: decode(name), path, offset },
+    mimeType: JSON_TYPE,
+  };
 }
 
 /** Listing needs no workspace, as clients do it at every start, wherever they are. */
@@ -54,13 +59,15 @@ export function serveResources(
   server: Server,
   connection: () => Promise<Pick<Connection, 'dispatch'>>,
 ): void {
-  server.setRequestHandler('resources/list', () => ({
-    resources: Object.entries(RESOURCES).map(([name, { operation, mimeType }]) => ({
-      uri: `baton://${name}`,
-      name,
-      description: operation.description,
-      mimeType,
-    })),
+  server.setRequestHandler('resources/list', async () => ({
+    resources: await Promise.all(
+      Object.entries(RESOURCES).map(async ([name, { operation, mimeType }]) => ({
+        uri: `baton://${name}`,
+        name,
+        description: (await loadOperation(operation)).description,
+        mimeType,
+      })),
+    ),
   }));
   server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: [SPEC] }));
   server.setRequestHandler('resources/read', async ({ params: { uri } }) => {
@@ -68,7 +75,7 @@ export function serveResources(
     if (!reading) throw new ResourceNotFoundError(uri);
     const { input, mimeType, textOf = JSON.stringify } = reading;
     // To look at a resource is not to call a tool, and is counted for no session.
-    const { tool: _tool, ...operation } = reading.operation;
+    const { tool: _tool, ...operation } = await loadOperation(reading.operation);
     try {
       const reply = await (await connection()).dispatch(operation, input, { isUncut: true });
       return { contents: [{ uri, mimeType, text: textOf(reply) }] };

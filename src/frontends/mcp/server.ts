@@ -1,6 +1,5 @@
 import { type CallToolResult, Server } from '@modelcontextprotocol/server';
 import type { Connection } from '../../engine/connection.ts';
-import { requireOperation } from '../../hub.ts';
 import { SECOND } from '../../kernel/clock.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { VERSION } from '../../kernel/version.ts';
@@ -8,7 +7,7 @@ import { instructions } from './instructions.ts';
 import { servePrompts } from './prompts.ts';
 import { serveResources } from './resources.ts';
 import { TOOL_LISTS } from './tool-lists.ts';
-import { errorReply, type ToolSet, toolsIn } from './tools.ts';
+import { errorReply, loadTool, type ToolSet } from './tools.ts';
 
 /** What MCP clients can bear: the shortest call time-out among them is 60 seconds. */
 export const MCP_CALLER = {
@@ -33,7 +32,6 @@ export interface McpOptions {
  */
 export function createMcpServer(options: McpOptions): Server {
   const { tools, connection, conversationOf, remote = false } = options;
-  const operations = toolsIn(tools);
   const server = new Server(
     { name: 'baton', version: VERSION },
     { capabilities: { tools: {}, prompts: {}, resources: {} }, instructions: instructions(remote) },
@@ -44,7 +42,7 @@ export function createMcpServer(options: McpOptions): Server {
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const sessionId = mcpReq._meta?.sessionId;
     try {
-      const operation = requireOperation(params.name, operations);
+      const operation = await loadTool(params.name, tools);
       const reply = await (await connection()).dispatch(operation, params.arguments, {
         signal: mcpReq.signal,
         clientSessionId:

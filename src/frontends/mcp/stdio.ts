@@ -1,9 +1,8 @@
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { takeAnnouncement } from '../../clients/api.ts';
 import type { WorkspaceOptions } from '../../engine/workspace.ts';
-import { connect } from '../../hub.ts';
+import type { connect } from '../../hub.ts';
 import { LIMITS } from '../../kernel/limits.ts';
-import { stopNurseryGrowing } from './footprint.ts';
 import { createMcpServer, MCP_CALLER } from './server.ts';
 import type { ToolSet } from './tools.ts';
 
@@ -17,7 +16,10 @@ export async function serveMcpOnStdio(
   const onWarning = (message: string) => process.stderr.write(`baton: ${message}\n`);
   let opening: ReturnType<typeof connect> | undefined;
   const connection = async () => {
-    opening ??= connect({ ...options, ...MCP_CALLER, role: 'agent', holder: 'server', onWarning });
+    // The handshake and the tool list need no hub, so it loads with the first call.
+    opening ??= import('../../hub.ts').then(({ connect }) =>
+      connect({ ...options, ...MCP_CALLER, role: 'agent', holder: 'server', onWarning }),
+    );
     try {
       return (await opening).connection;
     } catch (error) {
@@ -44,7 +46,6 @@ export async function serveMcpOnStdio(
       onerror: (error) => onWarning(error.message),
     },
   );
-  setTimeout(stopNurseryGrowing, 100).unref();
   await new Promise((resolve) => {
     const closeServer = transport.onclose;
     transport.onclose = () => resolve(closeServer?.());

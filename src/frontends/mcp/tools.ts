@@ -1,48 +1,16 @@
 import type { Operation } from '../../engine/operation.ts';
 import { fitReply } from '../../engine/replies.ts';
-import { OPERATIONS } from '../../hub.ts';
 import { toBatonError } from '../../kernel/errors.ts';
-import { inputJsonSchema, type JsonSchema } from '../../kernel/json-schema.ts';
 import { LIMITS } from '../../kernel/limits.ts';
+import { TOOL_LISTS } from './tool-lists.ts';
 
 export const TOOL_SETS = ['all', 'worker'] as const;
 export type ToolSet = (typeof TOOL_SETS)[number];
 
-export function toolsIn(set: ToolSet): Operation[] {
-  return OPERATIONS.filter(({ tool }) => tool === 'worker' || tool === set);
-}
-
-export function describeTool({ name, description, input, role }: Operation) {
-  return {
-    name,
-    description,
-    inputSchema: { properties: {}, ...advertise(inputJsonSchema(input)), type: 'object' as const },
-    ...(role === 'viewer' && { annotations: { readOnlyHint: true } }),
-  };
-}
-
-type Advertised = { [keyword: string]: string | string[] | Advertised };
-
-/**
- * The subset of JSON Schema that every client accepts, in as few tokens as will do: types, enums and
- * what is required. Bounds are left to Baton's own errors, which can explain them.
- */
-function advertise(declared: JsonSchema): Advertised {
-  const schema = { ...declared.anyOf?.find(({ type }) => type !== 'null'), ...declared };
-  const type = [schema.type ?? 'string'].flat().find((name) => name !== 'null') ?? 'string';
-  const listed = Object.entries(schema.properties ?? {}).filter(([, field]) => !field.unlisted);
-  const required = schema.required?.filter((name) => listed.some(([key]) => key === name));
-  const isDetailed = listed.length > 0 && !schema.opaque;
-  return {
-    type,
-    ...(schema.hint && { description: schema.hint }),
-    ...(schema.enum && type === 'string' && { enum: schema.enum.map(String) }),
-    ...(type === 'array' && { items: advertise(schema.items ?? {}) }),
-    ...(isDetailed && {
-      properties: Object.fromEntries(listed.map(([name, field]) => [name, advertise(field)])),
-    }),
-    ...(isDetailed && required?.length && { required }),
-  };
+export async function loadTool(name: string, set: ToolSet): Promise<Operation> {
+  const names = TOOL_LISTS[set].map((tool) => tool.name);
+  const { loadOperation } = await import('../../hub.ts');
+  return loadOperation(name, names);
 }
 
 /** A failure as a tool reports it, within the size of any other result. */

@@ -1,21 +1,6 @@
 import type { Context } from '../../engine/context.ts';
-import { defineFeature } from '../../engine/feature.ts';
-import { branchBriefSections } from './branches/brief-sections.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 import { logsOwedOn, oweLog } from './logs/records.ts';
-import {
-  checkBudget,
-  guardDashboard,
-  runMergeDriver,
-  writeWorkflow,
-} from './operations/enforcement.ts';
-import {
-  getDashboard,
-  getSessionLog,
-  lintLogs,
-  pruneHandoffs,
-  undoMigration,
-  writeDashboard,
-} from './operations/tiers.ts';
 import { mayChangeFiles, noteReadingCall } from './reading-calls.ts';
 
 /** A log that could not be written as its session ended is written when the next one starts or ends. */
@@ -28,18 +13,18 @@ async function writeOwedLogs(ctx: Context): Promise<void> {
 }
 
 export const journal = defineFeature({
-  operations: [
-    getSessionLog,
-    lintLogs,
-    pruneHandoffs,
-    getDashboard,
-    writeDashboard,
-    undoMigration,
-    checkBudget,
-    guardDashboard,
-    runMergeDriver,
-    writeWorkflow,
-  ],
+  operations: {
+    get_session_log: async () => (await import('./operations/tiers.ts')).getSessionLog,
+    lint_logs: async () => (await import('./operations/tiers.ts')).lintLogs,
+    prune_handoffs: async () => (await import('./operations/tiers.ts')).pruneHandoffs,
+    get_dashboard: async () => (await import('./operations/tiers.ts')).getDashboard,
+    write_dashboard: async () => (await import('./operations/tiers.ts')).writeDashboard,
+    undo_migration: async () => (await import('./operations/tiers.ts')).undoMigration,
+    check_budget: async () => (await import('./operations/enforcement.ts')).checkBudget,
+    guard_dashboard: async () => (await import('./operations/enforcement.ts')).guardDashboard,
+    run_merge_driver: async () => (await import('./operations/enforcement.ts')).runMergeDriver,
+    write_workflow: async () => (await import('./operations/enforcement.ts')).writeWorkflow,
+  },
   aroundCall: noteReadingCall,
   reactions: { 'session.ended': oweLog },
   effects: {
@@ -52,5 +37,7 @@ export const journal = defineFeature({
       );
     },
   },
-  briefSections: branchBriefSections,
+  briefSections: lazy(
+    async () => (await import('./branches/brief-sections.ts')).branchBriefSections,
+  ),
 });

@@ -3,7 +3,6 @@ import type { Context } from '../../engine/context.ts';
 import { defineFeature } from '../../engine/feature.ts';
 import { OWN_PATHS } from '../../repo/own-files.ts';
 import { mayChangeFiles, readIn, words } from '../journal/api.ts';
-import { compressStatusFile, writeStatusFile } from './operations.ts';
 import { isKeptByBaton } from './own-sections.ts';
 import { statusCheckout } from './place.ts';
 
@@ -23,7 +22,10 @@ async function keepFresh(ctx: Context, endedPhase?: () => Promise<string | null 
 const refresh = (ctx: Context) => keepFresh(ctx);
 
 export const statusFile = defineFeature({
-  operations: [writeStatusFile, compressStatusFile],
+  operations: {
+    write_status_file: async () => (await import('./operations.ts')).writeStatusFile,
+    compress_status_file: async () => (await import('./operations.ts')).compressStatusFile,
+  },
   effects: {
     'handoff.accepted': (ctx, { data }) =>
       keepFresh(ctx, async () => {

@@ -1,11 +1,13 @@
 import { defineFeature } from '../../engine/feature.ts';
-import { getTimeline, listAttempts } from './attempts.ts';
-import { getDiff } from './diff.ts';
-import { getDigest } from './digest.ts';
-import { getLane } from './lanes.ts';
-import { getTrends } from './trends.ts';
 
 /** The views that the web page needs and a terminal does not. They only read. */
 export const board = defineFeature({
-  operations: [getLane, getTimeline, listAttempts, getDiff, getDigest, getTrends],
+  operations: {
+    get_lane: async () => (await import('./lanes.ts')).getLane,
+    get_timeline: async () => (await import('./attempts.ts')).getTimeline,
+    list_attempts: async () => (await import('./attempts.ts')).listAttempts,
+    get_diff: async () => (await import('./diff.ts')).getDiff,
+    get_digest: async () => (await import('./digest.ts')).getDigest,
+    get_trends: async () => (await import('./trends.ts')).getTrends,
+  },
 });

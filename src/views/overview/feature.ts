@@ -1,6 +1,9 @@
 import { defineFeature } from '../../engine/feature.ts';
-import { getGraph } from './graph.ts';
-import { listEvents } from './history.ts';
-import { getStatus } from './status.ts';
 
-export const overview = defineFeature({ operations: [getStatus, getGraph, listEvents] });
+export const overview = defineFeature({
+  operations: {
+    get_status: async () => (await import('./status.ts')).getStatus,
+    get_graph: async () => (await import('./graph.ts')).getGraph,
+    list_events: async () => (await import('./history.ts')).listEvents,
+  },
+});

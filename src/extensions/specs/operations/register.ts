@@ -8,13 +8,11 @@ import { defineOperation } from '../../../engine/operation.ts';
 import { invalidArgument, refused } from '../../../kernel/errors.ts';
 import { fromJson } from '../../../store/json.ts';
 import type { SpecRow } from '../../../store/schema/specs.ts';
+import { ARCHITECTURE_GATE } from '../locking.ts';
 import { allSpecs, putInForce, requireSpec, requireVersion, setLocked } from '../records.ts';
 import { type Draft, nameFor, readDraft, storeVersion } from '../registration.ts';
 import { diffFiles, proposeRevision, withdrawProposal } from '../revisions.ts';
 import { specType, specView, viewSpec } from '../views.ts';
-
-/** The gate whose approval locks the specs. */
-export const ARCHITECTURE_GATE = 'G3';
 
 export const registerSpec = defineOperation({
   name: 'register_spec',

@@ -16,14 +16,13 @@ import {
 import { compressStatusFile } from '../../../records/status-file/api.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
 import { indent, lines, paragraphs, prose, style, table } from '../terminal.ts';
-import { handoff, validateHandoff } from './handoff.ts';
 
 /** People type a path from the folder that they are in; operations read one from the worktree's top. */
 function fromHere({ path, ...input }: Record<string, unknown>) {
   return typeof path === 'string' ? { ...input, path: toPath(path) } : input;
 }
 
-const budget = operationCommand({
+export const budget = operationCommand({
   name: 'budget',
   examples: ['baton budget', 'baton budget .agents/handoffs/feature/login'],
   operation: checkBudget,
@@ -37,7 +36,7 @@ const budget = operationCommand({
   isNo: ({ ok }) => !ok,
 });
 
-const guard = operationCommand({
+export const guard = operationCommand({
   name: 'guard',
   examples: ['baton guard --base origin/main', 'baton guard --staged'],
   operation: guardDashboard,
@@ -55,7 +54,7 @@ const guard = operationCommand({
   isNo: ({ ok }) => !ok,
 });
 
-const lint = operationCommand({
+export const lint = operationCommand({
   name: 'lint-logs',
   examples: ['baton lint-logs', 'baton lint-logs .agents/sessions/2025-03-04-session-07.md'],
   operation: lintLogs,
@@ -94,7 +93,7 @@ function renderPublication({ path, tokens, changed, archive }: Publication): str
   );
 }
 
-const dashboard: CommandSpec = {
+export const dashboard: CommandSpec = {
   name: 'dashboard',
   summary: 'Generate .agents/HANDOFF.md on the default branch.',
   examples: ['baton dashboard', 'baton dashboard --print'],
@@ -109,7 +108,7 @@ const dashboard: CommandSpec = {
   },
 };
 
-const migrate: CommandSpec = {
+export const migrate: CommandSpec = {
   name: 'migrate',
   summary: 'Archive a hand-written .agents/HANDOFF.md, and put the dashboard in its place.',
   examples: ['baton migrate', 'baton migrate --undo'],
@@ -129,7 +128,7 @@ const migrate: CommandSpec = {
   },
 };
 
-const compress = operationCommand({
+export const compress = operationCommand({
   name: 'compress',
   examples: ['baton compress', 'baton compress notes/STATUS.md --if-needed'],
   operation: compressStatusFile,
@@ -142,7 +141,7 @@ const compress = operationCommand({
       : `Nothing in ${oneLine(path)} (${plural(length, 'line')}) is due for the archive.`,
 });
 
-const prune = operationCommand({
+export const prune = operationCommand({
   name: 'prune',
   examples: ['baton prune', 'baton prune --dry-run'],
   operation: pruneHandoffs,
@@ -162,7 +161,7 @@ const prune = operationCommand({
   },
 });
 
-const workflow = operationCommand({
+export const workflow = operationCommand({
   name: 'workflow',
   examples: ['baton workflow'],
   operation: writeWorkflow,
@@ -170,24 +169,10 @@ const workflow = operationCommand({
     `Wrote ${path}. Set the repository variable BATON_PACKAGE to Baton's git URL, then commit the file.`,
 });
 
-const mergeDriver = operationCommand({
+export const mergeDriver = operationCommand({
   name: 'merge-driver',
   examples: ['baton merge-driver handoff-aggregate base.md ours.md theirs.md'],
   operation: runMergeDriver,
   arguments: { '<driver>': 'driver', '<base>': 'base', '<ours>': 'ours', '<theirs>': 'theirs' },
   render: () => '',
 });
-
-export const journalCommands: CommandSpec[] = [
-  handoff,
-  validateHandoff,
-  lint,
-  dashboard,
-  prune,
-  budget,
-  guard,
-  migrate,
-  compress,
-  workflow,
-  mergeDriver,
-];

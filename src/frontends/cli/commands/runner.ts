@@ -1,6 +1,6 @@
 import { runRequest } from '../../../runner/api.ts';
 import { type CommandSpec, schemaFlags } from '../command.ts';
-import { clean, INTEGRATION_FLAGS, land } from './landing.ts';
+import { INTEGRATION_FLAGS } from './landing.ts';
 
 const runFlags = schemaFlags(runRequest, {
   flags: {
@@ -18,7 +18,7 @@ const runFlags = schemaFlags(runRequest, {
   },
 });
 
-const run: CommandSpec = {
+export const run: CommandSpec = {
   name: 'run',
   summary: 'Launch agents on the queue, each in its own worktree, and land what passes the checks.',
   examples: [
@@ -36,5 +36,3 @@ const run: CommandSpec = {
     });
   },
 };
-
-export const runnerCommands: CommandSpec[] = [run, land, clean];

@@ -25,7 +25,7 @@ function wholeNumberUpTo(most: number) {
   };
 }
 
-const serve: CommandSpec = {
+export const serve: CommandSpec = {
   name: 'serve',
   summary: 'Serve the web page, the JSON API and MCP over HTTP.',
   examples: [
@@ -117,7 +117,7 @@ const revoke = operationCommand({
   render: ({ token_id, name }) => `Revoked ${style.bold(token_id)} (${oneLine(name)}).`,
 });
 
-const token: CommandSpec = {
+export const token: CommandSpec = {
   ...list,
   name: 'token',
   summary: 'Make, list and revoke the tokens that `baton serve` asks for.',
@@ -125,5 +125,3 @@ const token: CommandSpec = {
   configure: undefined,
   subcommands: [create, list, revoke],
 };
-
-export const serverCommands: CommandSpec[] = [serve, token];

@@ -27,7 +27,7 @@ import {
 
 const DRY_RUN = ['--dry-run', 'Show the changes as a diff, and make none.'] as const;
 
-const init: CommandSpec = {
+export const init: CommandSpec = {
   name: 'init',
   summary: "Connect this repository's coding clients to Baton, and find its checks.",
   examples: ['baton init', 'baton init --clients claude,codex --dry-run'],
@@ -52,7 +52,7 @@ const init: CommandSpec = {
   },
 };
 
-const doctor: CommandSpec = {
+export const doctor: CommandSpec = {
   name: 'doctor',
   summary:
     'Try the server, the hooks, the database and the checks, and say how to mend what fails.',
@@ -73,7 +73,7 @@ const doctor: CommandSpec = {
   },
 };
 
-const uninstall: CommandSpec = {
+export const uninstall: CommandSpec = {
   name: 'uninstall',
   summary: 'Take back what init changed. The queue, the logs and edited settings are kept.',
   examples: ['baton uninstall --dry-run', 'baton uninstall'],
@@ -105,8 +105,6 @@ export const hook: CommandSpec = {
     await serveHook(command.processedArgs[0], shell.root);
   },
 };
-
-export const setupCommands: CommandSpec[] = [init, doctor, uninstall];
 
 function describeInit(report: InitReport): string {
   const approvals = report.clients.map(({ title, approval }) => `${title}: ${approval}`);

@@ -1,8 +1,7 @@
 import { Option } from 'commander';
-import { requireOperation } from '../../../hub.ts';
 import { parseJson } from '../../../kernel/documents.ts';
 import { LIMITS } from '../../../kernel/limits.ts';
-import { errorReply, TOOL_SETS, type ToolSet, toolsIn } from '../../mcp/tools.ts';
+import { errorReply, loadTool, TOOL_SETS, type ToolSet } from '../../mcp/tools.ts';
 import type { CommandSpec } from '../command.ts';
 import { readStandardInput } from '../standard-input.ts';
 
@@ -37,7 +36,7 @@ export const call: CommandSpec = {
   async run(shell, command) {
     const [tool, json]: string[] = command.processedArgs;
     try {
-      const operation = requireOperation(tool ?? '', toolsIn('all'));
+      const operation = await loadTool(tool ?? '', 'all');
       const input = await parseJson(
         json === '-' ? await readStandardInput() : (json ?? ''),
         'The argument',
