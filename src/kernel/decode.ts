@@ -1,9 +1,15 @@
-import { isAscii, isUtf8 } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
+import { createRequire } from 'node:module';
 import { TextDecoder } from 'node:util';
+import type * as SingleByte from '@exodus/bytes/single-byte.js';
+import type * as Chardet from 'jschardet';
 import { invalid } from './errors.ts';
 
-/** What Windows-1252 puts at 0x80 to 0x9F. Some Node 20 releases decode that label as Latin-1. */
-const WINDOWS_1252 = '€\u0081‚ƒ„…†‡ˆ‰Š‹Œ\u008dŽ\u008f\u0090‘’“”•–—˜™š›œ\u009džŸ';
+// The detector takes a tenth of a second to load, and UTF-8 needs neither of these.
+const load = createRequire(import.meta.url);
+const chardet = (): typeof Chardet => load('jschardet');
+// Some Node 20 releases decode Windows-1252 as Latin-1, and none can encode it.
+const singleByte = (): typeof SingleByte => load('@exodus/bytes/single-byte.js');
 
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be' | 'windows-1252';
 
@@ -43,7 +49,8 @@ export async function* decodeLines(chunks: AsyncIterable<Uint8Array>, name: stri
   let encoding: Encoding | undefined;
   let decoder: TextDecoder | undefined;
   const decode = (chunk?: Uint8Array) => {
-    encoding ??= guessUnicodeEncoding(chunk ?? new Uint8Array());
+    // The first chunk may end inside a character, so only a NUL is a reason to doubt UTF-8.
+    encoding ??= chunk?.includes(0) ? detectEncoding(chunk) : 'utf-8';
     decoder ??= new TextDecoder(encoding, { fatal: true });
     try {
       return decoder.decode(chunk, { stream: chunk !== undefined });
@@ -68,43 +75,33 @@ export function encodeLike(original: Omit<DecodedText, 'text'>, text: string): U
   const raw = (original.byteOrderMark ? '\ufeff' : '') + text.replaceAll('\n', original.lineEnd);
   if (original.encoding === 'utf-16le') return Buffer.from(raw, 'utf16le');
   if (original.encoding === 'utf-16be') return Buffer.from(raw, 'utf16le').swap16();
-  if (original.encoding === 'windows-1252') {
-    const narrow = raw.replace(/[\u0100-\uffff]/g, (character) => {
-      const position = WINDOWS_1252.indexOf(character);
-      return position === -1 ? character : String.fromCharCode(0x80 + position);
-    });
+  try {
+    if (original.encoding === 'windows-1252')
+      return Buffer.from(singleByte().windows1252fromString(raw));
+  } catch {
     // Text that the old encoding cannot hold moves the file to UTF-8, rather than being lost.
-    if (!/[\u0100-\uffff]/.test(narrow)) return Buffer.from(narrow, 'latin1');
   }
   return Buffer.from(raw, 'utf8');
 }
 
+function detectEncoding(bytes: Uint8Array): Encoding {
+  if (isUtf8(bytes) && !bytes.includes(0)) return 'utf-8';
+  const detectEncodings = ['UTF-16', 'UTF-16LE', 'UTF-16BE', 'windows-1252'];
+  const { encoding } = chardet().detect(bytes, { detectEncodings });
+  if (!encoding?.toLowerCase().startsWith('utf-16')) return 'windows-1252';
+  return encoding === 'utf-16-be' || bytes[0] === 0xfe ? 'utf-16be' : 'utf-16le';
+}
+
 function decodeBytes(bytes: Uint8Array, name: string): { raw: string; encoding: Encoding } {
-  const encoding = guessUnicodeEncoding(bytes);
-  if (encoding === 'utf-8' && !isUtf8(bytes)) return decodeByLine(Buffer.from(bytes));
+  const encoding = detectEncoding(bytes);
+  if (encoding === 'windows-1252')
+    return { raw: singleByte().windows1252toString(bytes), encoding };
   try {
     const raw = new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
     return { raw, encoding };
   } catch {
     throw brokenText(name, encoding);
   }
-}
-
-/** One line that an old Windows program appended must not garble the UTF-8 before it. */
-function decodeByLine(bytes: Buffer): { raw: string; encoding: Encoding } {
-  let encoding: Encoding = 'windows-1252';
-  const raw = bytes.toString('latin1').replace(/^\xef\xbb\xbf|[^\n]+/g, (narrow) => {
-    const line = Buffer.from(narrow, 'latin1');
-    if (isAscii(line)) return narrow;
-    if (!isUtf8(line)) {
-      return narrow.replace(/[\x80-\x9f]/g, (byte) =>
-        WINDOWS_1252.charAt(byte.charCodeAt(0) - 0x80),
-      );
-    }
-    encoding = 'utf-8';
-    return line.toString();
-  });
-  return { raw, encoding };
 }
 
 function notText(name: string, start: string) {
@@ -118,13 +115,4 @@ function notText(name: string, start: string) {
 function brokenText(name: string, encoding: Encoding) {
   const problem = `is not whole ${encoding.toUpperCase()} text, and may have been cut short`;
   return invalid('NOT_TEXT', `${name} ${problem}. Save it again as UTF-8.`);
-}
-
-function guessUnicodeEncoding([first, second, third, fourth]: Uint8Array): Encoding {
-  if (first === 0xff && second === 0xfe) return 'utf-16le';
-  if (first === 0xfe && second === 0xff) return 'utf-16be';
-  // With no mark, UTF-16 shows itself by the empty half of its first two ASCII characters.
-  if (first && third && second === 0 && fourth === 0) return 'utf-16le';
-  if (second && fourth && first === 0 && third === 0) return 'utf-16be';
-  return 'utf-8';
 }

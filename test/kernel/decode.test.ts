@@ -36,9 +36,11 @@ test('every kind of line end becomes a line feed', () => {
   expect(decodeText(Buffer.from('a\rb\r\nc\n'), 'file').text).toBe('a\nb\nc\n');
 });
 
-test('a line in Windows-1252 does not garble the UTF-8 before it', () => {
-  const bytes = Buffer.concat([Buffer.from('日本語\n'), WINDOWS_1252]);
-  expect(decodeText(bytes, 'file').text).toBe(`日本語\n${TEXT}`);
+test('a file that mixes encodings is read as Windows-1252, and loses no byte when it is written', () => {
+  const bytes = Buffer.concat([Buffer.from('あ”\n'), WINDOWS_1252]);
+  const decoded = decodeText(bytes, 'file');
+  expect(decoded).toMatchObject({ encoding: 'windows-1252', text: expect.stringContaining(TEXT) });
+  expect(encodeLike(decoded, decoded.text)).toEqual(bytes);
 });
 
 test('text that Windows-1252 cannot hold moves the file to UTF-8', () => {
