@@ -95,6 +95,13 @@ export class Store implements Reader {
     if (version > this.#migrations.length) throw schemaTooNew(version, this.#migrations.length);
   }
 
+  /** Makes a write that changes nothing, and throws if even that fails. */
+  async assertWritable(): Promise<void> {
+    await this.transact('exclusive', ({ execute }) =>
+      execute('update schema_version set version = version', []),
+    );
+  }
+
   async close(): Promise<void> {
     const engine = await this.#opening?.catch(() => undefined);
     this.#opening = undefined;

@@ -3,7 +3,7 @@ import { messageOf } from '../../kernel/errors.ts';
 import { readTextIfPresent } from '../../kernel/files.ts';
 import { clip, oneLine } from '../../kernel/text.ts';
 import { runCommand } from '../../repo/commands.ts';
-import type { Finding } from '../../repo/setup/changes.ts';
+import type { SetupFinding } from '../../repo/setup/changes.ts';
 import type { Client, HookEntries, ServerEntry } from '../client.ts';
 import { instructionsIn } from '../config/instructions.ts';
 import { HOOK_TIMEOUT, PROBE } from '../hooks/event.ts';
@@ -20,7 +20,7 @@ export class ClientExaminer {
     this.#root = root;
   }
 
-  async examine(client: Client): Promise<Finding[]> {
+  async examine(client: Client): Promise<SetupFinding[]> {
     const { server, hooks, instructions } = client.files(this.#root, launcherFor(this.#root));
     const again = `Run \`baton init --clients ${client.name}\`.`;
     const examinations = {
@@ -28,7 +28,7 @@ export class ClientExaminer {
       hooks: () => this.#hooks(hooks, again),
       instructions: () => this.#instructions(instructions, again),
     };
-    const findings: Finding[] = [];
+    const findings: SetupFinding[] = [];
     for (const [part, examine] of Object.entries(examinations)) {
       const verdict = await examine().catch((error) =>
         failed(messageOf(error), `Mend the file. ${again}`),

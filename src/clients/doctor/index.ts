@@ -8,7 +8,7 @@ import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
 import { clipStart, oneLine } from '../../kernel/text.ts';
 import { diagnoseGit } from '../../records/journal/api.ts';
 import { runCommand } from '../../repo/commands.ts';
-import type { Finding } from '../../repo/setup/changes.ts';
+import type { SetupFinding } from '../../repo/setup/changes.ts';
 import { describeLocation } from '../../store/location.ts';
 import type { CheckCommand } from '../../store/schema/queue.ts';
 import { lastHookFailure } from '../hooks/failures.ts';
@@ -23,13 +23,16 @@ export interface DoctorOptions extends Pick<CallOptions, 'signal' | 'onProgress'
 const COMMAND_NOT_FOUND = 127;
 
 /** Tries each part of the set-up for real. One that fails does not hide the state of the others. */
-export async function diagnose(workspace: Workspace, options: DoctorOptions): Promise<Finding[]> {
+export async function diagnose(
+  workspace: Workspace,
+  options: DoctorOptions,
+): Promise<SetupFinding[]> {
   const { root } = workspace.repository;
-  const findings: Finding[] = [];
+  const findings: SetupFinding[] = [];
   const examine = async (
     subject: string,
     remedy: string,
-    work: () => Promise<Diagnosis | Finding[]>,
+    work: () => Promise<Diagnosis | SetupFinding[]>,
   ) => {
     options.onProgress?.({ message: `Examining: ${subject}` });
     const found = await work().catch((error) => failed(messageOf(error), remedy));
@@ -83,9 +86,7 @@ async function examineDatabase(workspace: Workspace): Promise<Diagnosis> {
   const { store } = workspace;
   const location = describeLocation(store.location);
   await workspace.assertOwnDatabase();
-  await store.transact('exclusive', ({ db }) =>
-    sql`update schema_version set version = version`.execute(db),
-  );
+  await store.assertWritable();
   if (store.kind === 'postgres') return ok(`${location} can be read and written`);
   const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(store.db);
   const result = rows[0]?.quick_check;

@@ -1,4 +1,3 @@
-export { maskedText as words } from '../../kernel/markdown.ts';
 export { defaultBranchName, requireDefaultBranch } from './default-branch.ts';
 export { markdownIn, readIn, writeIn } from './files.ts';
 export {

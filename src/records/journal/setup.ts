@@ -6,7 +6,7 @@ import { countTokens } from '../../kernel/tokens.ts';
 import { git } from '../../repo/git.ts';
 import { OWN_PATHS } from '../../repo/own-files.ts';
 import { currentBranch } from '../../repo/repository.ts';
-import type { FileEdit, Finding, SetupPlan } from '../../repo/setup/changes.ts';
+import type { FileEdit, SetupFinding, SetupPlan } from '../../repo/setup/changes.ts';
 import { markedBlock } from '../../repo/setup/marked-block.ts';
 import { surveyHandoffs } from './branches/pruning.ts';
 import { composeDashboard } from './dashboard/publishing.ts';
@@ -95,7 +95,7 @@ export async function planGitRemoval(workspace: Workspace): Promise<SetupPlan> {
 }
 
 /** The git half of `baton doctor`. */
-export async function diagnoseGit(workspace: Workspace): Promise<Finding[]> {
+export async function diagnoseGit(workspace: Workspace): Promise<SetupFinding[]> {
   const { root } = workspace.repository;
   const name = await defaultBranchName(workspace);
   const isOnDefault = (await currentBranch(root)) === name;
@@ -118,11 +118,11 @@ function problem(
   status: 'warning' | 'failed',
   detail: string,
   remedy: string,
-): Finding {
+): SetupFinding {
   return { subject, status, detail, remedy };
 }
 
-async function examineHook({ repository }: Workspace): Promise<Finding> {
+async function examineHook({ repository }: Workspace): Promise<SetupFinding> {
   const subject = 'pre-commit hook';
   const hook = await inspectHook(repository);
   if (hook.kind === 'installable') {
@@ -158,7 +158,7 @@ async function examineHook({ repository }: Workspace): Promise<Finding> {
 }
 
 /** Git is asked which drivers apply, as a later line or another attributes file can overrule ours. */
-async function examineMerging(root: string, name: string): Promise<Finding> {
+async function examineMerging(root: string, name: string): Promise<SetupFinding> {
   const subject = 'merge drivers';
   const samples = [OWN_PATHS.dashboard, `${OWN_PATHS.branchHandoffs}any/branch/handoff.md`];
   const applied = await git(root, ['check-attr', 'merge', '--', ...samples]);
@@ -179,7 +179,7 @@ async function examineMerging(root: string, name: string): Promise<Finding> {
   );
 }
 
-function examineDashboard(root: string, name: string): Finding {
+function examineDashboard(root: string, name: string): SetupFinding {
   const [subject, path] = ['dashboard', OWN_PATHS.dashboard];
   const text = readIn(root, path);
   if (text === undefined)

@@ -1,8 +1,9 @@
 import { findHandoffs, requireHandoff } from '../../agents/handoffs/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { defineFeature } from '../../engine/feature.ts';
+import { maskedText } from '../../kernel/markdown.ts';
 import { OWN_PATHS } from '../../repo/own-files.ts';
-import { mayChangeFiles, readIn, words } from '../journal/api.ts';
+import { mayChangeFiles, readIn } from '../journal/api.ts';
 import { isKeptByBaton } from './own-sections.ts';
 import { statusCheckout } from './place.ts';
 
@@ -14,7 +15,11 @@ async function keepFresh(ctx: Context, endedPhase?: () => Promise<string | null 
     if (root === undefined || !isKeptByBaton(readIn(root, OWN_PATHS.status) ?? '')) return;
     const { refreshStatus } = await import('./refreshing.ts');
     const phase = (await ctx.settings()).journal.compress_on_phase_change && (await endedPhase?.());
-    const { compression } = await refreshStatus(ctx, root, phase ? words(phase, 60) : undefined);
+    const { compression } = await refreshStatus(
+      ctx,
+      root,
+      phase ? maskedText(phase, 60) : undefined,
+    );
     if (compression) ctx.warn(compression.notice);
   });
 }

@@ -34,6 +34,6 @@ export interface SetupPlan {
 }
 
 /** One thing that `baton doctor` looked at. */
-export type Finding =
+export type SetupFinding =
   | { subject: string; status: 'ok'; detail: string }
   | { subject: string; status: 'warning' | 'failed'; detail: string; remedy: string };

@@ -10,7 +10,7 @@ import {
 } from '../../../clients/api.ts';
 import { invalid } from '../../../kernel/errors.ts';
 import { plural } from '../../../kernel/text.ts';
-import type { Finding } from '../../../repo/setup/changes.ts';
+import type { SetupFinding } from '../../../repo/setup/changes.ts';
 import { TOOL_SETS } from '../../mcp/tools.ts';
 import type { CommandSpec } from '../command.ts';
 import {
@@ -150,13 +150,13 @@ function colourDiff(diff: string): string {
     .replace(/^@@.*/gm, style.cyan);
 }
 
-const STATUS_STYLES: Record<Finding['status'], Style> = {
+const STATUS_STYLES: Record<SetupFinding['status'], Style> = {
   ok: style.green,
   warning: style.yellow,
   failed: style.red,
 };
 
-function describeFindings(findings: Finding[]): string {
+function describeFindings(findings: SetupFinding[]): string {
   const width = Math.max(...findings.map(({ subject }) => subject.length));
   const described = findings.map((finding) => {
     const { status, subject, detail } = finding;
@@ -165,7 +165,7 @@ function describeFindings(findings: Finding[]): string {
       ? line
       : lines(line, indent(style.bold(prose(finding.remedy)), width + 11));
   });
-  const count = (status: Finding['status']) =>
+  const count = (status: SetupFinding['status']) =>
     findings.filter((found) => found.status === status).length;
   const total = `${plural(count('failed'), 'failure')}, ${plural(count('warning'), 'warning')}.`;
   return paragraphs(lines(...described), total);
