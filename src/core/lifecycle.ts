@@ -27,6 +27,7 @@ export const UNFINISHED_STATUSES: readonly TaskStatus[] = [
   ...HELD,
   'blocked',
   'escalated',
+  'in_review',
 ];
 
 /** What another tracker can say of a task, and so what an imported task may start as. */
@@ -48,6 +49,9 @@ export const TRANSITIONS = {
   end_checks: rule(['verifying'], 'in_progress', ['baton'], 'returned to its worker'),
   refuse: rule(HELD, 'in_progress', HOLDER, 'refused'),
   complete: rule(HELD, 'complete', HOLDER, 'completed'),
+  hold_for_review: rule(HELD, 'in_review', HOLDER, 'held for review'),
+  approve: rule(['in_review'], 'complete', ANYONE, 'approved'),
+  send_back: rule(['in_review'], 'queued', ANYONE, 'sent back'),
   fail_run: rule(HELD, 'queued', HOLDER, 'failed'),
   fail_last_run: rule(HELD, 'escalated', HOLDER, 'failed'),
   hand_back: rule(HELD, 'queued', HOLDER, 'handed back'),

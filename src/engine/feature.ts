@@ -1,5 +1,13 @@
 import type { Expression } from 'kysely';
-import type { ClaimRow, TaskRow, WorkerRow } from '../store/schema/queue.ts';
+import type {
+  CheckCommand,
+  CheckResult,
+  ClaimRow,
+  TaskProblem,
+  TaskRow,
+  WorkerRow,
+} from '../store/schema/queue.ts';
+import type { Proof, SubmissionRow } from '../store/schema/submissions.ts';
 import type { Db } from '../store/sql.ts';
 import type { Context, Tx } from './context.ts';
 import type { EventHandlers } from './events.ts';
@@ -32,6 +40,11 @@ export interface Feature<Operations = OperationLoaders> {
   onDisconnect?(ctx: Context): Promise<void>;
   /** Throws to refuse a completion before its checks run. That costs the task no attempt. */
   guardCompletion?(ctx: Context, work: FinishedWork): Promise<void>;
+  /**
+   * Runs once a submission's checks have passed, or at once if it has none. It may take as long as
+   * checks do, and is given what the features before it have concluded.
+   */
+  judgeSubmission?(ctx: Context, work: SubmittedWork, soFar: Judgement): Promise<Judgement>;
   briefSections?(ctx: Context, subject: BriefSubject): Promise<BriefSection[]>;
 }
 
@@ -99,6 +112,26 @@ export interface FinishedWork {
   worktree: string | null;
   /** What changed since the claim, from the top of the worktree. */
   files: string[];
+}
+
+export interface SubmittedWork {
+  task: TaskRow;
+  claim: ClaimRow;
+  submission: SubmissionRow;
+  /** The checks that apply to the task, and how each did on the submission. */
+  checks: CheckCommand[];
+  results: CheckResult[];
+  /** Aborts when the verdict is no longer wanted. */
+  signal: AbortSignal;
+}
+
+/** What a feature adds to the verdict on a submission. With nothing in it, the task is complete. */
+export interface Judgement {
+  proof?: Proof;
+  /** The worker keeps the task and hears this. No later feature is asked. */
+  refusal?: { problem: TaskProblem; costsAttempt: boolean };
+  /** Why the task waits for review instead of being complete. */
+  hold?: string;
 }
 
 export interface BriefSubject {

@@ -137,6 +137,7 @@ export class Job {
       conflicts: worktree.conflicts(isFirst),
       setupFailed: this.#setupFailed,
     });
+    const { run } = this.#assignment;
     const attempt = task.attempts + 1;
     Object.assign(this.#assignment, { phase: 'working', attempt, activity: undefined });
     const seconds =
@@ -146,10 +147,11 @@ export class Job {
     try {
       const launch = await launchAgent(ctx, {
         worker: this.#worker,
-        job: this.#row,
+        role: 'worker',
+        worktree: this.#row.worktree,
         prompt,
-        attempt,
-        run: this.#assignment.run,
+        output: { folder: `${task.id}/run-${run}-${claim.id}`, name: `attempt-${attempt}` },
+        env: { BATON_TASK_ID: task.id, BATON_RUN: String(run), BATON_ATTEMPT: String(attempt) },
         baton: this.#scope.baton,
         timeout: seconds * SECOND,
         signal: over.signal,

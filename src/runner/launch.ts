@@ -3,18 +3,20 @@ import { join } from 'node:path';
 import { OutputReader, type RunReport, requireClient } from '../clients/api.ts';
 import type { Context } from '../engine/context.ts';
 import { messageOf } from '../kernel/errors.ts';
+import type { WorkerRole } from '../kernel/settings/runner.ts';
 import { clip, oneLine, shellQuote, tail } from '../kernel/text.ts';
 import { type CommandResult, runCommand } from '../repo/commands.ts';
-import type { JobRow } from '../store/schema/runner.ts';
 import type { Worker } from './roster.ts';
 
 export interface LaunchRequest {
   worker: Worker;
-  job: JobRow;
+  role: WorkerRole;
+  worktree: string;
   prompt: string;
-  /** Counted from 1 within the run of the task. */
-  attempt: number;
-  run: number;
+  /** Where the prompt and the output are kept: `NAME.md` and `NAME.log` in a folder of `outputFolder`. */
+  output: { folder: string; name: string };
+  /** What the role is told in `BATON_*` variables, beyond who and where it is. */
+  env: Record<string, string>;
   /** The words that start this Baton, for the agent's MCP server. */
   baton: string[];
   timeout: number;
@@ -33,21 +35,21 @@ export function outputFolder(ctx: Context): string {
   return join(ctx.repository.stateDir, 'runs');
 }
 
-/** Runs the worker's agent once in the job's worktree, and keeps all that it prints. */
+/** Runs the worker's agent once in a worktree, and keeps all that it prints. */
 export async function launchAgent(ctx: Context, request: LaunchRequest): Promise<Launch> {
-  const { worker, job, attempt, run } = request;
-  const folder = join(outputFolder(ctx), job.task_id, `run-${run}-${job.claim_id}`);
+  const { worker, output } = request;
+  const folder = join(outputFolder(ctx), output.folder);
   // An agent's output may quote anything that it has read.
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const briefFile = join(folder, `attempt-${attempt}.md`);
+  const briefFile = join(folder, `${output.name}.md`);
   writeFileSync(briefFile, request.prompt);
-  const logFile = join(folder, `attempt-${attempt}.log`);
+  const logFile = join(folder, `${output.name}.log`);
   const log = openLog(ctx, logFile);
   const { reader, env, ...program } = programFor(request, folder);
   try {
     const result = await runCommand({
       ...program,
-      folder: job.worktree,
+      folder: request.worktree,
       env: { ...environmentFor(ctx, request), BATON_BRIEF_FILE: briefFile, ...env },
       timeout: request.timeout,
       signal: request.signal,
@@ -68,30 +70,29 @@ export function lastLine(output: string): string {
   return clip(oneLine(tail(output, 2000).trimEnd().split('\n').at(-1) ?? ''), 300);
 }
 
-function programFor({ worker, job, prompt, baton }: LaunchRequest, scratch: string) {
+function programFor({ worker, worktree, prompt, baton }: LaunchRequest, scratch: string) {
   const { agent, exec = '', model, args, skip_permissions } = worker.settings;
   const headless = agent && requireClient(agent).headless;
   if (!headless) return { command: [exec, ...args.map(shellQuote)].join(' '), env: {} };
-  const server = { argv: [...baton, 'mcp', '--tools', 'worker', '--root', job.worktree], env: {} };
+  const server = { argv: [...baton, 'mcp', '--tools', 'worker', '--root', worktree], env: {} };
   const skipPermissions = skip_permissions;
   const { argv, env } = headless.invocation({ server, scratch, model, skipPermissions });
   const command = [...argv, ...args].map(shellQuote).join(' ');
   return { command, env, input: prompt, reader: new OutputReader(headless) };
 }
 
-function environmentFor(ctx: Context, { worker, job, attempt, run }: LaunchRequest) {
+function environmentFor(ctx: Context, { worker, role, worktree, env }: LaunchRequest) {
   const { location } = ctx.store;
   const file = location.kind === 'sqlite' && !location.isDefault ? location.path : undefined;
   return {
     // Some clients believe PWD rather than the folder that they are started in.
-    PWD: job.worktree,
+    PWD: worktree,
     BATON_ROOT: undefined,
     BATON_DB: location.kind === 'postgres' ? location.url : file,
-    BATON_TASK_ID: job.task_id,
+    BATON_ROLE: role,
     BATON_WORKER: worker.id,
-    BATON_WORKTREE: job.worktree,
-    BATON_ATTEMPT: String(attempt),
-    BATON_RUN: String(run),
+    BATON_WORKTREE: worktree,
+    ...env,
   };
 }
 

@@ -62,6 +62,7 @@ function crewFromFlags({ agents, exec, workers, model }: RunRequest): Crew {
     {
       ...kind,
       count: Math.ceil((total - index) / kinds.length),
+      role: 'worker',
       args: [],
       skip_permissions: false,
       capabilities: [],

@@ -14,13 +14,13 @@ const ALLOWED = {
     baton: 'block cancel escalate',
   },
   in_progress: {
-    holder: 'complete fail_last_run fail_run hand_back refuse start_checks',
+    holder: 'complete fail_last_run fail_run hand_back hold_for_review refuse start_checks',
     agent: 'block cancel',
     person: 'block cancel',
     baton: 'block cancel',
   },
   verifying: {
-    holder: 'complete fail_last_run fail_run hand_back refuse',
+    holder: 'complete fail_last_run fail_run hand_back hold_for_review refuse',
     agent: 'block cancel',
     person: 'block cancel',
     baton: 'block cancel end_checks',
@@ -36,6 +36,12 @@ const ALLOWED = {
     agent: 'cancel',
     person: 'abandon cancel retry',
     baton: 'cancel',
+  },
+  in_review: {
+    holder: '',
+    agent: 'approve cancel send_back',
+    person: 'approve cancel send_back',
+    baton: 'approve cancel send_back',
   },
   complete: { holder: '', agent: IMPORTS, person: `${IMPORTS} retry`, baton: '' },
   failed: { holder: '', agent: 'cancel', person: 'cancel retry', baton: 'cancel' },
@@ -58,13 +64,14 @@ test('where each transition leads', () => {
       .sort()
       .join(' ');
   expect(Object.fromEntries(TASK_STATUSES.map((status) => [status, into(status)]))).toEqual({
-    queued: 'fail_run hand_back import_queued retry unblock',
+    queued: 'fail_run hand_back import_queued retry send_back unblock',
     in_progress: 'claim end_checks refuse restore',
     verifying: 'start_checks',
     blocked: 'block import_blocked',
     escalated: 'escalate fail_last_run',
-    complete: 'complete import_complete',
+    complete: 'approve complete import_complete',
     failed: 'abandon',
+    in_review: 'hold_for_review',
     cancelled: 'cancel import_cancelled',
   });
 });

@@ -4,13 +4,12 @@ import { type Lease, whileRenewing } from '../../engine/leases.ts';
 import { SECOND } from '../../kernel/clock.ts';
 import { unavailable } from '../../kernel/errors.ts';
 import { sha256 } from '../../kernel/ids.ts';
-import { maskSecrets } from '../../kernel/secrets.ts';
-import { runCommand } from '../../repo/commands.ts';
 import { takeSnapshot } from '../../repo/snapshots.ts';
 import { readWorktreeState, type WorktreeState } from '../../repo/worktree-state.ts';
-import { toJson } from '../../store/json.ts';
+import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import type { Db } from '../../store/sql.ts';
+import { runCheckCommand } from './command.ts';
 import {
   closeRun,
   findRun,
@@ -31,6 +30,8 @@ export interface RunPlan {
   reuse: boolean;
   /** Runs first, unless a pass is reused: a slow set-up of the worktree. */
   prepare?: (() => Promise<void>) | undefined;
+  /** Runs last if the checks pass, as part of the run: its lease is still being renewed. */
+  afterPass?(results: CheckResult[], signal: AbortSignal): Promise<void>;
 }
 
 /** Runs checks from start to finish and returns the record. */
@@ -76,6 +77,8 @@ export function executeRun(ctx: Context, run: CheckRunRow, plan: RunPlan): Promi
     const signal = AbortSignal.any([ctx.caller.leaving, lost]);
     await waitForTurn(ctx, run, signal);
     const outcome = signal.aborted ? undefined : await check(ctx, run, plan, signal);
+    if (outcome?.state === 'passed' && !signal.aborted)
+      await plan.afterPass?.(fromJson(outcome.results ?? null) ?? [], signal);
     return outcome && !signal.aborted ? outcome : { state: 'interrupted' };
   });
 }
@@ -134,7 +137,7 @@ async function check(
       done: results.length,
       total: plan.checks.length,
     });
-    results.push(await runOne(run, command, signal));
+    results.push(await runCheckCommand(run, command, signal));
   }
   const isSteady = !wasEdited(before, await readWorktreeState(run.worktree));
   if (!isSteady)
@@ -151,37 +154,6 @@ async function check(
 function wasEdited(before: WorktreeState, after: WorktreeState): boolean {
   if (before.commit !== after.commit) return false;
   return Object.entries(before.dirty).some(([path, print]) => after.dirty[path] !== print);
-}
-
-async function runOne(
-  run: CheckRunRow,
-  check: CheckCommand,
-  signal: AbortSignal,
-): Promise<CheckResult> {
-  const result = await runCommand({
-    command: check.run,
-    wrapper: check.wrapper,
-    folder: run.worktree,
-    env: {
-      BATON_CHECK: check.name,
-      BATON_TASK_ID: run.task_id ?? undefined,
-      BATON_WORKTREE: run.worktree,
-      // A check runs the agent's code, which has no business with the hub's database.
-      BATON_DB: undefined,
-      BATON_ROOT: undefined,
-    },
-    timeout: check.timeout_seconds * SECOND,
-    signal,
-  });
-  return {
-    name: check.name,
-    command: check.run,
-    passed: result.exitCode === 0 && !result.timedOut,
-    exit_code: result.exitCode,
-    timed_out: result.timedOut,
-    duration_ms: result.duration,
-    output: maskSecrets(result.output),
-  };
 }
 
 /** Waits for a run of any process, for as long as the caller can. Returns it as it then stands. */

@@ -4,20 +4,25 @@ import { scopeMatcher } from '../../kernel/globs.ts';
 import type { WriteMode } from '../../store/engines/engine.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ClaimRow, Evidence, SavedWork, TaskRow } from '../../store/schema/queue.ts';
+import type { SubmissionRow } from '../../store/schema/submissions.ts';
 import type { Reader } from '../../store/sql.ts';
 import {
   completeClaim,
   enqueue,
   findClaim,
   type Held,
+  holdForReview,
   lockHeld,
   lockTask,
   readinessOf,
 } from '../tasks/api.ts';
 import type { Report } from './report.ts';
 
-export interface Submission {
+/** Work that is offered as complete, with what its worker says about it. */
+export interface Offer {
   claim: ClaimRow;
+  /** Null if the work was done out of Baton's sight. */
+  submission: SubmissionRow | null;
   work: SavedWork | null;
   report: Report;
 }
@@ -30,16 +35,22 @@ export function writeModeFor(task: TaskRow, report: Report): WriteMode {
 /** Completes the task and adds its follow-ups, both or neither. A second call changes nothing. */
 export async function acceptWork(
   tx: Tx,
-  submission: Submission,
+  offer: Offer,
   evidence: Evidence,
+  hold?: string,
 ): Promise<Held> {
-  const { work, report } = submission;
-  const task = await lockTask(tx, submission.claim.task_id);
-  const current = (await findClaim(tx, submission.claim.id)) ?? submission.claim;
+  const { work, report } = offer;
+  const task = await lockTask(tx, offer.claim.task_id);
+  const current = (await findClaim(tx, offer.claim.id)) ?? offer.claim;
   if (current.state === 'completed') return { task, claim: current };
   const held = current.state === 'held' ? { task, claim: current } : await lockHeld(tx, current);
   await assertNothingAwaited(tx, held.task);
 
+  const outsideScope = filesOutsideScope(held, work);
+  if (hold !== undefined) {
+    const kept = { ...report, outside_scope: outsideScope };
+    return holdForReview(tx, held, { evidence, work, outsideScope, report: kept }, hold);
+  }
   const { spawned_tasks = [], ...said } = report;
   const spawned: string[] = [];
   for (const draft of spawned_tasks) {
@@ -50,7 +61,6 @@ export async function acceptWork(
   // A follow-up that is a subtask of this very task would leave it complete with work outstanding.
   if (spawned.length > 0) await assertNothingAwaited(tx, await lockTask(tx, task.id));
 
-  const outsideScope = filesOutsideScope(held, work);
   const stored = { ...said, spawned, outside_scope: outsideScope };
   return completeClaim(tx, held, { evidence, work, outsideScope, report: stored });
 }

@@ -1,5 +1,5 @@
 import { lstatSync } from 'node:fs';
-import type { Context, Tx } from '../../engine/context.ts';
+import type { Context } from '../../engine/context.ts';
 import { refused } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
 import { checkOutScratch, prepareWorktree } from '../../repo/checkouts.ts';
@@ -8,7 +8,9 @@ import { fromJson, toJson } from '../../store/json.ts';
 import type { Baseline, ClaimRow, SavedWork } from '../../store/schema/queue.ts';
 import { assertChecksExist } from '../checks/api.ts';
 import { type Held, moveClaim, reachableWorktree, saveWork } from '../tasks/api.ts';
-import { acceptWork, assertNothingAwaited, type Submission, writeModeFor } from './acceptance.ts';
+import { assertNothingAwaited, type Offer, writeModeFor } from './acceptance.ts';
+import { applyJudgement, draftSubmission, judgeOffer } from './judging.ts';
+import { refusalError } from './refusal.ts';
 import { fetchNamedWork } from './remote-work.ts';
 import {
   assertSelfReportSuffices,
@@ -89,15 +91,28 @@ async function judgeWork(
   }
 
   const plan = planChecks(task, claim, files.length > 0 || worktree === null);
-  const submission: Submission = { claim, work, report };
+  const submission =
+    worktree === null ? null : await draftSubmission(ctx, { task, claim }, work, report);
+  const offer: Offer = { claim, submission, work, report };
   if (plan.checks.length > 0 && worktree !== null) {
-    return verify(ctx, { task, worktree, prepare, running, plan, submission });
+    return verify(ctx, { task, worktree, prepare, running, plan, offer });
   }
   if (plan.checks.length > 0 && claim.worktree !== null) throw outOfReach(claim);
   const isUnchecked = !plan.isConfigured || plan.checks.length > 0;
   if (isUnchecked) assertSelfReportSuffices(task, report, options.requiresSelfReport);
-  const accept = (tx: Tx) => acceptWork(tx, submission, evidenceOfSelfReport(report));
-  return ctx.write(accept, writeModeFor(task, report));
+  const judgement = await judgeOffer(ctx, offer, {
+    task,
+    checks: [],
+    results: [],
+    signal: ctx.signal,
+  });
+  const isPlain = judgement.refusal === undefined && judgement.hold === undefined;
+  const outcome = await ctx.write(
+    (tx) => applyJudgement(tx, offer, evidenceOfSelfReport(report), judgement),
+    isPlain ? writeModeFor(task, report) : 'exclusive',
+  );
+  if ('refusal' in outcome) throw refusalError(outcome.refusal);
+  return outcome;
 }
 
 /**

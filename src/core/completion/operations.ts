@@ -117,7 +117,8 @@ async function finishOnce(
   report: Report,
   options: FinishOptions,
 ) {
-  if (claim.state === 'completed' && task.status === 'complete') return { task, claim };
+  if (claim.state === 'completed' && ['complete', 'in_review'].includes(task.status))
+    return { task, claim };
   const pending = await collectVerdict(ctx, claim);
   if (pending) return pending;
   return finishTask(ctx, await secureClaim(ctx, task, claim), report, options);

@@ -26,6 +26,7 @@ const storedReport = z.object({
 const NEXT_STEPS: Partial<Record<TaskRow['status'], string>> = {
   verifying: 'The checks are still running. Change nothing, and repeat this call for the verdict.',
   queued: 'The task is back in the queue, with your work saved. Call dequeue_task.',
+  in_review: 'The work now waits for review, and you are free. Call dequeue_task.',
   escalated: 'The task now waits for a person. Call dequeue_task.',
 };
 

@@ -1,6 +1,8 @@
 import type { Tx } from '../../engine/context.ts';
+import type { Judgement } from '../../engine/feature.ts';
+import { type BatonError, refused } from '../../kernel/errors.ts';
 import { plural } from '../../kernel/text.ts';
-import { fromJson } from '../../store/json.ts';
+import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckResult, CheckRunRow, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
 import { describeFailure, failureOutput, runsOnContent } from '../checks/api.ts';
 import {
@@ -10,10 +12,11 @@ import {
   handBack,
   loadNeeds,
   lockHeld,
+  patchTask,
   recountWaits,
   spendAttempt,
 } from '../tasks/api.ts';
-import type { Submission } from './acceptance.ts';
+import type { Offer } from './acceptance.ts';
 import { ensureFixTask, fixTasksFor, isFixTask } from './fix-tasks.ts';
 
 declare module '../../engine/events.ts' {
@@ -26,12 +29,8 @@ declare module '../../engine/events.ts' {
 const OUTPUT_IN_REFUSAL = 4000;
 
 /** Settles what failed checks cost the task, and returns the refusal that its worker is to hear. */
-export async function refuseWork(
-  tx: Tx,
-  run: CheckRunRow,
-  submission: Submission,
-): Promise<TaskProblem> {
-  const held = await lockHeld(tx, submission.claim);
+export async function refuseWork(tx: Tx, run: CheckRunRow, offer: Offer): Promise<TaskProblem> {
+  const held = await lockHeld(tx, offer.claim);
   const failures = fromJson(run.results).filter(({ passed }) => !passed);
   const inherited = await failedBefore(tx, held, failures);
   const sentences = [
@@ -70,20 +69,48 @@ export async function refuseWork(
       tx,
       fixes.map((needs_id) => ({ task_id: held.task.id, needs_id, kind: 'fix' })),
     );
-    await handBack(tx, held, `It waits for ${fixes.join(', ')}.`, submission.work);
+    await handBack(tx, held, `It waits for ${fixes.join(', ')}.`, offer.work);
     await recountWaits(tx, [held.task.id]);
     const advice = `No attempt was spent: the task now waits for ${fixes.join(', ')}. Call dequeue_task.`;
     const attempts_left = ATTEMPTS_PER_RUN - held.task.attempts;
     return refusal(advice, { status: 'queued', attempts_left, waits_for: fixes });
   }
 
-  const { notes, usage } = submission.report;
-  const failure = { problem, work: submission.work, notes, usage };
+  const { notes, usage } = offer.report;
+  const failure = { problem, work: offer.work, notes, usage };
   const { task, attemptsLeft } = await spendAttempt(tx, held, failure);
   return refusal(adviceAfter(task, attemptsLeft), {
     status: task.status,
     attempts_left: attemptsLeft,
   });
+}
+
+/** Settles what a feature's refusal costs the task, and returns it as its worker is to hear it. */
+export async function refuseJudgedWork(
+  tx: Tx,
+  offer: Offer,
+  { problem, costsAttempt }: NonNullable<Judgement['refusal']>,
+): Promise<TaskProblem> {
+  const held = await lockHeld(tx, offer.claim);
+  const task_id = held.task.id;
+  if (!costsAttempt) {
+    const { status, attempts } = await patchTask(tx, held.task, { problem: toJson(problem) });
+    return { ...problem, task_id, status, attempts_left: ATTEMPTS_PER_RUN - attempts };
+  }
+  const { notes, usage } = offer.report;
+  const { task, attemptsLeft } = await spendAttempt(tx, held, {
+    problem,
+    work: offer.work,
+    notes,
+    usage,
+  });
+  const message = `${problem.message} ${adviceAfter(task, attemptsLeft)}`;
+  return { ...problem, message, task_id, status: task.status, attempts_left: attemptsLeft };
+}
+
+/** A refusal that has been settled and recorded, as the error that its caller gets. */
+export function refusalError({ code, message, ...details }: TaskProblem): BatonError {
+  return refused(code, message, details);
 }
 
 export const SHARED_CHECKOUT_ADVICE =

@@ -30,6 +30,10 @@ export const reportFields = {
     .string()
     .optional()
     .meta({ description: 'For whoever follows.', hint: 'for whoever follows' }),
+  explanation: z.string().trim().max(4000).optional().meta({
+    description: 'The answer to what proof found, where the work is right all the same.',
+    hint: 'only when asked',
+  }),
   output: z
     .looseObject({ files_created: paths, files_modified: paths })
     .optional()

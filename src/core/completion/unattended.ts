@@ -16,8 +16,8 @@ export async function submitForAgent(
     await ctx.call(markDone, { task_id: task.id, claim_id: claim.id, notes });
   } catch (error) {
     if (!(error instanceof BatonError) || error.kind !== 'refused') throw error;
-    const isPaidFor = error.code === 'VERIFICATION_FAILED';
-    if (isPaidFor || !(await findHeld(ctx, claim.id))) return;
+    const isSettled = error.code === 'VERIFICATION_FAILED' || 'attempts_left' in error.details;
+    if (isSettled || !(await findHeld(ctx, claim.id))) return;
     const work = await trySavingWork(ctx, task, claim);
     const problem = { code: error.code, message: error.message };
     await ctx.write(async (tx) => spendAttempt(tx, await lockHeld(tx, claim), { problem, work }));

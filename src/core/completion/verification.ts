@@ -1,9 +1,16 @@
 import type { Context, Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
+import type { Judgement } from '../../engine/feature.ts';
 import { within } from '../../kernel/clock.ts';
-import { refused, toBatonError } from '../../kernel/errors.ts';
+import { toBatonError } from '../../kernel/errors.ts';
 import { fromJson, toJson } from '../../store/json.ts';
-import type { CheckRunRow, ClaimRow, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
+import type {
+  CheckResult,
+  CheckRunRow,
+  ClaimRow,
+  TaskProblem,
+  TaskRow,
+} from '../../store/schema/queue.ts';
 import {
   awaitRun,
   checksInterrupted,
@@ -23,10 +30,12 @@ import {
   lockHeld,
   moveTask,
   patchClaim,
+  recordSubmission,
   requireTask,
 } from '../tasks/api.ts';
-import { acceptWork, type Submission } from './acceptance.ts';
-import { refuseWork } from './refusal.ts';
+import type { Offer } from './acceptance.ts';
+import { applyJudgement, judgeOffer } from './judging.ts';
+import { refusalError, refuseWork } from './refusal.ts';
 import { type CheckPlan, evidenceOfSelfReport } from './report.ts';
 
 const PURPOSE = 'completion';
@@ -40,16 +49,17 @@ export interface Verification {
   /** Receives the run's work, which may outlast the call. */
   running: Promise<void>[];
   plan: CheckPlan;
-  submission: Submission;
+  offer: Offer;
 }
 
 /** Starts the checks, and waits for their verdict for as long as the caller can. */
 export async function verify(ctx: Context, verification: Verification): Promise<Held> {
-  const { worktree, submission } = verification;
+  const { worktree, offer } = verification;
   const { run, isNew } = await ctx.write(async (tx) => {
-    const { task, claim } = await lockHeld(tx, submission.claim);
+    const { task, claim } = await lockHeld(tx, offer.claim);
     const going = task.status === 'verifying' && (await latestRunOf(tx, { taskId: task.id }));
     if (going) return { run: going, isNew: false };
+    if (offer.submission) await recordSubmission(tx, offer.submission);
     const opened = await openRun(tx, { purpose: PURPOSE, worktree, task, claim });
     const verifying = await moveTask(tx, task.id, 'start_checks', { by: claim });
     const data = { claim_id: claim.id, check_run_id: opened.id };
@@ -63,7 +73,7 @@ export async function verify(ctx: Context, verification: Verification): Promise<
     verification.running.push(judging);
     await within(ctx.caller.maxWaitMs, judging);
   }
-  const held = await deliverVerdict(ctx, await awaitRun(ctx, run, deadline), submission.claim);
+  const held = await deliverVerdict(ctx, await awaitRun(ctx, run, deadline), offer.claim);
   if (!held) throw checksInterrupted();
   return held;
 }
@@ -84,8 +94,7 @@ async function deliverVerdict(ctx: Context, run: CheckRunRow, known: ClaimRow) {
   const refusal = fromJson(run.refusal);
   if (refusal) {
     await markCollected(ctx, run);
-    const { code, message, ...details } = refusal;
-    throw refused(code, message, details);
+    throw refusalError(refusal);
   }
   const claim = (await findClaim(ctx.store, known.id)) ?? known;
   const task = await requireTask(ctx.store, claim.task_id);
@@ -101,9 +110,18 @@ async function runAndRecordVerdict(
 ): Promise<void> {
   let outcome: RunOutcome = { state: 'interrupted' };
   try {
-    const { plan, prepare } = verification;
-    outcome = await executeRun(ctx, run, { checks: plan.checks, reuse: true, prepare });
-    await ctx.write((tx) => recordVerdict(tx, run, outcome, verification));
+    const {
+      task,
+      plan: { checks },
+      prepare,
+      offer,
+    } = verification;
+    let judgement: Judgement = {};
+    const afterPass = async (results: CheckResult[], signal: AbortSignal) => {
+      judgement = await judgeOffer(ctx, offer, { task, checks, results, signal });
+    };
+    outcome = await executeRun(ctx, run, { checks, reuse: true, prepare, afterPass });
+    await ctx.write((tx) => recordVerdict(tx, run, outcome, verification, judgement));
   } catch (cause) {
     // The checks' result stands even so, and a pass is reused when the call is corrected.
     const refusal = toJson<TaskProblem>(toBatonError(cause).toJSON().error);
@@ -118,15 +136,16 @@ async function recordVerdict(
   run: CheckRunRow,
   outcome: RunOutcome,
   verification: Verification,
+  judgement: Judgement,
 ) {
-  const { plan, submission } = verification;
+  const { plan, offer } = verification;
   const closed = await closeRun(tx, run.id, outcome);
   if (closed?.state === 'passed') {
-    const evidence =
-      plan.waived.length === 0 ? 'verified' : evidenceOfSelfReport(submission.report);
-    await acceptWork(tx, submission, evidence);
+    const evidence = plan.waived.length === 0 ? 'verified' : evidenceOfSelfReport(offer.report);
+    const settled = await applyJudgement(tx, offer, evidence, judgement);
+    if ('refusal' in settled) await recordRefusal(tx, closed, settled.refusal);
   } else if (closed?.state === 'failed') {
-    await recordRefusal(tx, closed, await refuseWork(tx, closed, submission));
+    await recordRefusal(tx, closed, await refuseWork(tx, closed, offer));
   }
 }
 

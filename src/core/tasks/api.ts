@@ -18,7 +18,7 @@ export {
 } from './claims.ts';
 export { createTasks, gateName, reserveTaskIds, type TaskDraft, titleFrom } from './create.ts';
 export { changeTask, type TaskChanges } from './edit.ts';
-export { byHolder, completeClaim, handBack, spendAttempt } from './endings.ts';
+export { byHolder, completeClaim, handBack, holdForReview, spendAttempt } from './endings.ts';
 export { enqueue } from './enqueue.ts';
 export { claimArguments, type NewTask, newTask, problem, taskFields, usage } from './fields.ts';
 export {
@@ -81,6 +81,7 @@ export {
   workerSuits,
 } from './rules.ts';
 export { findOverlap, heldScopes, NO_SCOPE } from './scopes.ts';
+export { recordSubmission } from './submissions.ts';
 export { findTask, findTasks, lockTask, patchTask, requireTask } from './tasks.ts';
 export {
   blockTask,

@@ -10,7 +10,7 @@ import { rankOf, routeFor } from './rules.ts';
 import { unparkBehind } from './scopes.ts';
 import { lockTask, patchTask, type TaskColumns } from './tasks.ts';
 
-type Clearable = 'parent' | 'plan_id' | 'phase' | 'worker_category' | 'gate_dependency';
+type Clearable = 'kind' | 'parent' | 'plan_id' | 'phase' | 'worker_category' | 'gate_dependency';
 
 /** Fields to replace, with exact ids. Undefined leaves a field alone, and null empties it. */
 export type TaskChanges = {
@@ -47,6 +47,8 @@ function columnsFor(task: TaskRow, changes: TaskChanges): TaskColumns {
     title: changes.title && titleFrom(oneLine(changes.title)),
     description: changes.description,
     type: changes.type,
+    kind: changes.kind,
+    version: task.version + 1,
     priority: changes.priority && rankOf(changes.priority),
     category,
     capabilities: toJson(capabilities),

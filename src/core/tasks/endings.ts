@@ -90,6 +90,29 @@ export async function completeClaim(tx: Tx, held: Held, completion: Completion):
   return { task, claim };
 }
 
+/** Ends the claim as a completion does, and frees its worker. The task's dependents go on waiting. */
+export async function holdForReview(
+  tx: Tx,
+  held: Held,
+  completion: Completion,
+  reason: string,
+): Promise<Held> {
+  const { evidence, work, report } = completion;
+  const claim = await endClaim(tx, held, 'completed', work, report);
+  const task = await moveTask(tx, claim.task_id, 'hold_for_review', {
+    by: claim,
+    set: {
+      evidence,
+      notes: report.notes ?? null,
+      result_commit: work?.commit ?? null,
+      problem: null,
+    },
+  });
+  const data = { claim_id: claim.id, reason, usage: report.usage };
+  await tx.emit({ type: 'task.in_review', task, ...byHolder(claim), data });
+  return { task, claim };
+}
+
 /** Spends one attempt. The last of a run's attempts ends the run. Returns the attempts left. */
 export async function spendAttempt(tx: Tx, held: Held, failure: Omit<Failure, 'cause'>) {
   const { problem } = failure;

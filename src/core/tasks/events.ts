@@ -32,6 +32,8 @@ declare module '../../engine/events.ts' {
       outside_scope: string[];
       usage?: Usage | undefined;
     };
+    /** The worker is done with the task, which now waits for a verdict on its submission. */
+    'task.in_review': OnClaim & { reason: string; usage?: Usage | undefined };
     'task.run_failed': OnClaim & {
       cause: FailureCause;
       run: number;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { freeForm, name, tag, taskId } from '../../engine/fields.ts';
+import { TASK_KINDS } from '../../store/schema/queue.ts';
 import { PRIORITIES } from './rules.ts';
 
 /** Ids end up in git refs, file names and shell commands, so they keep to plain characters. */
@@ -19,6 +20,10 @@ export const claimArguments = {
 export const taskFields = {
   title: z.string().trim().min(1).optional().describe("Default: the description's first line."),
   type: tag.optional().describe('Such as generation, planning, validation or coordination.'),
+  kind: z
+    .enum(TASK_KINDS)
+    .optional()
+    .describe('The sort of change. A feature or a fix needs a test that fails without it.'),
   priority: z.enum(PRIORITIES).optional().describe('Default: medium.'),
   dependencies: z.array(taskId).optional().describe('Tasks that must be complete first.'),
   parent: taskId.optional().describe('The task that this is a subtask of.'),

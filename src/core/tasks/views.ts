@@ -7,6 +7,7 @@ import {
   CLAIM_STATES,
   type ClaimRow,
   EVIDENCE_KINDS,
+  TASK_KINDS,
   TASK_STATUSES,
   type TaskRow,
 } from '../../store/schema/queue.ts';
@@ -68,6 +69,8 @@ export function summariseTask(task: SummaryRow, readiness: Readiness): TaskSumma
 
 export const taskView = taskSummary.extend({
   type: z.string(),
+  kind: z.enum(TASK_KINDS).nullable(),
+  version: z.number().describe('Rises with each edit.'),
   phase: textOrNull,
   worker_category: textOrNull,
   capabilities: texts,
@@ -87,6 +90,8 @@ export function viewTask(task: TaskRow, readiness: Readiness): TaskView {
     ...summariseTask(task, readiness),
     description: task.description,
     type: task.type,
+    kind: task.kind,
+    version: task.version,
     phase: task.phase,
     worker_category: task.category,
     capabilities: fromJson(task.capabilities),

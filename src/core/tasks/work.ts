@@ -67,6 +67,7 @@ export async function saveWork(ctx: Context, task: TaskRow, claim: ClaimRow) {
   if (ref && commit) await git(worktree, ['update-ref', ref, commit]);
   const work: SavedWork = {
     commit,
+    base: baseline.commit,
     ref,
     branch: state.branch,
     files,

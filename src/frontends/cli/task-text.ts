@@ -9,6 +9,7 @@ const STATUS_STYLES: Record<TaskSummary['status'], Style> = {
   queued: style.dim,
   in_progress: style.cyan,
   verifying: style.cyan,
+  in_review: style.magenta,
   blocked: style.yellow,
   escalated: style.magenta,
   complete: style.green,

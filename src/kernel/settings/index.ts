@@ -5,6 +5,7 @@ import { invalid } from '../errors.ts';
 import { didYouMean } from '../text.ts';
 import { describeProblems, fieldName, validate } from '../validate.ts';
 import { decisionsSettings } from './decisions.ts';
+import { deliverySettings } from './delivery.ts';
 import { journalSettings } from './journal.ts';
 import { protocolsSettings } from './protocols.ts';
 import { queueSettings } from './queue.ts';
@@ -18,6 +19,7 @@ export const settingsSchema = z.object({
   ...decisionsSettings,
   ...protocolsSettings,
   ...runnerSettings,
+  ...deliverySettings,
 });
 
 export type Settings = z.output<typeof settingsSchema>;

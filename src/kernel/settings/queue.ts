@@ -42,6 +42,12 @@ export const queueSettings = {
         .array(z.string().trim().min(1))
         .default([])
         .describe('Ignored files or globs, such as `.env`, to copy from the main checkout.'),
+      keep: z
+        .array(z.string().trim().min(1))
+        .default([])
+        .describe(
+          "Ignored build caches, such as `target`, that may outlive a task in Baton's own checkouts.",
+        ),
     })
     .prefault({})
     .describe('How Baton prepares the worktrees that it makes.'),

@@ -2,12 +2,19 @@ import * as z from 'zod';
 
 export const AGENT_NAMES = ['claude', 'codex', 'gemini', 'opencode'] as const;
 
+export const WORKER_ROLES = ['worker', 'reviewer', 'planner'] as const;
+export type WorkerRole = (typeof WORKER_ROLES)[number];
+
 const text = z.string().trim().min(1);
 
 const worker = z
   .object({
     agent: z.enum(AGENT_NAMES).optional().describe('The coding client to launch.'),
     exec: text.optional().describe('A shell command to launch instead of a client.'),
+    role: z
+      .enum(WORKER_ROLES)
+      .default('worker')
+      .describe('What it does. If no worker is a reviewer or a planner, any worker acts as one.'),
     count: z.int().min(1).max(64).default(1).describe('How many of this worker run at once.'),
     model: text.optional().describe("The client's model."),
     args: z.array(z.string()).default([]).describe("More arguments for the client's command."),

@@ -11,6 +11,7 @@ import { type RollbackTables, rollbacksMigration } from './rollbacks.ts';
 import { type RunnerTables, runnerMigration } from './runner.ts';
 import { type SessionTables, sessionsMigration } from './sessions.ts';
 import { type SpecTables, specsMigration } from './specs.ts';
+import { type SubmissionTables, submissionsMigration } from './submissions.ts';
 import { type TrackerTables, trackersMigration } from './trackers.ts';
 import { type UpkeepTables, upkeepMigration } from './upkeep.ts';
 
@@ -28,7 +29,8 @@ export interface Tables
     RunnerTables,
     AccessTables,
     TrackerTables,
-    ActivityTables {}
+    ActivityTables,
+    SubmissionTables {}
 
 /** The schema's version is the number of these that have run. New steps go at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -46,4 +48,5 @@ export const MIGRATIONS: readonly Migration[] = [
   accessMigration,
   trackersMigration,
   activityMigration,
+  submissionsMigration,
 ];

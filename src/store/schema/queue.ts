@@ -10,8 +10,12 @@ export const TASK_STATUSES = [
   'complete',
   'failed',
   'cancelled',
+  'in_review',
 ] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
+
+export const TASK_KINDS = ['feature', 'fix', 'refactor', 'docs', 'test', 'chore'] as const;
+export type TaskKind = (typeof TASK_KINDS)[number];
 
 export const EVIDENCE_KINDS = ['verified', 'reported', 'none'] as const;
 export type Evidence = (typeof EVIDENCE_KINDS)[number];
@@ -35,6 +39,10 @@ export interface TaskRow {
   title: string;
   description: string;
   type: string;
+  /** What sort of change it asks for, which decides what proof is expected. */
+  kind: TaskKind | null;
+  /** Rises with each edit. */
+  version: number;
   status: TaskStatus;
   /** 0 is critical and 3 is low, so that the queue's index runs one way. */
   priority: number;
@@ -61,6 +69,8 @@ export interface TaskRow {
   parked_by: string | null;
   /** The latest claim, whether or not it is still held. */
   claim_id: string | null;
+  /** The latest submission. Work that was completed before there were any has none. */
+  submission_id: string | null;
   /** Refusals in the current run. */
   attempts: number;
   /** Failed runs. */
@@ -142,6 +152,8 @@ export interface Baseline {
 /** What a claim changed, as it was found when the claim ended. */
 export interface SavedWork {
   commit: string | null;
+  /** The commit that the change is measured from. Work that an earlier release saved has none. */
+  base?: string | null;
   ref: string | null;
   branch: string | null;
   files: string[];

@@ -1,0 +1,59 @@
+import type { Context, Tx } from '../../engine/context.ts';
+import type { Judgement, SubmittedWork } from '../../engine/feature.ts';
+import { randomId } from '../../kernel/ids.ts';
+import { fromJson, toJson } from '../../store/json.ts';
+import type { Evidence, SavedWork, TaskProblem } from '../../store/schema/queue.ts';
+import type { Proof, SubmissionRow } from '../../store/schema/submissions.ts';
+import { type Held, recordSubmission } from '../tasks/api.ts';
+import { acceptWork, type Offer } from './acceptance.ts';
+import { refuseJudgedWork } from './refusal.ts';
+import type { Report } from './report.ts';
+
+export async function draftSubmission(
+  ctx: Context,
+  { task, claim }: Held,
+  work: SavedWork | null,
+  report: Report,
+): Promise<SubmissionRow> {
+  return {
+    id: randomId('sub'),
+    task_id: task.id,
+    claim_id: claim.id,
+    commit_id: work?.commit ?? null,
+    base: work?.base ?? fromJson(claim.baseline)?.commit ?? null,
+    files: toJson<string[]>(work?.files ?? []),
+    task_version: task.version,
+    explanation: report.explanation ?? null,
+    proof: null,
+    created_at: await ctx.store.now(),
+  };
+}
+
+/** Asks each feature in turn what it makes of work whose checks have passed. */
+export async function judgeOffer(
+  ctx: Context,
+  { claim, submission }: Offer,
+  facts: Omit<SubmittedWork, 'claim' | 'submission'>,
+): Promise<Judgement> {
+  let judgement: Judgement = {};
+  if (!submission) return judgement;
+  for (const { judgeSubmission } of ctx.workspace.features) {
+    if (!judgeSubmission || judgement.refusal) continue;
+    const added = await judgeSubmission(ctx, { ...facts, claim, submission }, judgement);
+    judgement = { ...judgement, ...added };
+  }
+  return judgement;
+}
+
+/** Carries out the judgement: the task is complete, waits for review, or its worker hears why not. */
+export async function applyJudgement(
+  tx: Tx,
+  offer: Offer,
+  evidence: Evidence,
+  { proof, refusal, hold }: Judgement,
+): Promise<Held | { refusal: TaskProblem }> {
+  if (offer.submission)
+    await recordSubmission(tx, { ...offer.submission, proof: proof ? toJson<Proof>(proof) : null });
+  if (!refusal) return acceptWork(tx, offer, evidence, hold);
+  return { refusal: await refuseJudgedWork(tx, offer, refusal) };
+}
