@@ -81,7 +81,7 @@ export {
   workerSuits,
 } from './rules.ts';
 export { findOverlap, heldScopes, NO_SCOPE } from './scopes.ts';
-export { recordSubmission } from './submissions.ts';
+export { findSubmission, recordSubmission } from './submissions.ts';
 export { findTask, findTasks, lockTask, patchTask, requireTask } from './tasks.ts';
 export {
   blockTask,

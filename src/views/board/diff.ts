@@ -1,99 +1,159 @@
 import * as z from 'zod';
-import { claimsOn, requireTask } from '../../core/tasks/api.ts';
+import { claimsOn, findSubmission, requireTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { missing } from '../../kernel/errors.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import { head } from '../../kernel/text.ts';
-import { git, resolveCommit, tryGit } from '../../repo/git.ts';
+import { resolveCommit, tryGit } from '../../repo/git.ts';
 import { isOwnFile } from '../../repo/own-files.ts';
+import { listChanges, readPatch, sizesOf } from '../../repo/patches.ts';
 import { fromJson } from '../../store/json.ts';
-import type { ClaimRow } from '../../store/schema/queue.ts';
+import type { TaskRow } from '../../store/schema/queue.ts';
+import type { SubmissionRow } from '../../store/schema/submissions.ts';
 
 /** Limits on patch text, in characters. A file beyond them is still listed, with its counts. */
 const PATCH_LIMIT = 60_000;
 const TOTAL_LIMIT = 600_000;
+/** A file of more bytes is listed without being compared. */
+const LARGEST_FILE = 16 * 1024 * 1024;
+/** Read beyond a limit, so that a credential which straddles it is still recognised. */
+const MASKING_MARGIN = 500;
 
 const fileChange = z.object({
   path: z.string(),
   added: z.number(),
   removed: z.number(),
-  patch: z.string().describe('Its hunks, with credentials masked. Empty if it has no text.'),
+  patch: z
+    .string()
+    .describe('Its hunks; a viewer gets credentials masked. Empty if it has no text.'),
   cut: z.boolean().describe('The patch is not whole; git shows the rest.'),
 });
-type FileChange = z.output<typeof fileChange>;
+type FileDiff = z.output<typeof fileChange>;
 
 export const getDiff = defineOperation({
   name: 'get_diff',
-  description: "What a task's work changed, as it was saved when a claim ended.",
+  description: "A task's own change over all its tries, without what it merged in from others.",
   role: 'viewer',
   input: z.object({
     task_id: taskId,
     claim_id: name.optional().describe('Default: the latest claim that left any work.'),
+    submission_id: name.optional().describe('This submission, instead of the latest work.'),
+    since: name.optional().describe('Only what has changed since this earlier submission.'),
   }),
   output: z.object({
     claim_id: z.string().nullable(),
+    submission_id: z.string().nullable().describe('Null for work that was saved, not submitted.'),
     commit: z.string().nullable().describe('Null if no work has been saved.'),
+    base: z.string().nullable().describe('The commit that it is compared with.'),
     files: z.array(fileChange),
   }),
-  async handler(ctx, { task_id, claim_id }) {
+  async handler(ctx, { task_id, claim_id, submission_id, since }) {
     const task = await requireTask(ctx.store, task_id);
-    const claim = (await claimsOn(ctx.store, task.id)).find(({ id, work }) =>
-      claim_id === undefined ? fromJson(work)?.commit : id === claim_id,
-    );
-    if (!claim && claim_id !== undefined) {
-      throw missing('CLAIM_NOT_FOUND', `claim_id: ${task.id} has no claim "${claim_id}".`);
-    }
-    const commit = (claim && fromJson(claim.work)?.commit) ?? null;
-    const files = claim && commit ? splitPatch(await readPatch(ctx, claim, commit)) : [];
-    return { claim_id: claim?.id ?? null, commit, files };
+    const work = submission_id
+      ? workOf(await requireSubmission(ctx, task, submission_id, 'submission_id'))
+      : await latestWork(ctx, task, claim_id);
+    const earlier = since ? await requireSubmission(ctx, task, since, 'since') : undefined;
+    if (work.commit === null) return { ...work, files: [] };
+
+    const to = await requireCommit(ctx, work.commit);
+    const base = await baseOf(ctx, to, work.base);
+    if (!earlier?.commit_id) return { ...work, base, files: await compare(ctx, base, to) };
+    // Between two rounds the task's branch takes in what others have landed, in files of their own.
+    const own = await listChanges(ctx.repository.root, { from: base, to });
+    const paths = new Set([...own.map(({ path }) => path), ...fromJson(earlier.files)]);
+    const from = await requireCommit(ctx, earlier.commit_id);
+    return { ...work, base: from, files: await compare(ctx, from, to, paths) };
   },
 });
 
-async function readPatch(ctx: Context, claim: ClaimRow, commit: string): Promise<string> {
+interface Work {
+  claim_id: string | null;
+  submission_id: string | null;
+  commit: string | null;
+  base: string | null;
+}
+
+function workOf({ id, claim_id, commit_id, base }: SubmissionRow): Work {
+  return { claim_id, submission_id: id, commit: commit_id, base };
+}
+
+async function requireSubmission(ctx: Context, task: TaskRow, id: string, field: string) {
+  const submission = await findSubmission(ctx.store, id);
+  if (submission?.task_id === task.id) return submission;
+  throw missing('SUBMISSION_NOT_FOUND', `${field}: ${task.id} has no submission "${id}".`, {
+    field,
+  });
+}
+
+/** A claim that is still held has saved nothing yet, but it may have submitted something. */
+async function latestWork(ctx: Context, task: TaskRow, claimId: string | undefined): Promise<Work> {
+  const submission = await findSubmission(ctx.store, task.submission_id);
+  const claim = (await claimsOn(ctx.store, task.id)).find(({ id, work }) =>
+    claimId === undefined ? fromJson(work)?.commit || id === submission?.claim_id : id === claimId,
+  );
+  if (!claim && claimId !== undefined) {
+    throw missing('CLAIM_NOT_FOUND', `claim_id: ${task.id} has no claim "${claimId}".`);
+  }
+  const saved = fromJson(claim?.work ?? null);
+  const isSubmitted = submission && submission.claim_id === claim?.id;
+  if (isSubmitted && (!saved || saved.commit === submission.commit_id)) return workOf(submission);
+  return {
+    claim_id: claim?.id ?? null,
+    submission_id: null,
+    commit: saved?.commit ?? null,
+    base: saved?.base ?? fromJson(claim?.baseline ?? null)?.commit ?? null,
+  };
+}
+
+async function requireCommit(ctx: Context, commit: string): Promise<string> {
+  if (await resolveCommit(ctx.repository.root, commit)) return commit;
+  const message = `The work is in commit ${commit}, which this clone lacks. Fetch it.`;
+  throw missing('COMMIT_NOT_FOUND', message);
+}
+
+/** Where no base is on record, or this clone lacks it, the work is measured from the default branch. */
+async function baseOf(ctx: Context, commit: string, recorded: string | null) {
   const { root } = ctx.repository;
-  if (!(await resolveCommit(root, commit))) {
-    throw missing(
-      'COMMIT_NOT_FOUND',
-      `The work is in commit ${commit}, made on ${claim.host}, which this clone lacks. Fetch it.`,
-    );
-  }
-  const base = fromJson(claim.baseline)?.commit ?? (await branchPoint(ctx, commit));
-  const range = base && base !== commit ? [base, commit] : ['--root', '--no-commit-id', commit];
-  // Unlike `git diff`, this runs no diff driver that the repository's attributes name.
-  const command = ['diff-tree', '-r', '--patch', '--no-renames', '--no-prefix', ...range];
-  return git(root, ['-c', 'core.quotePath=false', ...command]);
-}
-
-/** A remote worker's starting point is not on record. */
-async function branchPoint(ctx: Context, commit: string): Promise<string | undefined> {
+  if (recorded && (await resolveCommit(root, recorded))) return recorded;
   const { ref } = (await ctx.workspace.settingsInForce()).defaultBranch;
-  return ref && tryGit(ctx.repository.root, ['merge-base', ref, commit]);
+  const fork = ref && (await tryGit(root, ['merge-base', ref, commit]));
+  return fork && fork !== commit ? fork : ((await resolveCommit(root, `${commit}^`)) ?? null);
 }
 
-function splitPatch(patch: string): FileChange[] {
-  const files: FileChange[] = [];
-  let room = TOTAL_LIMIT;
-  // Only a line feed ends a line of a patch; a file's own text may hold other line separators.
-  for (const section of `\n${patch}`.split('\ndiff --git ').slice(1)) {
-    const [names = '', ...lines] = section.split('\n');
-    // With no prefixes and no renames, the header is the same name twice.
-    const path = names.slice(0, names.length / 2).replace(/^"|"$/g, '');
-    if (isOwnFile(path)) continue;
-    const start = lines.findIndex((line) => line.startsWith('@@'));
-    const hunks = start < 0 ? [] : lines.slice(start);
-    const whole = maskSecrets(hunks.join('\n'));
-    const shown = head(whole, Math.min(PATCH_LIMIT, room));
-    room -= shown.length;
-    const count = (sign: string) => hunks.filter((line) => line.startsWith(sign)).length;
-    files.push({
-      path,
-      added: count('+'),
-      removed: count('-'),
-      patch: shown,
-      cut: shown !== whole,
-    });
+async function compare(ctx: Context, from: string | null, to: string, only?: Set<string>) {
+  const { root } = ctx.repository;
+  const comparison = { from, to };
+  const changes = (await listChanges(root, comparison)).filter(
+    ({ path }) => !isOwnFile(path) && (only?.has(path) ?? true),
+  );
+  const objects = changes.flatMap(({ before, after }) => [before.object, after.object]);
+  const sizes = await sizesOf(root, objects);
+  const files = new Map<string, FileDiff>();
+  for (const { path, before, after } of changes) {
+    const cut = [before, after].some(({ object }) => (sizes.get(object) ?? 0) > LARGEST_FILE);
+    files.set(path, { path, added: 0, removed: 0, patch: '', cut });
   }
-  return files;
+
+  let room = TOTAL_LIMIT;
+  const onLine = (path: string, line: string) => {
+    const file = files.get(path);
+    if (!file) return;
+    if (line.startsWith('+')) file.added += 1;
+    if (line.startsWith('-')) file.removed += 1;
+    if (file.cut) return;
+    const text = file.patch === '' ? line : `\n${line}`;
+    const space = Math.min(PATCH_LIMIT - file.patch.length, room);
+    file.cut = text.length > space;
+    const shown = file.cut ? head(mask(ctx, head(text, space + MASKING_MARGIN)), space) : text;
+    file.patch += shown;
+    room -= shown.length;
+  };
+  await readPatch(root, { comparison, largestFile: LARGEST_FILE, onLine });
+  return [...files.values()].map((file) => ({ ...file, patch: mask(ctx, file.patch) }));
+}
+
+function mask(ctx: Context, text: string): string {
+  return ctx.caller.role === 'viewer' ? maskSecrets(text) : text;
 }
