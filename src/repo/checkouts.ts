@@ -1,5 +1,4 @@
-import { cpSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { MINUTE } from '../kernel/clock.ts';
 import { unavailable } from '../kernel/errors.ts';
@@ -7,7 +6,7 @@ import { scopeMatcher } from '../kernel/globs.ts';
 import type { Settings } from '../kernel/settings/index.ts';
 import { clipStart } from '../kernel/text.ts';
 import { runCommand } from './commands.ts';
-import { git, splitEntries, tryGit } from './git.ts';
+import { git, splitEntries } from './git.ts';
 import type { Repository } from './repository.ts';
 
 const SETUP_TIMEOUT = 20 * MINUTE;
@@ -49,36 +48,4 @@ async function copyIgnored(from: string, to: string, globs: string[]): Promise<v
     if (!isWanted(path)) continue;
     cpSync(join(from, path), join(to, path), { recursive: true, verbatimSymlinks: true });
   }
-}
-
-export interface ScratchCheckout {
-  path: string;
-  remove(): Promise<void>;
-}
-
-/** A detached checkout of one commit, for running checks on it. It runs none of the user's hooks. */
-export async function checkOutScratch(
-  repository: Repository,
-  commit: string,
-): Promise<ScratchCheckout> {
-  const path = realpathSync(mkdtempSync(join(tmpdir(), 'baton-checkout-')));
-  const remove = async () => {
-    await tryGit(repository.root, ['worktree', 'remove', '--force', path]);
-    rmSync(path, { recursive: true, force: true });
-  };
-  try {
-    await git(repository.root, [
-      '-c',
-      'core.hooksPath=/dev/null',
-      'worktree',
-      'add',
-      '--detach',
-      path,
-      commit,
-    ]);
-  } catch (error) {
-    await remove();
-    throw error;
-  }
-  return { path, remove };
 }

@@ -32,6 +32,17 @@ export const BATON_IDENTITY = {
   GIT_COMMITTER_EMAIL: 'baton@localhost',
 };
 
+/** Settings for one git command and for all that it starts, added to any that Baton was given. */
+export function configVariables(settings: Record<string, string>): Record<string, string> {
+  const inherited = Number(process.env.GIT_CONFIG_COUNT) || 0;
+  const entries = Object.entries(settings);
+  const variables = entries.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${inherited + index}`, key],
+    [`GIT_CONFIG_VALUE_${inherited + index}`, value],
+  ]);
+  return { ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(inherited + entries.length) };
+}
+
 /** Without optional locks, `git status` never rewrites the user's index. */
 function gitEnvironment(extra: GitOptions['env'] = {}): NodeJS.ProcessEnv {
   const quiet = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };

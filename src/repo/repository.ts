@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { invalid, unavailable } from '../kernel/errors.ts';
 import { readTextIfPresent, writeFileAtomically } from '../kernel/files.ts';
 import { randomId } from '../kernel/ids.ts';
-import { git, runGit, splitEntries, tryGit } from './git.ts';
+import { git, runGit, tryGit } from './git.ts';
 
 export interface Repository {
   /** The top of the worktree in which Baton was started. */
@@ -58,10 +58,11 @@ export async function findWorktree(repository: Repository, folder: string): Prom
 
 /** The checkouts that exist, the main one first. A bare repository has no main one. */
 export async function listWorktrees(repository: Repository): Promise<WorktreeEntry[]> {
-  const output = await git(repository.root, ['worktree', 'list', '--porcelain', '-z']);
+  // Without `-z`, which needs git 2.36.
+  const output = await git(repository.root, ['worktree', 'list', '--porcelain']);
   const entries: WorktreeEntry[] = [];
-  for (const record of output.split('\0\0')) {
-    const lines = splitEntries(record);
+  for (const record of output.split('\n\n')) {
+    const lines = record.split('\n');
     const listed = lines[0]?.slice('worktree '.length);
     if (listed === undefined || lines.includes('bare') || !existsSync(listed)) continue;
     const branch = lines.find((line) => line.startsWith('branch '));

@@ -26,7 +26,7 @@ export class LandingLine {
   constructor(ctx: Context, scope: RunScope) {
     this.#ctx = ctx;
     this.#scope = scope;
-    this.#lander = new Lander(ctx, scope.branch, scope.folder);
+    this.#lander = new Lander(ctx, scope.branch);
   }
 
   get isBusy(): boolean {

@@ -1,14 +1,12 @@
+import { removeAbandonedCheckouts } from '../core/checks/api.ts';
 import { describeWorker, recordWorker, requirePlan } from '../core/tasks/api.ts';
-import {
-  IntegrationBranch,
-  removeAbandonedTrials,
-  worktreeFolder,
-} from '../delivery/landing/api.ts';
+import { IntegrationBranch } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { SECOND } from '../kernel/clock.ts';
 import { plural } from '../kernel/text.ts';
 import { git } from '../repo/git.ts';
 import { readWorktreeState } from '../repo/worktree-state.ts';
+import { worktreeFolder } from '../repo/worktrees.ts';
 import type { Board } from './board.ts';
 import { profileOf } from './claiming.ts';
 import type { RunRequest } from './request.ts';
@@ -28,10 +26,10 @@ export async function prepareRun(ctx: Context, request: RunRequest, { board, bat
   if (hasUncommittedEdits) ctx.warn('The edits to baton.yaml are not in force until committed.');
   const workers = await buildRoster(ctx, request);
   const planId = request.plan_id && (await requirePlan(ctx.store, request.plan_id)).id;
-  const folder = await worktreeFolder(ctx);
+  const folder = await worktreeFolder(ctx.repository, settings);
   const branch = await IntegrationBranch.open(ctx, request);
   const tip = await branch.establish(request.from);
-  await removeAbandonedTrials(ctx, folder);
+  await removeAbandonedCheckouts(ctx);
   await ctx.write(async (tx) => {
     for (const worker of workers) {
       await recordWorker(tx, await describeWorker(tx, profileOf(worker), tx.now));

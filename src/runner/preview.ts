@@ -1,7 +1,8 @@
 import { describeRoute, findTasks, readinessOf, workerSuits } from '../core/tasks/api.ts';
-import { IntegrationBranch, worktreeFolder } from '../delivery/landing/api.ts';
+import { IntegrationBranch } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { groupBy } from '../kernel/collections.ts';
+import { worktreeFolder } from '../repo/worktrees.ts';
 import { getGraph } from '../views/overview/api.ts';
 import type { RunRequest } from './request.ts';
 import { buildRoster } from './roster.ts';
@@ -36,7 +37,7 @@ export async function previewRun(ctx: Context, request: RunRequest) {
   return {
     branch: branch.name,
     remote: branch.remote?.name ?? null,
-    folder: await worktreeFolder(ctx),
+    folder: await worktreeFolder(ctx.repository, await ctx.settings()),
     checks: Object.keys((await ctx.settings()).checks),
     workers: workers.map(({ id, settings: { count: _count, ...settings } }) => ({
       worker_id: id,

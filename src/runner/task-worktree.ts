@@ -1,15 +1,12 @@
 import { existsSync, lstatSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { claimsOn } from '../core/tasks/api.ts';
 import {
-  addWorktree,
   differenceFrom,
   filesWithConflictMarkers,
   type IntegrationBranch,
   jobsOn,
   merge,
-  ownGit,
-  removeWorktree,
   repairOf,
 } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
@@ -18,9 +15,13 @@ import { refused } from '../kernel/errors.ts';
 import { sha256 } from '../kernel/ids.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import { slugify } from '../kernel/text.ts';
-import { git, resolveCommit } from '../repo/git.ts';
+import { resolveCommit } from '../repo/git.ts';
+import { gitIn, type LinkedWorktree, requireLinkedWorktree } from '../repo/own-git.ts';
+import { vacate } from '../repo/removal.ts';
 import { commitPaths, isLikelySecret } from '../repo/snapshots.ts';
+import { checkOutSubmodules } from '../repo/submodules.ts';
 import { changedBetween, readWorktreeState, type WorktreeState } from '../repo/worktree-state.ts';
+import { addWorktree } from '../repo/worktrees.ts';
 import { fromJson } from '../store/json.ts';
 import type { TaskRow } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
@@ -32,22 +33,33 @@ export function worktreeNameFor(task: TaskRow): string {
   return [slugify(task.id, 20), title, hash].filter(Boolean).join('-');
 }
 
+function worktreeOf(job: JobRow): LinkedWorktree {
+  return requireLinkedWorktree(job.clone, job.worktree);
+}
+
 /** Puts the job's branch at a commit that holds what is in its worktree, and touches no file. */
 export async function pointBranchAt(job: JobRow, commit: string): Promise<void> {
   const point = async () => {
     // The agent may have switched to some other branch, which must not be the one that moves.
-    await ownGit(job.worktree, ['symbolic-ref', 'HEAD', `refs/heads/${job.branch}`]);
-    await ownGit(job.worktree, ['reset', '--quiet', commit, '--']);
+    await gitIn(worktreeOf(job), ['symbolic-ref', 'HEAD', `refs/heads/${job.branch}`]);
+    await gitIn(worktreeOf(job), ['reset', '--quiet', commit, '--']);
   };
-  await point().catch(() => removeLocks(job).then(point));
+  await point().catch(() => {
+    removeLocks(job);
+    return point();
+  });
 }
 
 /** An agent that was killed in the middle of a git command leaves these, and nobody else uses them. */
-async function removeLocks({ worktree, branch }: JobRow): Promise<void> {
-  for (const name of ['index', 'HEAD', `refs/heads/${branch}`]) {
-    const lock = await git(worktree, ['rev-parse', '--git-path', `${name}.lock`]);
-    rmSync(resolve(worktree, lock), { force: true });
-  }
+function removeLocks(job: JobRow): void {
+  const { gitDir } = worktreeOf(job);
+  const files = [
+    join(gitDir, 'index'),
+    join(gitDir, 'HEAD'),
+    join(job.clone, 'refs/heads', job.branch),
+  ];
+  // With reftable, `refs/heads` is a file, and no path below it exists.
+  for (const lock of files.map((file) => `${file}.lock`).filter(existsSync)) rmSync(lock);
 }
 
 /** The worktree of one job: the integration branch, with all earlier work on the task merged in. */
@@ -76,6 +88,7 @@ export class TaskWorktree {
     for (const commit of unique([...earlier, base])) {
       conflicts.push(...(await mergeAnyway(job, commit)));
     }
+    await checkOutSubmodules(ctx.repository, worktreeOf(job));
     const { paths } = await differenceFrom(job.worktree, base);
     const marked = filesWithConflictMarkers(job.worktree, paths);
     return new TaskWorktree(job, base, paths, unique([...conflicts, ...marked]));
@@ -149,7 +162,8 @@ async function checkOut(ctx: Context, job: JobRow, base: string): Promise<boolea
     await commitLeftovers(ctx, job);
     return true;
   }
-  if (claims.length > 1) await removeWorktree(repository, job.worktree);
+  const aside = await vacate(repository, job.worktree);
+  if (aside) ctx.warn(`What was in the broken worktree of ${job.task_id} is kept in ${aside}.`);
   const kept = isUsed && (await resolveCommit(repository.root, `refs/heads/${job.branch}`));
   await addWorktree(repository, job.worktree, { commit: kept || base, branch: job.branch });
   return isUsed;
@@ -168,9 +182,9 @@ async function commitLeftovers(ctx: Context, job: JobRow): Promise<void> {
 /** Conflicts are committed as they are, because a sandboxed agent can edit files but not `.git`. */
 async function mergeAnyway(job: JobRow, commit: string): Promise<string[]> {
   const message = `${job.task_id}: Merge ${commit.slice(0, 12)}`;
-  const conflicts = await merge(job.worktree, commit, { message, fastForward: true });
+  const conflicts = await merge(worktreeOf(job), commit, { message, fastForward: true });
   if (conflicts.length > 0) {
-    await ownGit(job.worktree, ['commit', '-qam', `${message}, with its conflicts unresolved`]);
+    await gitIn(worktreeOf(job), ['commit', '-qam', `${message}, with its conflicts unresolved`]);
   }
   return conflicts;
 }

@@ -1,4 +1,5 @@
 export { triggerValidation } from './operations.ts';
+export { OwnCheckout, removeAbandonedCheckouts, withOwnCheckout } from './own-checkout.ts';
 export {
   closeRun,
   findRun,

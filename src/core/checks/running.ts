@@ -28,6 +28,10 @@ export interface RunPlan {
   checks: readonly CheckCommand[];
   /** Whether an earlier pass of the same commands on the same content counts. */
   reuse: boolean;
+  /** The worktree is an `OwnCheckout`, where only a pass that was earned in one counts. */
+  isOwnCheckout?: boolean;
+  /** Stops the checks, as the caller's leaving does. */
+  signal?: AbortSignal | undefined;
   /** Runs first, unless a pass is reused: a slow set-up of the worktree. */
   prepare?: (() => Promise<void>) | undefined;
   /** Runs last if the checks pass, as part of the run: its lease is still being renewed. */
@@ -74,7 +78,7 @@ export function executeRun(ctx: Context, run: CheckRunRow, plan: RunPlan): Promi
   };
   return whileRenewing(ctx, lease, async (lost) => {
     // Not the call's signal: the checks go on after the call has answered "verifying".
-    const signal = AbortSignal.any([ctx.caller.leaving, lost]);
+    const signal = AbortSignal.any([ctx.caller.leaving, lost, plan.signal ?? lost]);
     await waitForTurn(ctx, run, signal);
     const outcome = signal.aborted ? undefined : await check(ctx, run, plan, signal);
     if (outcome?.state === 'passed' && !signal.aborted)
@@ -119,7 +123,8 @@ async function check(
   const snapshot = await takeSnapshot(run.worktree, before);
   const commands = plan.checks.map(({ name, run: command, wrapper }) => [name, command, wrapper]);
   const dependsOnTask = JSON.stringify(commands).includes('BATON_TASK_ID');
-  const reuse_key = sha256(JSON.stringify([commands, dependsOnTask && run.task_id]));
+  const place = plan.isOwnCheckout ? [(await ctx.settings()).worktrees] : [];
+  const reuse_key = sha256(JSON.stringify([commands, dependsOnTask && run.task_id, ...place]));
 
   const earlier = plan.reuse ? await runsOnContent(ctx.store, snapshot.content) : [];
   const latest = earlier.find((other) => other.state === 'failed' || other.reuse_key === reuse_key);

@@ -2,11 +2,10 @@ import { lstatSync } from 'node:fs';
 import type { Context } from '../../engine/context.ts';
 import { refused } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
-import { checkOutScratch, prepareWorktree } from '../../repo/checkouts.ts';
 import { confine } from '../../repo/confine.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { Baseline, ClaimRow, SavedWork } from '../../store/schema/queue.ts';
-import { assertChecksExist } from '../checks/api.ts';
+import { assertChecksExist, OwnCheckout } from '../checks/api.ts';
 import { type Held, moveClaim, reachableWorktree, saveWork } from '../tasks/api.ts';
 import { assertNothingAwaited, type Offer, writeModeFor } from './acceptance.ts';
 import { applyJudgement, draftSubmission, judgeOffer } from './judging.ts';
@@ -66,13 +65,12 @@ async function locateWork(
   }
   const work = await fetchNamedWork(ctx, claim, report.commit);
   if (!work) return { worktree: null, work };
-  const { path, remove } = await checkOutScratch(ctx.repository, work.commit);
+  const checkout = await OwnCheckout.open(ctx, work.commit);
   return {
-    worktree: path,
+    worktree: checkout.path,
     work,
-    prepare: async () =>
-      prepareWorktree(ctx.repository, path, await ctx.settings(), ctx.caller.leaving),
-    release: remove,
+    prepare: () => checkout.prepare(ctx.caller.leaving),
+    release: () => checkout.remove(),
   };
 }
 

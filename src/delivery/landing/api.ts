@@ -1,11 +1,10 @@
-export { cleanWorktrees, removeAbandonedTrials } from './cleaning.ts';
+export { cleanWorktrees } from './cleaning.ts';
 export { type Delivery, gatherDeliveries, unlandedPredecessors } from './deliveries.ts';
 export { IntegrationBranch } from './integration.ts';
 export { adoptJob, insertJob, isInThisClone, jobsOn, openJobs, patchJob } from './jobs.ts';
 export { Lander } from './lander.ts';
-export { differenceFrom, filesWithConflictMarkers, merge, ownGit } from './merging.ts';
+export { differenceFrom, filesWithConflictMarkers, merge } from './merging.ts';
 export { cleanUp, integrationFields, landWork } from './operations.ts';
 export { Remote } from './remote.ts';
 export { repairOf } from './repairs.ts';
 export { hasLanded, type Landing, type Leftover } from './views.ts';
-export { addWorktree, removeWorktree, worktreeFolder } from './worktrees.ts';

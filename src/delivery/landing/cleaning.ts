@@ -1,18 +1,15 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import { isHeld } from '../../core/lifecycle.ts';
 import { findTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { hasDied } from '../../engine/leases.ts';
 import { groupBy } from '../../kernel/collections.ts';
-import { git, resolveCommit, tryGit } from '../../repo/git.ts';
-import { isProcessAlive } from '../../repo/processes.ts';
+import { git, resolveCommit } from '../../repo/git.ts';
+import { ownGit } from '../../repo/own-git.ts';
+import { describeLoss, removeWorktree } from '../../repo/removal.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
 import { isInThisClone, jobsOn } from './jobs.ts';
-import { ownGit } from './merging.ts';
-import { TRIAL_FOLDER } from './trial.ts';
 import type { Leftover } from './views.ts';
-import { removeWorktree } from './worktrees.ts';
 
 export interface CleanRequest {
   /** Default: every task that a runner in this clone has worked on. */
@@ -31,11 +28,12 @@ export async function cleanWorktrees(ctx: Context, request: CleanRequest): Promi
     if (tip === undefined && !existsSync(worktree)) continue;
     const use = await describeUse(ctx, job);
     const reason = use ?? (await describeUnmergedWork(ctx, job, tip));
-    const removed = reason === null || (use === null && request.force === true);
+    const discard = use === null && request.force === true;
+    let removed = reason === null || discard;
     if (removed && !request.dryRun) {
-      await removeWorktree(ctx.repository, worktree);
+      removed = (await removeWorktree(ctx.repository, worktree, { discard })) === null;
       // Unlike deleting the ref, this refuses a branch that somebody has checked out elsewhere.
-      if (tip !== undefined) await ownGit(root, ['branch', '--quiet', '-D', branch]);
+      if (removed && tip !== undefined) await ownGit(root, ['branch', '--quiet', '-D', branch]);
     }
     leftovers.push({ task_id, worktree, branch, removed, reason });
   }
@@ -66,27 +64,11 @@ async function describeUse(ctx: Context, job: JobRow): Promise<string | null> {
 }
 
 async function describeUnmergedWork(ctx: Context, job: JobRow, tip: string | undefined) {
-  const commits = tip === undefined ? [] : [tip];
-  if (existsSync(job.worktree)) {
-    const status = ['status', '--porcelain=v2', '--branch', '--untracked-files=normal'];
-    const isCheckout = existsSync(join(job.worktree, '.git'));
-    const lines = isCheckout ? (await tryGit(job.worktree, status))?.split('\n') : undefined;
-    if (!lines?.every((line) => line.startsWith('#'))) return 'has uncommitted files';
-    commits.push(...lines.flatMap((line) => /^# branch\.oid (\w+)$/.exec(line)?.[1] ?? []));
-  }
+  const loss = await describeLoss(ctx.repository, job.worktree);
+  if (loss !== null || tip === undefined) return loss;
   const { defaultBranch } = await ctx.workspace.settingsInForce();
   const homes = [`refs/heads/${job.target}`, defaultBranch.ref ?? []].flat();
-  const unmerged = ['rev-list', '--max-count=1', '--ignore-missing', ...commits, '--not', ...homes];
+  const unmerged = ['rev-list', '--max-count=1', '--ignore-missing', tip, '--not', ...homes];
   const isMerged = (await git(ctx.repository.root, [...unmerged, '--'])) === '';
   return isMerged ? null : `has commits that are not in ${job.target}`;
-}
-
-/** A process that is killed while it lands leaves its trial checkout, which holds nobody's work. */
-export async function removeAbandonedTrials(ctx: Context, folder: string): Promise<void> {
-  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
-    const pid = TRIAL_FOLDER.exec(name)?.[1];
-    if (pid && !isProcessAlive(Number(pid))) {
-      await removeWorktree(ctx.repository, join(folder, name));
-    }
-  }
 }

@@ -1,9 +1,9 @@
 import type { Context } from '../../engine/context.ts';
 import { invalidArgument, refused } from '../../kernel/errors.ts';
 import { isAncestor, resolveCommit, tryGit } from '../../repo/git.ts';
+import { ownGit } from '../../repo/own-git.ts';
 import { listWorktrees, type Repository } from '../../repo/repository.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
-import { ownGit } from './merging.ts';
 import { Remote } from './remote.ts';
 
 export interface IntegrationChoice {

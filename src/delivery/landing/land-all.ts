@@ -6,7 +6,6 @@ import { findDelivery, gatherDeliveries } from './deliveries.ts';
 import { IntegrationBranch, type IntegrationChoice } from './integration.ts';
 import { describeLanding, isRetriable, Lander } from './lander.ts';
 import { hasLanded, type Landing } from './views.ts';
-import { worktreeFolder } from './worktrees.ts';
 
 export interface LandRequest extends IntegrationChoice {
   task_ids: string[];
@@ -33,7 +32,7 @@ export async function landAll(ctx: Context, request: LandRequest) {
   }
 
   await branch.establish(request.from);
-  const lander = new Lander(ctx, branch, await worktreeFolder(ctx));
+  const lander = new Lander(ctx, branch);
   try {
     const landings = await landInOrder(ctx, lander, ids, { named, force: request.force });
     const taskIds = landings.filter(hasLanded).map(({ task_id }) => task_id);

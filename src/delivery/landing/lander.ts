@@ -44,10 +44,10 @@ export class Lander {
   readonly #branch: IntegrationBranch;
   readonly #trial: TrialCheckout;
 
-  constructor(ctx: Context, branch: IntegrationBranch, folder: string) {
+  constructor(ctx: Context, branch: IntegrationBranch) {
     this.#ctx = ctx;
     this.#branch = branch;
-    this.#trial = new TrialCheckout(ctx, folder);
+    this.#trial = new TrialCheckout(ctx);
   }
 
   /** Undefined if there is nothing to land, as when another process has just done so. */

@@ -1,45 +1,22 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { maskSecrets } from '../../kernel/secrets.ts';
-import { BATON_IDENTITY, git, splitEntries } from '../../repo/git.ts';
+import { git, splitEntries } from '../../repo/git.ts';
+import { gitIn, type LinkedWorktree } from '../../repo/own-git.ts';
 import { isLikelySecret } from '../../repo/snapshots.ts';
-
-/** Nobody is there to answer a hook or a signing prompt, or to review a remembered resolution. */
-const UNATTENDED = {
-  'core.hooksPath': '/dev/null',
-  'commit.gpgSign': 'false',
-  'merge.verifySignatures': 'false',
-  'rerere.enabled': 'false',
-  'maintenance.auto': 'false',
-  'submodule.recurse': 'false',
-};
-
-/** Runs git as Baton, on a branch or in a worktree that is Baton's own. */
-export function ownGit(folder: string, args: string[]): Promise<string> {
-  const settings = Object.entries(UNATTENDED);
-  const inherited = Number(process.env.GIT_CONFIG_COUNT) || 0;
-  const variables = settings.flatMap(([key, value], index) => [
-    [`GIT_CONFIG_KEY_${inherited + index}`, key],
-    [`GIT_CONFIG_VALUE_${inherited + index}`, value],
-  ]);
-  const GIT_CONFIG_COUNT = String(inherited + settings.length);
-  return git(folder, args, {
-    env: { ...BATON_IDENTITY, ...Object.fromEntries(variables), GIT_CONFIG_COUNT },
-  });
-}
 
 /** Returns the paths that conflict. If there are any, the merge is left in progress. */
 export async function merge(
-  worktree: string,
+  worktree: LinkedWorktree,
   commit: string,
   { message, fastForward }: { message: string; fastForward: boolean },
 ): Promise<string[]> {
   try {
     const style = fastForward ? '--ff' : '--no-ff';
-    await ownGit(worktree, ['merge', '-q', style, '--no-log', '-m', maskSecrets(message), commit]);
+    await gitIn(worktree, ['merge', '-q', style, '--no-log', '-m', maskSecrets(message), commit]);
     return [];
   } catch (error) {
-    const unmerged = await git(worktree, ['diff', '--name-only', '--diff-filter=U', '-z']);
+    const unmerged = await gitIn(worktree, ['diff', '--name-only', '--diff-filter=U', '-z']);
     if (unmerged === '') throw error;
     return splitEntries(unmerged);
   }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { removeAbandonedCheckouts } from '../../core/checks/api.ts';
 import { requireTask } from '../../core/tasks/api.ts';
 import { name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
@@ -47,11 +48,10 @@ export const cleanUp = defineOperation({
   }),
   output: z.object({ dry_run: z.boolean(), worktrees: z.array(leftoverView) }),
   async handler(ctx, { task_ids, force, dry_run }) {
-    const { cleanWorktrees, removeAbandonedTrials } = await import('./cleaning.ts');
-    const { worktreeFolder } = await import('./worktrees.ts');
+    const { cleanWorktrees } = await import('./cleaning.ts');
     const named = await Promise.all(task_ids.map((id) => requireTask(ctx.store, id, 'task_ids')));
     const taskIds = named.length > 0 ? named.map(({ id }) => id) : undefined;
-    if (!dry_run) await removeAbandonedTrials(ctx, await worktreeFolder(ctx));
+    if (!dry_run) await removeAbandonedCheckouts(ctx);
     return { dry_run, worktrees: await cleanWorktrees(ctx, { taskIds, force, dryRun: dry_run }) };
   },
 });

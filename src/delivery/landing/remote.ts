@@ -1,9 +1,9 @@
 import { pause, SECOND } from '../../kernel/clock.ts';
 import { invalid, unavailable } from '../../kernel/errors.ts';
+import { oneAtATime } from '../../kernel/one-at-a-time.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import { git, resolveCommit, runGit, tryGit } from '../../repo/git.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
-import { oneAtATime } from './one-at-a-time.ts';
 
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-auto-gc'];
 const RETRY_DELAYS = [SECOND / 2, 2 * SECOND];

@@ -1,29 +1,21 @@
-import { join } from 'node:path';
 import {
   checksFor,
   configuredChecks,
   describeFailure,
   failureOutput,
-  runChecks,
+  OwnCheckout,
 } from '../../core/checks/api.ts';
-import { reachableWorktree } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { BatonError } from '../../kernel/errors.ts';
-import { randomId } from '../../kernel/ids.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import { listSome } from '../../kernel/text.ts';
-import { prepareWorktree } from '../../repo/checkouts.ts';
 import { git } from '../../repo/git.ts';
 import { isOwnFile } from '../../repo/own-files.ts';
 import { fromJson } from '../../store/json.ts';
-import type { CheckCommand, CheckResult, ClaimRow, TaskRow } from '../../store/schema/queue.ts';
+import type { CheckCommand, CheckResult, TaskRow } from '../../store/schema/queue.ts';
 import type { Delivery } from './deliveries.ts';
-import { differenceFrom, merge, ownGit } from './merging.ts';
+import { differenceFrom, merge } from './merging.ts';
 import type { LandingFailure } from './repairs.ts';
-import { addWorktree, removeWorktree } from './worktrees.ts';
-
-/** The process id in the name lets a clean-up tell a leftover from one that is in use. */
-export const TRIAL_FOLDER = /^landing-(\d+)_[0-9a-f]+$/;
 
 export type TrialFailure = Omit<LandingFailure, 'landedMeanwhile'>;
 
@@ -33,22 +25,20 @@ export type Merged =
 /** The worktree in which merges are tried. It lasts for many, so ignored build output is kept. */
 export class TrialCheckout {
   readonly #ctx: Context;
-  readonly #path: string;
-  #exists = false;
+  #checkout: OwnCheckout | undefined;
 
-  constructor(ctx: Context, folder: string) {
+  constructor(ctx: Context) {
     this.#ctx = ctx;
-    this.#path = join(folder, randomId(`landing-${process.pid}`));
   }
 
   /** Leaves the result checked out. It is `tip` itself if that has the work already. */
   async merge(tip: string, work: string, message: string): Promise<Merged> {
-    await this.checkOut(tip);
-    const conflicts = await merge(this.#path, work, { message, fastForward: false });
+    const { path, worktree } = await this.checkOut(tip);
+    const conflicts = await merge(worktree, work, { message, fastForward: false });
     if (conflicts.length > 0) return { conflicts };
     const [commit, { paths, credentials }] = await Promise.all([
-      git(this.#path, ['rev-parse', 'HEAD']),
-      differenceFrom(this.#path, tip),
+      git(path, ['rev-parse', 'HEAD']),
+      differenceFrom(path, tip),
     ]);
     return { commit, changesProject: !paths.every(isOwnFile), credentials };
   }
@@ -57,23 +47,17 @@ export class TrialCheckout {
    * Runs every check that is not waived on the merge. One that the task did not choose is forgiven
    * if it fails without the task too: it may be waiting for a later task to make it pass.
    */
-  async judge(
-    { task, claim }: Delivery,
-    branch: string,
-    tip: string,
-  ): Promise<TrialFailure | undefined> {
+  async judge({ task }: Delivery, branch: string, tip: string): Promise<TrialFailure | undefined> {
     const settings = await this.#ctx.settings();
     const waived = fromJson(task.waivers).map(({ check }) => check);
     const checks = configuredChecks(settings).filter(({ name }) => !waived.includes(name));
     let failures: CheckResult[];
     try {
-      const reuse = checks.length > 0 && (await hasNoIgnoredFiles(this.#ctx, claim));
-      failures = await this.failuresOf(checks, task, reuse);
+      failures = await this.failuresOf(checks, task, true);
     } catch (error) {
       if (!(error instanceof BatonError) || error.code !== 'SETUP_FAILED') throw error;
       // If the set-up fails without the task too, this throws: no agent is sent to repair that.
-      await this.checkOut(tip);
-      await prepareWorktree(this.#ctx.repository, this.#path, settings, this.#ctx.signal);
+      await (await this.checkOut(tip)).prepare();
       const reason = `breaks the set-up command when merged into ${branch}`;
       const output = maskSecrets(String(error.details.output));
       return { reason, conflicts: [], failedChecks: [], output };
@@ -90,39 +74,20 @@ export class TrialCheckout {
     return { reason, conflicts: [], failedChecks, output: failureOutput(failures, 2500) };
   }
 
-  async checkOut(commit: string): Promise<void> {
-    if (!this.#exists) {
-      await addWorktree(this.#ctx.repository, this.#path, { commit });
-      this.#exists = true;
-      return;
-    }
-    await ownGit(this.#path, ['reset', '--quiet', '--hard', commit]);
-    await ownGit(this.#path, ['clean', '-ffdq']);
+  async checkOut(commit: string): Promise<OwnCheckout> {
+    if (this.#checkout) await this.#checkout.switchTo(commit);
+    else this.#checkout = await OwnCheckout.open(this.#ctx, commit, 'landing');
+    return this.#checkout;
   }
 
-  /** The set-up runs each time, because any landing may change what has to be installed. */
   async failuresOf(checks: CheckCommand[], task?: TaskRow, reuse = false): Promise<CheckResult[]> {
-    if (checks.length === 0) return [];
-    const ctx = this.#ctx;
-    const settings = await ctx.settings();
-    const prepare = () => prepareWorktree(ctx.repository, this.#path, settings, ctx.signal);
-    const request = { purpose: 'landing', worktree: this.#path, task };
-    const run = await runChecks(ctx, request, { checks, reuse, prepare });
+    if (checks.length === 0 || !this.#checkout) return [];
+    const run = await this.#checkout.runChecks(checks, { purpose: 'landing', task, reuse });
     return fromJson(run.results).filter(({ passed }) => !passed);
   }
 
   async remove(): Promise<void> {
-    if (this.#exists) await removeWorktree(this.#ctx.repository, this.#path);
-    this.#exists = false;
+    await this.#checkout?.remove();
+    this.#checkout = undefined;
   }
-}
-
-/**
- * Whether the claim's worktree has no ignored files. If it has, the task's checks may have passed
- * only thanks to a file that its commit does not hold.
- */
-async function hasNoIgnoredFiles(ctx: Context, claim: ClaimRow | undefined): Promise<boolean> {
-  const worktree = claim && reachableWorktree(ctx, claim);
-  const listing = ['ls-files', '--others', '--ignored', '--exclude-standard', '--directory'];
-  return typeof worktree === 'string' && (await git(worktree, listing)) === '';
 }
