@@ -1,0 +1,1 @@
+export { classifyPath } from './paths.ts';
