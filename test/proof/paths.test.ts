@@ -9,7 +9,7 @@ const settings = {
 
 const PLACES = {
   test: `test/a.js src/a.test.ts src/__mocks__/fs.js src/__snapshots__/a.snap typings/a.test-d.ts
-    tests/README.txt pkg/test_a.py pkg/tests.py a_test.go pkg/testdata/in.md src/parser/tests.rs
+    tests/cases/a.md pkg/test_a.py pkg/tests.py a_test.go pkg/testdata/in.md src/parser/tests.rs
     src/test/java/ATest.java spec/a_spec.rb spec/spec_helper.rb app/fixtures/users.json
     data/expected.json tests/fixtures/app/package.json qa/smoke.js verify.js`,
   harness: `package.json packages/a/package.json e2e/package.json Makefile vitest.config.ts .mocharc.yml
