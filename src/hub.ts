@@ -23,6 +23,7 @@ import { Workspace, type WorkspaceOptions } from './engine/workspace.ts';
 import { access } from './extensions/access/feature.ts';
 import { assessments } from './extensions/assessments/feature.ts';
 import { backups } from './extensions/backups/feature.ts';
+import { goals } from './extensions/goals/feature.ts';
 import { rollbacks } from './extensions/rollbacks/feature.ts';
 import { specs } from './extensions/specs/feature.ts';
 import { trackers } from './extensions/trackers/feature.ts';
@@ -62,6 +63,7 @@ const FEATURES = [
   landing,
   access,
   trackers,
+  goals,
   backups,
 ] as const;
 

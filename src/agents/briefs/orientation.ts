@@ -21,10 +21,10 @@ export async function orientationSections(ctx: Context, subject: BriefSubject) {
   const { task, claim, planId, sessionId } = subject;
   const [plan] = planId ? await selectPlan(ctx.store, { id: planId }) : [];
   const sections = task
-    ? [claim ? undefined : await checksSection(ctx, task), plan && (await planSection(ctx, plan))]
+    ? [claim ? undefined : await checksSection(ctx, task), ...(await planSections(ctx, plan))]
     : [
         await (plan ? stepsSection(ctx, plan, sessionId) : queueSection(ctx)),
-        plan && (await planSection(ctx, plan)),
+        ...(await planSections(ctx, plan)),
         await earlierSessionsSection(ctx, plan),
       ];
   return sections.flatMap((section): BriefSection[] => (section?.body ? [section] : []));
@@ -40,15 +40,16 @@ async function checksSection(ctx: Context, task: TaskRow): Promise<BriefSection>
   return { topic: 'checks', title: 'Checks', body, source: 'baton.yaml' };
 }
 
-async function planSection(ctx: Context, plan: PlanRow): Promise<BriefSection> {
+/** The description holds the decisions that the plan's tasks share, so only the layout may cut it. */
+async function planSections(ctx: Context, plan: PlanRow | undefined): Promise<BriefSection[]> {
+  if (!plan) return [];
   const notes = await latestPlanNotes(ctx.store, plan.id, 5);
-  const lines = notes.map(({ actor, note }) => `- ${actor}: ${clip(oneLine(note), 600)}`);
-  return {
-    topic: 'notes',
-    title: `About the plan "${plan.title}"`,
-    body: [clip(plan.description, 1200), ...lines].filter(Boolean).join('\n'),
-    source: `memory_plan get ${plan.id}`,
-  };
+  const lines = notes.map(({ actor, note }) => `${actor}: ${clip(oneLine(note), 600)}`);
+  const section = { topic: 'notes', source: `memory_plan get ${plan.id}` } as const;
+  return [
+    { ...section, title: `About the plan "${plan.title}"`, body: plan.description },
+    { ...section, title: 'Notes on the plan', body: bullets(lines) },
+  ];
 }
 
 async function stepsSection(

@@ -63,6 +63,8 @@ export async function findProfile(reader: Reader, planId: string) {
 /** Puts the profile among the memories, where it travels with the repository. */
 export async function publishProfile(ctx: Context, { data }: DomainEvent<'plan.archived'>) {
   const plan = await requirePlan(ctx.store, data.plan_id);
+  // A draft that was dropped had no work to learn from.
+  if (plan.is_draft) return;
   await storeMemory(ctx, {
     slug: `difficulty-profile-${plan.id}`,
     title: `Difficulty profile: ${plan.title}`,

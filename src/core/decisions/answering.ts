@@ -17,6 +17,7 @@ import {
   resolveDecision,
   viewDecision,
 } from '../inbox/api.ts';
+import { decisionOnDraft } from '../tasks/api.ts';
 import { findOption, readChoice } from './choices.ts';
 
 const text = z.string().trim().min(1);
@@ -87,6 +88,8 @@ async function giveVerdict(
 
   const gate = await findGate(ctx, decision?.subject ?? given);
   if (gate) return viewDecision(await decideGate(ctx, gate, verdict));
+  const onDraft = await decisionOnDraft(ctx.store, given);
+  if (onDraft) return giveVerdict(ctx, onDraft.id, verdict);
   const suggestion = didYouMean(given, await knownGates(ctx));
   throw missing(
     'DECISION_NOT_FOUND',

@@ -82,7 +82,7 @@ const severityRank = sql`case severity ${sql.join(
   sql` `,
 )} end`;
 
-/** How many unfinished tasks each open decision holds up: its own or its gate's, and their dependents. */
+/** How many unfinished tasks each open decision holds up: its own, its gate's or its plan's, and their dependents. */
 const heldUpCounts = sql<{ decision_id: string; held_tasks: number }>`(
     with recursive held (decision_id, task_id) as (
       select decisions.id, tasks.id from decisions join tasks on tasks.id = decisions.task_id
@@ -91,6 +91,9 @@ const heldUpCounts = sql<{ decision_id: string; held_tasks: number }>`(
       select decisions.id, tasks.id from decisions join tasks on tasks.gate = decisions.subject
       where decisions.status = 'open' and decisions.kind = 'gate'
         and tasks.status not in ('complete', 'cancelled')
+      union
+      select decisions.id, tasks.id from decisions join tasks on tasks.plan_id = decisions.subject
+      where decisions.status = 'open' and decisions.kind = 'plan' and tasks.status <> 'cancelled'
       union
       select held.decision_id, tasks.id from held
       join links on links.needs_id = held.task_id join tasks on tasks.id = links.task_id

@@ -52,6 +52,7 @@ const ID_PREFIXES = {
   spec_change: 'SPEC',
   rollback: 'DEC',
   assessment: 'DEC',
+  plan: 'DEC',
 };
 
 /** Puts a question in the inbox. */

@@ -9,6 +9,7 @@ export const DECISION_KINDS = [
   'spec_change',
   'rollback',
   'assessment',
+  'plan',
 ] as const;
 const DECISION_STATUSES = ['open', 'resolved', 'withdrawn'] as const;
 export const LEVELS = ['L1', 'L2', 'L3'] as const;

@@ -1,3 +1,4 @@
+export { acceptanceTestsOf } from './acceptance-tests.ts';
 export {
   type ClaimBaseline,
   claimByName,
@@ -47,6 +48,7 @@ export {
   secureClaim,
 } from './ownership.ts';
 export { routesOnOffer } from './picking.ts';
+export { approveDraft, decisionOnDraft, setPlannerWorktree } from './plans/drafts.ts';
 export {
   archivePlan,
   createPlan,
@@ -63,6 +65,7 @@ export {
   insertPlan,
   latestPlanNotes,
   requirePlan,
+  setPlanArchived,
 } from './plans/records.ts';
 export { openSteps, requireStep, stepIds, stepsFrom, viewStep } from './plans/steps.ts';
 export { predecessorsOf } from './predecessors.ts';

@@ -9,6 +9,7 @@ import type { LinkRow, TaskProblem, TaskRow } from '../../store/schema/queue.ts'
 import type { ImportedStatus } from '../lifecycle.ts';
 import type { NewTask } from './fields.ts';
 import { addLinks, recountWaits, relink } from './links.ts';
+import { callersDraft } from './plans/drafts.ts';
 import { rankOf, routeFor } from './rules.ts';
 
 const TITLE_LENGTH = 200;
@@ -35,7 +36,7 @@ export async function reserveTaskIds(tx: Tx, count: number): Promise<string[]> {
   return ids;
 }
 
-/** Creates any number of tasks, in order, and returns their ids. */
+/** Creates any number of tasks, in order, and returns their ids. A planner's all join its draft. */
 export async function createTasks(
   tx: Tx,
   drafts: readonly TaskDraft[],
@@ -44,6 +45,7 @@ export async function createTasks(
   const unnamed = drafts.filter((draft) => draft.task_id === undefined).length;
   const reserved = (await reserveTaskIds(tx, unnamed)).reverse();
   const firstSeq = await takeNumbers(tx, 'task order', drafts.length);
+  const draftPlan = await callersDraft(tx);
   const ids: string[] = [];
   const links: LinkRow[] = [];
 
@@ -51,7 +53,8 @@ export async function createTasks(
     const rows = batch.map((draft) => {
       const id = draft.task_id ?? reserved.pop() ?? '';
       for (const link of linksOf(id, draft)) links.push(link);
-      return toRow(draft, id, firstSeq + ids.push(id) - 1, tx.now);
+      const row = toRow(draft, id, firstSeq + ids.push(id) - 1, tx.now);
+      return { ...row, plan_id: draftPlan ?? row.plan_id };
     });
     await tx.db.insertInto('tasks').values(rows).execute();
     await tx.emitAll(

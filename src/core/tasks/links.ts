@@ -121,7 +121,8 @@ async function recountWhere(tx: Tx, condition: Expression<SqlBool>): Promise<voi
     (select count(*) from links join tasks as needed on needed.id = links.needs_id
       where links.task_id = tasks.id and ${IS_UNMET})
     + (case when gate is null or gate in (select gate from met_gates) then 0 else 1 end)
-    + (select count(*) from plans where plans.id = tasks.plan_id and archived_at is not null)`;
+    + (select count(*) from plans
+      where plans.id = tasks.plan_id and (archived_at is not null or is_draft = 1))`;
   await tx.db.updateTable('tasks').set({ waits }).where(condition).execute();
 }
 

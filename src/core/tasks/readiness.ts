@@ -26,7 +26,8 @@ interface QueueState {
   held: HeldScope[];
   holders: Map<string, string>;
   metGates: Set<string>;
-  archivedPlans: Set<string>;
+  /** What the tasks of each plan that is archived or a draft wait for. */
+  closedPlans: Map<string, string>;
   workers: Pick<WorkerRow, 'category' | 'capabilities'>[];
 }
 
@@ -72,12 +73,22 @@ async function readQueueState(reader: Reader, tasks: readonly ReadinessRow[]): P
   );
   const plans = await when(
     waiting.some((task) => task.plan_id !== null),
-    () => db.selectFrom('plans').select('id').where('archived_at', 'is not', null).execute(),
+    () =>
+      db
+        .selectFrom('plans')
+        .select(['id', 'archived_at'])
+        .where((plan) => plan('archived_at', 'is not', null).or('is_draft', '=', 1))
+        .execute(),
   );
   return {
     holders: new Map(claims.map((claim) => [claim.task_id, claim.worker_id])),
     metGates: new Set(gates.map(({ gate }) => gate)),
-    archivedPlans: new Set(plans.map(({ id }) => id)),
+    closedPlans: new Map(
+      plans.map(({ id, archived_at }) => [
+        id,
+        archived_at === null ? 'its draft plan to be approved' : 'its archived plan to be reopened',
+      ]),
+    ),
     held: await when(
       queued.some((task) => task.scope !== NO_SCOPE),
       () => heldScopes(reader),
@@ -116,8 +127,6 @@ function describeWaits(task: ReadinessRow, prerequisites: Prerequisite[], around
     LINK_WORDS[kind](listSome(unmet.filter((link) => link.kind === kind).map(label), 3)),
   );
   if (task.gate !== null && !around.metGates.has(task.gate)) waits.push(`gate ${task.gate}`);
-  if (task.plan_id !== null && around.archivedPlans.has(task.plan_id)) {
-    waits.push('its archived plan to be reopened');
-  }
-  return waits;
+  const plan = around.closedPlans.get(task.plan_id ?? '');
+  return plan ? [...waits, plan] : waits;
 }

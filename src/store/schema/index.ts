@@ -3,6 +3,7 @@ import { type ActivityTables, activityMigration } from './activity.ts';
 import { type AssessmentTables, assessmentsMigration } from './assessments.ts';
 import { type CoreTables, coreMigration } from './core.ts';
 import { type DecisionTables, decisionsMigration } from './decisions.ts';
+import { type GoalTables, goalsMigration } from './goals.ts';
 import { type HandoffTables, handoffsMigration } from './handoffs.ts';
 import { type KnowledgeTables, knowledgeMigration } from './knowledge.ts';
 import type { Migration } from './migration.ts';
@@ -30,6 +31,7 @@ export interface Tables
     AccessTables,
     TrackerTables,
     ActivityTables,
+    GoalTables,
     SubmissionTables {}
 
 /** The schema's version is the number of these that have run. New steps go at the end. */
@@ -49,4 +51,5 @@ export const MIGRATIONS: readonly Migration[] = [
   trackersMigration,
   activityMigration,
   submissionsMigration,
+  goalsMigration,
 ];

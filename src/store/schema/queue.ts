@@ -107,6 +107,10 @@ export interface PlanRow {
   phase: string | null;
   created_at: number;
   archived_at: number | null;
+  /** None of a draft's tasks is offered until it is approved. */
+  is_draft: Flag;
+  /** Where a planner is writing it. */
+  planner_worktree: string | null;
 }
 
 export interface WorkerRow {

@@ -6,12 +6,12 @@ import { defineOperation } from '../../../engine/operation.ts';
 import { byOffset, pageArguments, pageFields, readPage } from '../../../engine/paging.ts';
 import { isoTime, isoTimeOrNull } from '../../../kernel/clock.ts';
 import { clip } from '../../../kernel/text.ts';
+import { toFlag } from '../../../store/json.ts';
 import type { PlanRow } from '../../../store/schema/queue.ts';
 import type { Reader } from '../../../store/sql.ts';
-import { recountPlan } from '../links.ts';
 import { tallyTasks } from '../listing.ts';
 import { taskStatus } from '../views.ts';
-import { changePlan, insertPlan, requirePlan } from './records.ts';
+import { changePlan, insertPlan, requirePlan, setPlanArchived } from './records.ts';
 
 const planId = name.describe("The plan's id or title.");
 
@@ -21,12 +21,14 @@ const planFields = {
   phase: name.optional().describe('The phase that it is in, such as planning or development.'),
 };
 
+const PLAN_STATUSES = ['draft', 'active', 'archived'] as const;
+
 const planView = z.object({
   plan_id: z.string(),
   title: z.string(),
   description: z.string(),
   phase: z.string().nullable(),
-  status: z.enum(['active', 'archived']),
+  status: z.enum(PLAN_STATUSES),
   created_at: z.string(),
   archived_at: z.string().nullable(),
   total_tasks: z.number(),
@@ -41,12 +43,17 @@ export async function viewPlan(reader: Reader, plan: PlanRow): Promise<PlanView>
     title: plan.title,
     description: plan.description,
     phase: plan.phase,
-    status: plan.archived_at === null ? 'active' : 'archived',
+    status: statusOf(plan),
     created_at: isoTime(plan.created_at),
     archived_at: isoTimeOrNull(plan.archived_at),
     total_tasks: total,
     counts: byStatus,
   };
+}
+
+function statusOf({ archived_at, is_draft }: PlanRow): PlanView['status'] {
+  if (archived_at !== null) return 'archived';
+  return is_draft ? 'draft' : 'active';
 }
 
 export const createPlan = defineOperation({
@@ -72,13 +79,18 @@ export const listPlans = defineOperation({
   description: 'List plans, oldest first, with how far each has come.',
   role: 'viewer',
   input: z.object({
-    status: z.enum(['active', 'archived']).optional().describe('Only plans with this status.'),
+    status: z.enum(PLAN_STATUSES).optional().describe('Only plans with this status.'),
     ...pageArguments,
   }),
   output: z.object({ ...pageFields, plans: z.array(planView) }),
   async handler(ctx, { status, ...page }) {
     let query = ctx.store.db.selectFrom('plans').selectAll();
-    if (status) query = query.where('archived_at', status === 'active' ? 'is' : 'is not', null);
+    if (status === 'archived') query = query.where('archived_at', 'is not', null);
+    else if (status) {
+      query = query
+        .where('archived_at', 'is', null)
+        .where('is_draft', '=', toFlag(status === 'draft'));
+    }
     const plans = byOffset(query.orderBy('created_at').orderBy('title').orderBy('id'));
     const { total, items, next_cursor } = await readPage(ctx, page, plans, (plan) =>
       viewPlan(ctx.store, { ...plan, description: clip(plan.description, 200) }),
@@ -125,16 +137,7 @@ export const reopenPlan = defineOperation({
 });
 
 function setArchived(ctx: Context, given: string, isArchived: boolean): Promise<PlanView> {
-  return ctx.write(async (tx) => {
-    const plan = await requirePlan(tx, given);
-    if ((plan.archived_at !== null) === isArchived) return viewPlan(tx, plan);
-    const archived_at = isArchived ? tx.now : null;
-    await tx.db.updateTable('plans').set({ archived_at }).where('id', '=', plan.id).execute();
-    await recountPlan(tx, plan.id);
-    await tx.emit({
-      type: isArchived ? 'plan.archived' : 'plan.reopened',
-      data: { plan_id: plan.id },
-    });
-    return viewPlan(tx, { ...plan, archived_at });
-  });
+  return ctx.write(async (tx) =>
+    viewPlan(tx, await setPlanArchived(tx, await requirePlan(tx, given), isArchived)),
+  );
 }

@@ -7,10 +7,12 @@ import {
   rejectDecision,
 } from '../../../core/decisions/api.ts';
 import { listGates } from '../../../core/gates/api.ts';
-import { type DecisionView, describeOutcome } from '../../../core/inbox/api.ts';
+import { DECISION_KINDS, type DecisionView, describeOutcome } from '../../../core/inbox/api.ts';
+import { getDraft } from '../../../extensions/goals/api.ts';
 import { formatDuration } from '../../../kernel/clock.ts';
 import { oneLine, plural, shellQuote } from '../../../kernel/text.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
+import { draftText } from '../draft-text.ts';
 import type { Shell } from '../shell.ts';
 import { facts, indent, lines, paragraphs, prose, section, style, table } from '../terminal.ts';
 import { moreItems } from './browse.ts';
@@ -122,6 +124,11 @@ async function unrequestedGates(shell: Shell): Promise<string> {
   return section('Gates with no open request', table([{}, {}, {}, {}], rows));
 }
 
+async function showDraft(shell: Shell, decision: DecisionView): Promise<void> {
+  const draft = await shell.call(getDraft, { plan_id: decision.subject ?? '' });
+  shell.show({ ...decision, draft }, () => lines(heading(decision), draftText(draft)));
+}
+
 export const inbox: CommandSpec = {
   name: 'inbox',
   summary: 'Show what waits for a person, the most pressing first.',
@@ -129,7 +136,7 @@ export const inbox: CommandSpec = {
   configure(command) {
     command.argument('[id]', 'Show this decision in full.');
     command.option('--closed', 'List what has been decided instead, the latest first.');
-    command.option('--kind <kind>', 'Only escalation, gate, spec_change, rollback or assessment.');
+    command.option('--kind <kind>', `Only one of: ${DECISION_KINDS.join(', ')}.`);
     command.option('--task <id>', 'Only those about this task.');
     command.option('--limit <count>', 'The most decisions to show. Default: 50.');
     command.option('--cursor <cursor>', 'Where the previous page ended.');
@@ -138,6 +145,7 @@ export const inbox: CommandSpec = {
     const [id]: (string | undefined)[] = command.processedArgs;
     if (id !== undefined) {
       const decision = await shell.call(getDecision, { decision_id: id });
+      if (decision.kind === 'plan' && decision.status === 'open') return showDraft(shell, decision);
       return shell.show(decision, () => renderDecision(decision, decision.now));
     }
     const { closed, kind, task, limit, cursor } = command.opts();

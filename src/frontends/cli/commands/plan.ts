@@ -7,9 +7,21 @@ import {
   reopenPlan,
   updatePlan,
 } from '../../../core/tasks/api.ts';
+import { getDraft } from '../../../extensions/goals/api.ts';
+import { codeOf } from '../../../kernel/errors.ts';
 import { oneLine } from '../../../kernel/text.ts';
-import { operationCommand } from '../command.ts';
-import { facts, lines, paragraphs, progressBar, prose, style, table } from '../terminal.ts';
+import { type CommandSpec, operationCommand, schemaFlags } from '../command.ts';
+import { draftText } from '../draft-text.ts';
+import {
+  facts,
+  lines,
+  paragraphs,
+  progressBar,
+  prose,
+  section,
+  style,
+  table,
+} from '../terminal.ts';
 import { moreItems } from './browse.ts';
 
 const PLAN_FLAGS = {
@@ -57,7 +69,7 @@ const listing = operationCommand({
     const rows = page.plans.map((plan) => [
       plan.plan_id,
       plan.title,
-      plan.status === 'archived' ? 'archived' : plan.phase,
+      plan.status === 'active' ? plan.phase : plan.status,
       `${plan.counts.complete}/${tasksToDo(plan)}`,
     ]);
     const columns = ['ID', { title: 'TITLE', shrinks: true }, 'PHASE', 'COMPLETE'];
@@ -66,6 +78,30 @@ const listing = operationCommand({
 });
 
 const onePlan = { arguments: { '<plan>': 'plan_id' }, render: renderPlan } as const;
+
+const showFields = schemaFlags(getPlan.input, onePlan);
+
+const show: CommandSpec = {
+  name: 'show',
+  summary: getPlan.description,
+  examples: ['baton plan show Checkout'],
+  configure: showFields.configure,
+  async run(shell, command) {
+    const plan = await shell
+      .call(getPlan, { plan_id: command.processedArgs[0] })
+      .catch((error: unknown) => {
+        throw showFields.explain(error);
+      });
+    const draft = await shell.call(getDraft, { plan_id: plan.plan_id }).catch((error: unknown) => {
+      if (codeOf(error) !== 'GOAL_NOT_FOUND') throw error;
+    });
+    shell.show({ ...plan, draft }, () =>
+      draft && plan.status === 'draft'
+        ? lines(style.bold(`${oneLine(plan.title)} (a draft)`), draftText(draft))
+        : paragraphs(renderPlan(plan), section('Goal', prose(draft?.goal ?? ''))),
+    );
+  },
+};
 
 export const plan = {
   name: 'plan',
@@ -86,12 +122,7 @@ export const plan = {
       flags: PLAN_FLAGS,
       render: renderPlan,
     }),
-    operationCommand({
-      ...onePlan,
-      name: 'show',
-      examples: ['baton plan show Checkout'],
-      operation: getPlan,
-    }),
+    show,
     operationCommand({
       ...onePlan,
       name: 'edit',
