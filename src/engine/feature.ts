@@ -160,6 +160,6 @@ export interface BriefSection {
   body: string;
   /** How to get the whole of it, in case it is cut. */
   source: string;
-  /** Output to show after the body. It is fenced, and loses its start rather than its end. */
+  /** Output to show after the body. It is fenced, and loses its middle if it is cut. */
   output?: string | undefined;
 }

@@ -33,6 +33,13 @@ export function clipStart(text: string, length: number): string {
   return text.length <= length ? text : `…${tail(text, length - 1)}`;
 }
 
+/** Keeps the start and, less of it, the end. */
+export function clipMiddle(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const fromEnd = Math.floor(length / 3);
+  return `${head(text, length - fromEnd - 3)}\n…\n${tail(text, fromEnd)}`;
+}
+
 /** Removes escape sequences and control characters, which could repaint a terminal. */
 export function printable(text: string): string {
   return stripVTControlCharacters(text)

@@ -3,7 +3,7 @@ import { Writable } from 'node:stream';
 import { SECOND, within } from '../kernel/clock.ts';
 import { clipStart, printable } from '../kernel/text.ts';
 import { childEnvironment } from './git.ts';
-import { groupsBelow, signalGroups } from './processes.ts';
+import { endMarked, endMarkedInShell, groupsBelow, newMark, signalGroups } from './processes.ts';
 
 export interface CommandRequest {
   /** A shell command from the user's settings. Values reach it through `env`, never by splicing. */
@@ -18,6 +18,10 @@ export interface CommandRequest {
   signal?: AbortSignal | undefined;
   /** What the command starts in the background may outlive it, as a deployed service must. */
   leavesProcesses?: boolean;
+  /** Ends even the processes that have left the command's group, as a detached server has. */
+  endsDetached?: boolean;
+  /** Sends stderr to stdout, which is the only way to keep their lines in order. */
+  joinsStreams?: boolean;
   /** Sees all output as it comes; the result keeps only its end. */
   onOutput?: (chunk: string, stream: 'stdout' | 'stderr') => void;
 }
@@ -40,15 +44,21 @@ const GRACE_BEFORE_KILL = 2 * SECOND;
  * even by SIGKILL, the pipe closes and the guard ends the whole process group. A line on the
  * pipe dismisses it.
  */
-const GUARDED = `(trap '' TERM; read -r _ <&3 || kill -KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
+function guarded(mark: string | undefined, joinsStreams: boolean | undefined): string {
+  const cleanUp = mark ? `${endMarkedInShell(mark)}; kill -KILL 0` : 'kill -KILL 0';
+  const guard = `(trap '' TERM; read -r _ <&3 || { ${cleanUp}; }) >/dev/null 2>&1 &`;
+  const marking = mark ? `export ${mark}=1;` : '';
+  return `${guard} ${marking} exec "$@" 3<&- ${joinsStreams ? '2>&1' : ''}`;
+}
 
 /** Runs a command in a process group of its own, and leaves none of its processes behind. */
 export async function runCommand(request: CommandRequest): Promise<CommandResult> {
   const started = performance.now();
   const wrapper = request.wrapper ? ['/bin/sh', '-c', `${request.wrapper} "$@"`, 'baton'] : [];
+  const mark = request.endsDetached ? newMark() : undefined;
   const child = spawn(
     '/bin/sh',
-    ['-c', GUARDED, 'baton', ...wrapper, 'sh', '-c', request.command],
+    ['-c', guarded(mark, request.joinsStreams), 'baton', ...wrapper, 'sh', '-c', request.command],
     {
       cwd: request.folder,
       env: childEnvironment(request.env),
@@ -92,6 +102,7 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
     const guard = child.stdio[3];
     if (request.leavesProcesses && !killTimer && guard instanceof Writable) guard.end('\n');
     else signalGroups(groups, 'SIGKILL');
+    if (mark) endMarked(mark);
     // A daemon that left the group may hold the pipes open for ever.
     await within(SECOND, closed);
     return {

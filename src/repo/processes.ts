@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
 import { groupBy } from '../kernel/collections.ts';
 import { codeOf } from '../kernel/errors.ts';
 
@@ -24,11 +26,59 @@ export function groupsBelow(ancestor: number | undefined): number[] {
 }
 
 export function signalGroups(groups: Iterable<number>, signal: NodeJS.Signals): void {
-  for (const group of groups) {
-    try {
-      process.kill(-group, signal);
-    } catch {
-      // The group has ended already.
+  for (const group of groups) signalIfAlive(-group, signal);
+}
+
+function signalIfAlive(target: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(target, signal);
+  } catch {
+    // It has ended already.
+  }
+}
+
+/**
+ * The name of a variable to give to one command. Its descendants inherit it however they detach
+ * themselves, and as the name is random, no other process can have it.
+ */
+export function newMark(): string {
+  return `BATON_COMMAND_${randomBytes(12).toString('hex')}`;
+}
+
+/** Ends the processes that carry the mark, and then any that those started meanwhile. */
+export function endMarked(mark: string): void {
+  const ended = new Set<number>();
+  for (let round = 0; round < 10; round += 1) {
+    const found = markedProcesses(`${mark}=`).filter((pid) => !ended.has(pid));
+    if (found.length === 0) return;
+    for (const pid of found) {
+      signalIfAlive(pid, 'SIGKILL');
+      ended.add(pid);
     }
   }
+}
+
+/** The same as a shell command, for when Baton has died. It finds nothing where there is no /proc. */
+export function endMarkedInShell(mark: string): string {
+  return `kill -KILL $(grep -ls ${mark}[=] /proc/[0-9]*/environ | cut -d/ -f3)`;
+}
+
+function markedProcesses(assignment: string): number[] {
+  if (process.platform !== 'linux') {
+    const options = { encoding: 'utf8', maxBuffer: Infinity } as const;
+    const { stdout } = spawnSync('ps', ['-Eww', '-x', '-o', 'pid=,command='], options);
+    const lines = (stdout ?? '').split('\n').filter((line) => line.includes(assignment));
+    return lines.flatMap((line) => /^ *(\d+) /.exec(line)?.[1] ?? []).map(Number);
+  }
+  const isMarked = (pid: string) => {
+    try {
+      return readFileSync(`/proc/${pid}/environ`).includes(assignment);
+    } catch {
+      // It has ended, or is another user's.
+      return false;
+    }
+  };
+  return readdirSync('/proc')
+    .filter((name) => /^\d+$/.test(name) && isMarked(name))
+    .map(Number);
 }

@@ -53,6 +53,7 @@ export async function launchAgent(ctx: Context, request: LaunchRequest): Promise
       env: { ...environmentFor(ctx, request), BATON_BRIEF_FILE: briefFile, ...env },
       timeout: request.timeout,
       signal: request.signal,
+      endsDetached: true,
       onOutput(chunk, stream) {
         log.write(chunk);
         if (stream === 'stdout') reader?.write(chunk);

@@ -1,3 +1,4 @@
+export { wholeOutputOf } from './logs.ts';
 export { triggerValidation } from './operations.ts';
 export { OwnCheckout, removeAbandonedCheckouts, withOwnCheckout } from './own-checkout.ts';
 export {
@@ -11,12 +12,16 @@ export {
   recordRefusal,
   runsOnContent,
 } from './records.ts';
+export type { TestCounts, TestOutcome } from './reports/report.ts';
 export { awaitRun, checksInterrupted, executeRun, finishRun, runChecks } from './running.ts';
 export { assertChecksExist, checksFor, configuredChecks } from './selection.ts';
+export { countsOf, testFilesOf, testsOf } from './tests.ts';
 export {
   type CheckRunView,
   checkRunView,
   describeFailure,
   failureOutput,
+  verdictOf,
   viewCheckRun,
+  wholeOutputAdvice,
 } from './views.ts';

@@ -9,7 +9,7 @@ import { readWorktreeState, type WorktreeState } from '../../repo/worktree-state
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import type { Db } from '../../store/sql.ts';
-import { runCheckCommand } from './command.ts';
+
 import {
   closeRun,
   findRun,
@@ -134,6 +134,8 @@ async function check(
   }
 
   await plan.prepare?.();
+  // Every start loads this file, and few need the readers of test reports.
+  const { runCheckCommand } = await import('./command.ts');
   const results: CheckResult[] = [];
   for (const command of plan.checks) {
     if (signal.aborted) break;
@@ -142,7 +144,7 @@ async function check(
       done: results.length,
       total: plan.checks.length,
     });
-    results.push(await runCheckCommand(run, command, signal));
+    results.push(await runCheckCommand(ctx, run, command, signal));
   }
   const isSteady = !wasEdited(before, await readWorktreeState(run.worktree));
   if (!isSteady)

@@ -4,7 +4,13 @@ import { type BatonError, refused } from '../../kernel/errors.ts';
 import { plural } from '../../kernel/text.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckResult, CheckRunRow, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
-import { describeFailure, failureOutput, runsOnContent } from '../checks/api.ts';
+import {
+  describeFailure,
+  failureOutput,
+  runsOnContent,
+  verdictOf,
+  wholeOutputAdvice,
+} from '../checks/api.ts';
 import {
   ATTEMPTS_PER_RUN,
   addLinks,
@@ -33,20 +39,23 @@ export async function refuseWork(tx: Tx, run: CheckRunRow, offer: Offer): Promis
   const held = await lockHeld(tx, offer.claim);
   const failures = fromJson(run.results).filter(({ passed }) => !passed);
   const inherited = await failedBefore(tx, held, failures);
+  const output = failureOutput(failures, OUTPUT_IN_REFUSAL);
+  const isExcerpt = failures.some((failure) => !output.includes(failure.output));
   const sentences = [
     `Checks failed: ${failures.map(describeFailure).join('; ')}.`,
     inherited.length > 0 &&
       `${inherited.map(({ name }) => name).join(', ')} already failed before this task began.`,
+    isExcerpt && wholeOutputAdvice(held.task.id),
   ];
   const problem: TaskProblem = {
     code: 'VERIFICATION_FAILED',
     message: sentences.filter(Boolean).join(' '),
-    output: failureOutput(failures, OUTPUT_IN_REFUSAL),
+    output,
   };
   const facts = {
     task_id: held.task.id,
     tree: run.tree,
-    checks: fromJson(run.results).map(({ output: _output, ...result }) => result),
+    checks: fromJson(run.results).map(verdictOf),
     failed_before: inherited.map(({ name }) => name),
     shared_checkout: held.claim.shared_checkout === 1,
   };

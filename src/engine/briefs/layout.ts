@@ -69,12 +69,19 @@ function shorten(section: BriefSection, share: number): BriefSection {
   const title = cutToTokens(section.title, Math.floor(share / 2));
   for (let room = share; room > 0; room = Math.floor(room * 0.97)) {
     const start = cutToTokens(section.body, section.output ? Math.ceil(room / 2) : room);
-    const output = section.output && cutToTokens(section.output, room - countTokens(start), 'end');
+    const output = section.output && keepBothEnds(section.output, room - countTokens(start));
     const body = start === section.body ? start : `${start}…`;
     const cut = { ...section, title, body, output };
     if (countTokens(render(cut)) <= share) return cut;
   }
   return { ...section, title, body: '', output: undefined };
+}
+
+/** What failed is at the start of an excerpt from a check, and at the end of any other output. */
+function keepBothEnds(output: string, room: number): string {
+  if (countTokens(output) <= room) return output;
+  const fromEnd = Math.floor(room / 3);
+  return `${cutToTokens(output, room - fromEnd)}\n…\n${cutToTokens(output, fromEnd, 'end')}`;
 }
 
 function render({ topic, title, body, output }: BriefSection): string {

@@ -38,7 +38,7 @@ export function ago(time: string, now = Date.now()): string {
   return `${formatDuration(Math.max(1000, now - Date.parse(time)))} ago`;
 }
 
-/** One line a check, and under a failed one the end of its output. */
+/** One line a check, and under a failed one an excerpt of its output. */
 export function checkLines(checks: CheckRunView['checks']): string {
   const rendered = checks.map((check) => {
     const verdict = check.timed_out ? 'timed out' : `exit ${check.exit_code ?? 'by signal'}`;

@@ -203,7 +203,14 @@ export interface CheckResult {
   exit_code: number | null;
   timed_out: boolean;
   duration_ms: number;
+  /** The end of its output. */
   output: string;
+  /** The file in Baton's folder that holds all of the output, if there is more than that. */
+  log?: string | undefined;
+  /** What its output says went wrong, if it failed and that could be read. */
+  failures?: { total: number; first: { name: string; detail: string }[] } | undefined;
+  /** The tests that it ran, packed. `testsOf` and `countsOf` read them. */
+  tests?: string | undefined;
 }
 
 type CheckRunState = 'waiting' | 'running' | 'passed' | 'failed' | 'interrupted';

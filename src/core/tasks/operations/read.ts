@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Context } from '../../../engine/context.ts';
 import { freeForm, name, taskId } from '../../../engine/fields.ts';
 import { defineOperation } from '../../../engine/operation.ts';
 import { pageArguments, pageFields, readPage } from '../../../engine/paging.ts';
@@ -8,7 +9,7 @@ import { clip } from '../../../kernel/text.ts';
 import { fromJson } from '../../../store/json.ts';
 import type { TaskRow } from '../../../store/schema/queue.ts';
 import type { Reader } from '../../../store/sql.ts';
-import { checkRunView, latestRunOf, viewCheckRun } from '../../checks/api.ts';
+import { checkRunView, latestRunOf, viewCheckRun, wholeOutputOf } from '../../checks/api.ts';
 import { UNFINISHED_STATUSES } from '../../lifecycle.ts';
 import { claimsOn } from '../claims.ts';
 import { taskListing } from '../listing.ts';
@@ -63,7 +64,7 @@ export const getTask = defineOperation({
     const task = await requireTask(ctx.store, task_id);
     if (part === undefined)
       return describeTask(ctx.store, task, Number.isFinite(ctx.caller.replyLimit));
-    const text = await readPart(ctx.store, task, part);
+    const text = await readPart(ctx, task, part);
     return { task_id: task.id, part, length: text.length, ...takeText(ctx, text, offset) };
   },
 });
@@ -82,7 +83,11 @@ async function describeTask(reader: Reader, task: TaskRow, isTight: boolean): Pr
   // A person's terminal has no size limit, but it is no place for a megabyte of log either.
   const scale = isTight ? 1 : 5;
   const verification = run ? viewCheckRun(run, 1200 * scale) : null;
-  if (verification?.checks.some(({ output }) => output.startsWith('…'))) cut.add('check_output');
+  const results = run ? fromJson(run.results) : [];
+  if (
+    results.some(({ log, output }, index) => log || output !== verification?.checks[index]?.output)
+  )
+    cut.add('check_output');
   const { output: _shownWithItsCheck, ...error } = fromJson(task.problem) ?? { output: null };
   const detail = {
     ...viewTask(task, readiness),
@@ -113,7 +118,8 @@ async function describeTask(reader: Reader, task: TaskRow, isTight: boolean): Pr
   };
 }
 
-async function readPart(reader: Reader, task: TaskRow, part: LongPart): Promise<string> {
+async function readPart(ctx: Context, task: TaskRow, part: LongPart): Promise<string> {
+  const reader = ctx.store;
   if (part === 'progress') {
     const notes = await recentNotes(reader, task.id, await countNotes(reader, task.id));
     return notes.map(({ at, actor, message }) => `${isoTime(at)} ${actor}: ${message}`).join('\n');
@@ -121,7 +127,9 @@ async function readPart(reader: Reader, task: TaskRow, part: LongPart): Promise<
   if (part === 'check_output') {
     const run = await latestRunOf(reader, { taskId: task.id });
     const results = run ? fromJson(run.results) : [];
-    return results.map(({ command, output }) => `$ ${command}\n${output}`).join('\n\n');
+    return results
+      .map((result) => `$ ${result.command}\n${wholeOutputOf(ctx, result)}`)
+      .join('\n\n');
   }
   return task[part] ?? '';
 }
