@@ -11,7 +11,8 @@ export interface Benchmark {
   name: string;
   /** Runs only when named, because it installs something or takes long. */
   onRequest?: boolean;
-  run(): Promise<Figure[]>;
+  /** `args` is the command line from its first option on. */
+  run(args: string[]): Promise<Figure[]>;
 }
 
 export function median(samples: readonly number[]): number {

@@ -9,6 +9,7 @@ import { history } from './history.ts';
 import { hook } from './hook.ts';
 import { importGrowth } from './import-growth.ts';
 import { peers } from './peers/index.ts';
+import { proof } from './proof/index.ts';
 import { runner } from './runner.ts';
 import { footprint, start } from './start.ts';
 import { fairness, sqliteRate } from './throughput.ts';
@@ -25,9 +26,17 @@ const BENCHMARKS: Benchmark[] = [
   runner,
   conflicts,
   peers,
+  proof,
 ];
 
-const names = process.argv.slice(2);
+const words = process.argv.slice(2);
+const firstOption = words.findIndex((word) => word.startsWith('-'));
+const names = firstOption === -1 ? words : words.slice(0, firstOption);
+const args = words.slice(names.length);
+if (args.length > 0 && names.join() !== proof.name) {
+  console.error(`Only the benchmark "${proof.name}" takes options, and it must be named alone.`);
+  process.exit(2);
+}
 const unknown = names.find((name) => !BENCHMARKS.some((benchmark) => benchmark.name === name));
 if (unknown !== undefined) {
   console.error(
@@ -39,7 +48,7 @@ if (unknown !== undefined) {
 /** In a process of its own: one with a large heap is slow to fork, which flatters a ratio of starts. */
 async function runApart({ name }: Benchmark): Promise<Figure[]> {
   console.error(`Measuring ${name}…`);
-  const child = fork(import.meta.filename, [name]);
+  const child = fork(import.meta.filename, [name, ...args]);
   const figures: Figure[] = [];
   child.on('message', (figure: Figure) => figures.push(figure));
   const [code] = await once(child, 'close');
@@ -64,7 +73,7 @@ const chosen = BENCHMARKS.filter(({ name, onRequest }) =>
 );
 const figures: Figure[] = [];
 for (const benchmark of chosen) {
-  figures.push(...(await (process.send ? benchmark.run() : runApart(benchmark))));
+  figures.push(...(await (process.send ? benchmark.run(args) : runApart(benchmark))));
 }
 if (process.send) for (const figure of figures) process.send(figure);
-else printReport(figures);
+else if (figures.length > 0) printReport(figures);

@@ -31,7 +31,12 @@ export function scratchFolder(): string {
 }
 
 export function git(folder: string, ...args: string[]): string {
-  return execFileSync('git', args, { cwd: folder, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+  return execFileSync('git', args, {
+    cwd: folder,
+    encoding: 'utf8',
+    stdio: 'pipe',
+    maxBuffer: Infinity,
+  }).trimEnd();
 }
 
 export function scratchRepository(files: Record<string, string> = {}): string {
