@@ -1,9 +1,9 @@
-import { hostname } from 'node:os';
 import type { Clock } from '../kernel/clock.ts';
 import { invalid } from '../kernel/errors.ts';
 import { toPath } from '../kernel/files.ts';
 import type { Settings } from '../kernel/settings/index.ts';
 import { tryGit } from '../repo/git.ts';
+import { hostName } from '../repo/host.ts';
 import { findRepository, type Repository, repositoryId } from '../repo/repository.ts';
 import { type SettingsInForce, SettingsSource } from '../repo/settings-source.ts';
 import { locateStore } from '../store/location.ts';
@@ -31,8 +31,8 @@ export class Workspace {
   readonly store: Store;
   readonly features: readonly Feature[];
   readonly wiring: Wiring;
-  readonly host = hostname();
   readonly #settings: SettingsSource;
+  #host: string | undefined;
   #id: string | undefined;
   #ownsDatabase = false;
 
@@ -50,11 +50,19 @@ export class Workspace {
       workspaceId: () => this.id(),
       clock: options.clock,
     });
+    // Rows may already bear the machine's name, which must be noted before it changes.
+    if (this.store.exists) this.#host = hostName(repository);
   }
 
   static async open(assembly: Assembly, options: WorkspaceOptions): Promise<Workspace> {
     const start = toPath(options.root || process.env.BATON_ROOT || '.');
     return new Workspace(await findRepository(start), assembly, options);
+  }
+
+  /** The name by which rows know this machine. It stays when the machine's own name changes. */
+  get host(): string {
+    this.#host ??= hostName(this.repository);
+    return this.#host;
   }
 
   settingsInForce(): Promise<SettingsInForce> {
