@@ -59,7 +59,7 @@ export class Connection {
   async withContext<T>(work: (ctx: Context) => Promise<T>, options?: CallOptions): Promise<T> {
     const ctx = new Context(this.workspace, this.caller, options);
     ctx.markAnswered();
-    await this.#useDatabase();
+    await this.#useDatabase(ctx);
     return this.caller.track(work(ctx));
   }
 
@@ -78,7 +78,7 @@ export class Connection {
     const handle = () => ctx.handle(operation, coerced) as Promise<Reply>;
     if (operation.offline) return handle();
 
-    await this.#useDatabase();
+    await this.#useDatabase(ctx);
     const call: Call = {
       operation,
       arguments: coerced.all,
@@ -105,7 +105,12 @@ export class Connection {
     }
   }
 
-  async #useDatabase(): Promise<void> {
+  async #useDatabase(ctx: Context): Promise<void> {
+    if (!ctx.store.exists) {
+      const { examineDisk } = await import('../store/engines/sqlite-disk.ts');
+      const flaw = examineDisk(ctx.store.location);
+      if (flaw) ctx.warn(`${flaw.detail} ${flaw.remedy}`);
+    }
     await this.workspace.assertOwnDatabase();
     if (this.#hasUsedDatabase) return;
     this.#hasUsedDatabase = true;

@@ -19,6 +19,8 @@ export interface SettingsInForce {
   source: 'committed' | 'working copy' | 'defaults';
   /** The main checkout's file differs from the committed one, and so is not in force. */
   hasUncommittedEdits: boolean;
+  /** The file's text, which tells a setting that was left out from one that was chosen. */
+  text: string;
 }
 
 /**
@@ -64,10 +66,11 @@ export class SettingsSource {
     const working = readTextIfPresent(workingCopy)?.text;
     const hasUncommittedEdits =
       ![committed, undefined].includes(working) && committed !== undefined;
-    const common = { defaultBranch, hasUncommittedEdits };
+    const common = { defaultBranch, hasUncommittedEdits, text: committed ?? working ?? '' };
     if (committed !== undefined) {
       const name = `${SETTINGS_FILE} (as committed on ${defaultBranch.name})`;
-      return { ...common, source: 'committed', settings: await parseSettings(committed, name) };
+      const settings = await parseSettings(committed, name);
+      return { ...common, source: 'committed', settings };
     }
     if (working === undefined) {
       assertNotMisnamed(workingCopy);

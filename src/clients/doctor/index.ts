@@ -9,6 +9,7 @@ import { clipStart, oneLine } from '../../kernel/text.ts';
 import { diagnoseGit } from '../../records/journal/api.ts';
 import { runCommand } from '../../repo/commands.ts';
 import type { SetupFinding } from '../../repo/setup/changes.ts';
+import { examineDisk } from '../../store/engines/sqlite-disk.ts';
 import { describeLocation } from '../../store/location.ts';
 import type { CheckCommand } from '../../store/schema/queue.ts';
 import { lastHookFailure } from '../hooks/failures.ts';
@@ -43,6 +44,8 @@ export async function diagnose(
   await examine('settings', settingsRemedy, () => examineSettings(workspace));
   const databaseRemedy = 'Check BATON_DB, the permissions and the disk, or run `baton restore`.';
   await examine('database', databaseRemedy, () => examineDatabase(workspace));
+  const disk = examineDisk(workspace.store.location);
+  if (disk) findings.push({ subject: 'disk', ...warning(disk.detail, disk.remedy) });
   await examine('git', 'Mend that, then run `baton init`.', () => diagnoseGit(workspace));
 
   const clients = connectedClients(root);

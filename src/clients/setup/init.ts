@@ -8,14 +8,16 @@ import { planGitSetup } from '../../records/journal/api.ts';
 import { tryGit } from '../../repo/git.ts';
 import type { FileEdit } from '../../repo/setup/changes.ts';
 import { planInstall } from '../../repo/setup/file-changes.ts';
+import { examineDisk } from '../../store/engines/sqlite-disk.ts';
 import { CLIENT_NAMES, type Client, type ClientName, type Launcher } from '../client.ts';
 import { instructionsIn } from '../config/instructions.ts';
 import { requireClient } from '../index.ts';
+import { type DetectedSettings, detectSettings } from '../toolchains/detection.ts';
+import type { Checks } from '../toolchains/toolchain.ts';
 import { isOnPath, type LauncherChoice } from './launcher.ts';
-import { type Checks, detectChecks } from './project-checks.ts';
 import { carryOut, type SetupReport } from './report.ts';
 import { connectedClients, detectClients, launcherFor } from './selection.ts';
-import { settingsFile } from './settings-file.ts';
+import { ignoreRules, settingsFile } from './settings-file.ts';
 
 export interface InitOptions extends LauncherChoice {
   /** Default: those that are connected already, else those that are detected. */
@@ -25,7 +27,10 @@ export interface InitOptions extends LauncherChoice {
 
 export interface InitReport extends SetupReport {
   clients: { name: ClientName; title: string; approval: string }[];
+  /** The top of the repository, from which the paths and the commands start. */
+  root: string;
   checks: Checks;
+  setup: string | null;
 }
 
 export function editsFor(client: Client, root: string, launcher: Launcher): FileEdit[] {
@@ -38,12 +43,14 @@ export async function init(workspace: Workspace, options: InitOptions): Promise<
   const { root } = repository;
   const launcher = launcherFor(root, options);
   const { clients, unconnected } = chooseClients(root, options.clients);
-  const { checks, problems } = await findChecks(workspace);
+  const settings = await findSettings(workspace);
+  const { checks, setup, unignored, problems } = settings;
   const git = await planGitSetup(workspace);
 
   const forClients = clients.flatMap((client) => editsFor(client, root, launcher));
   const edits = [
-    settingsFile(checks),
+    settingsFile(settings),
+    ...(unignored.length > 0 ? [ignoreRules(unignored)] : []),
     // Most agents read this file, and any of them can work from the queue through a shell.
     ...(clients.length > 0 ? forClients : [instructionsIn('AGENTS.md')]),
     ...git.edits,
@@ -55,8 +62,10 @@ export async function init(workspace: Workspace, options: InitOptions): Promise<
   const ignored =
     paths.length > 0 ? await tryGit(root, ['check-ignore', '--', ...paths]) : undefined;
   const [program = 'baton'] = launcher.baton;
+  const disk = examineDisk(workspace.store.location);
   const advice = [
     ...problems,
+    disk && `${disk.detail} ${disk.remedy}`,
     !program.includes('/') &&
       !isOnPath(program) &&
       `Put ${program} on the PATH: clients start it by that name. Or give --command.`,
@@ -73,8 +82,10 @@ export async function init(workspace: Workspace, options: InitOptions): Promise<
   return {
     ...outcome,
     clients: clients.map(({ name, title, approval }) => ({ name, title, approval })),
+    root,
     checks,
-    advice: advice.filter((line) => line !== false),
+    setup: setup ?? null,
+    advice: advice.filter((line) => typeof line === 'string'),
   };
 }
 
@@ -88,10 +99,11 @@ function chooseClients(root: string, named: string[] | undefined) {
   return { clients, unconnected: others.map(({ name }) => name) };
 }
 
-async function findChecks(workspace: Workspace): Promise<{ checks: Checks; problems: string[] }> {
+async function findSettings(workspace: Workspace): Promise<DetectedSettings> {
   const { root } = workspace.repository;
   const { settings, source } = await workspace.settingsInForce();
-  if (source === 'defaults' && !existsSync(join(root, SETTINGS_FILE))) return detectChecks(root);
+  if (source === 'defaults' && !existsSync(join(root, SETTINGS_FILE))) return detectSettings(root);
   const checks = configuredChecks(settings).map(({ name, run }) => [name, run]);
-  return { checks: Object.fromEntries(checks), problems: [] };
+  const { setup, keep } = settings.worktrees;
+  return { checks: Object.fromEntries(checks), setup, keep, unignored: [], problems: [] };
 }

@@ -1,19 +1,64 @@
+import { stringify } from 'yaml';
+import { valueAt } from '../../kernel/collections.ts';
+import { parseYaml } from '../../kernel/documents.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
 import type { FileEdit } from '../../repo/setup/changes.ts';
-import type { Checks } from './project-checks.ts';
+import { markedBlock } from '../../repo/setup/marked-block.ts';
+import type { DetectedSettings } from '../toolchains/detection.ts';
 
-const PREAMBLE = `# Baton reads this file as it is committed on the default branch.
-
-# A task is complete only when these commands pass in its agent's worktree.
-`;
-
-const EXAMPLE = `# checks:
+const NO_CHECKS = `# checks:
 #   test: ./run-tests.sh
 `;
 
+/** What a new project starts with, and an older one is advised to add. Absent, these are off. */
+const ADVISED = [
+  {
+    why: 'Runs the old and the new tests to see whether a pass proves anything, and holds doubtful work.',
+    section: 'proof',
+    values: { mode: 'enforce' },
+  },
+];
+
 /** Written once. From then on the file is the user's, and is neither edited nor removed. */
-export function settingsFile(checks: Checks): FileEdit {
-  const lines = Object.entries(checks).map(([name, command]) => `  ${name}: ${command}\n`);
-  const body = lines.length > 0 ? `checks:\n${lines.join('')}` : EXAMPLE;
-  return { path: SETTINGS_FILE, purpose: 'settings', install: (text) => text ?? PREAMBLE + body };
+export function settingsFile({
+  checks = {},
+  setup,
+  keep = [],
+}: Partial<DetectedSettings>): FileEdit {
+  const yaml = (value: object) => stringify(value, { lineWidth: 0 });
+  const worktrees = { setup, keep: keep.length > 0 ? keep : undefined };
+  const sections = [
+    '# Baton reads this file as it is committed on the default branch.\n',
+    "# A task is complete only when these commands pass in its agent's worktree.\n" +
+      (Object.keys(checks).length > 0 ? yaml({ checks }) : NO_CHECKS),
+    (worktrees.setup ?? worktrees.keep) &&
+      `# A new worktree has only what is committed. This gives it the rest.\n${yaml({ worktrees })}`,
+    ...ADVISED.map(({ why, section, values }) => `# ${why}\n${yaml({ [section]: values })}`),
+  ];
+  const text = sections.filter(Boolean).join('\n');
+  return { path: SETTINGS_FILE, purpose: 'settings', install: (present) => present ?? text };
+}
+
+/** The advised settings of which the file says nothing, as lines to add. */
+export async function missingAdvisedSettings(text: string): Promise<string[]> {
+  const written = await parseYaml(text, SETTINGS_FILE);
+  return ADVISED.filter(({ section, values }) =>
+    Object.keys(values).some((key) => valueAt(written, section, key) === undefined),
+  ).map(({ section, values }) => settingLine(section, values));
+}
+
+/** Settings of one section as a line of YAML, for advice. */
+export function settingLine(section: string, values: object): string {
+  const options = { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 } as const;
+  return `${section}: ${stringify(values, options).trim()}`;
+}
+
+/** Unignored, what the set-up and the checks leave behind would count as an agent's work. */
+export function ignoreRules(patterns: string[]): FileEdit {
+  return markedBlock({
+    path: '.gitignore',
+    purpose: 'what the set-up and the checks leave',
+    markers: ['# baton:begin', '# baton:end'],
+    body: patterns.join('\n'),
+  });
 }

@@ -9,7 +9,7 @@ import { CLIENTS } from '../index.ts';
 import { editsFor } from './init.ts';
 import { carryOut, type SetupReport } from './report.ts';
 import { launcherFor } from './selection.ts';
-import { settingsFile } from './settings-file.ts';
+import { ignoreRules, settingsFile } from './settings-file.ts';
 
 /** Takes back what `init` did, in this clone or another. The queue and the logs are the user's. */
 export async function uninstall(workspace: Workspace, dryRun = false): Promise<SetupReport> {
@@ -19,6 +19,7 @@ export async function uninstall(workspace: Workspace, dryRun = false): Promise<S
   const git = await planGitRemoval(workspace);
   const files = await planRemoval(repository, [
     settingsFile({}),
+    ignoreRules([]),
     ...CLIENTS.flatMap((client) => editsFor(client, root, launcher)),
     ...INSTRUCTION_FILES.map(instructionsIn),
     ...git.edits,

@@ -29,7 +29,7 @@ const DRY_RUN = ['--dry-run', 'Show the changes as a diff, and make none.'] as c
 
 export const init: CommandSpec = {
   name: 'init',
-  summary: "Connect this repository's coding clients to Baton, and find its checks.",
+  summary: "Connect this repository's coding clients to Baton, and find its checks and set-up.",
   examples: ['baton init', 'baton init --clients claude,codex --dry-run'],
   configure(command) {
     const clients = `Any of ${CLIENT_NAMES.join(', ')}. Default: those that are in use.`;
@@ -112,8 +112,10 @@ function describeInit(report: InitReport): string {
     ? []
     : ['`baton doctor` tries it all. `baton add "A task"` starts the queue.'];
   return paragraphs(
+    report.root !== process.cwd() && prose(`At the top of the repository, ${report.root}:`),
     describeChanges(report),
     section('Checks', facts(Object.entries(report.checks))),
+    section('Set-up of each new worktree', prose(report.setup ?? '')),
     section('Still to do in each client', lines(...approvals)),
     section('Next', prose(lines(...report.advice, ...last))),
   );
