@@ -54,6 +54,10 @@ export function statIfPresent(path: string): Stats | undefined {
 }
 
 export function readTextFile(path: string, limit: number = LIMITS.requestBytes): DecodedText {
+  return decodeText(readBytes(path, limit), path);
+}
+
+export function readBytes(path: string, limit: number): Buffer {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw missing('FILE_NOT_FOUND', `${path} does not exist. Check the path.`, { path });
   if (stats.isDirectory()) {
@@ -63,7 +67,7 @@ export function readTextFile(path: string, limit: number = LIMITS.requestBytes):
     const sizes = `${formatBytes(stats.size)}, over the limit of ${formatBytes(limit)}`;
     throw invalid('TOO_LARGE', `${path} is ${sizes}. Split it.`, { path, limit });
   }
-  return decodeText(stats.isFile() ? readFileSync(path) : readUnsized(path, limit), path);
+  return stats.isFile() ? readFileSync(path) : readUnsized(path, limit);
 }
 
 /** A pipe or a device does not say how much it holds, and may never end. */

@@ -5,6 +5,7 @@ import {
   findHeld,
   type Held,
   moveClaim,
+  placeAcceptanceTests,
   reportFailure,
   requireTask,
 } from '../core/tasks/api.ts';
@@ -102,6 +103,7 @@ export class Job {
   }
 
   async #attempt(before: Held, worktree: TaskWorktree, isFirst: boolean) {
+    await placeAcceptanceTests(this.#ctx, before.claim);
     const hasChangedSince = await worktree.watch();
     const launch = await this.#launch(before, worktree, isFirst);
     const hasChanged = await hasChangedSince();

@@ -7,6 +7,7 @@ import type { ClaimRow, Evidence, SavedWork, TaskRow } from '../../store/schema/
 import type { SubmissionRow } from '../../store/schema/submissions.ts';
 import type { Reader } from '../../store/sql.ts';
 import {
+  acceptanceTestsOf,
   completeClaim,
   enqueue,
   findClaim,
@@ -46,7 +47,9 @@ export async function acceptWork(
   const held = current.state === 'held' ? { task, claim: current } : await lockHeld(tx, current);
   await assertNothingAwaited(tx, held.task);
 
-  const outsideScope = filesOutsideScope(held, work);
+  // Baton put the acceptance tests there, wherever the scope ends.
+  const given = (await acceptanceTestsOf(tx, task.id)).map(({ path }) => path);
+  const outsideScope = filesOutsideScope(held, work).filter((path) => !given.includes(path));
   if (hold !== undefined) {
     const kept = { ...report, outside_scope: outsideScope };
     return holdForReview(tx, held, { evidence, work, outsideScope, report: kept }, hold);

@@ -1,4 +1,10 @@
-export { acceptanceTestsOf } from './acceptance-tests.ts';
+export { placeAcceptanceTests } from './acceptance-files.ts';
+export {
+  acceptanceTestsByTask,
+  acceptanceTestsOf,
+  assertMayReadHiddenTests,
+  isPerson,
+} from './acceptance-tests.ts';
 export {
   type ClaimBaseline,
   claimByName,
@@ -21,6 +27,7 @@ export { createTasks, gateName, reserveTaskIds, type TaskDraft, titleFrom } from
 export { changeTask, type TaskChanges } from './edit.ts';
 export { byHolder, completeClaim, handBack, holdForReview, spendAttempt } from './endings.ts';
 export { enqueue } from './enqueue.ts';
+export type { AcceptanceTest } from './fields.ts';
 export { claimArguments, type NewTask, newTask, problem, taskFields, usage } from './fields.ts';
 export {
   addLinks,

@@ -4,6 +4,7 @@ import { inlineCode } from '../../kernel/markdown.ts';
 import { clip, listSome, oneLine, plural } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
+import { acceptanceTestsOf } from './acceptance-tests.ts';
 import { claimsOn } from './claims.ts';
 import { codeToMerge } from './missing-code.ts';
 import { type Predecessor, predecessorsOf } from './predecessors.ts';
@@ -20,6 +21,7 @@ export async function queueBriefSections(ctx: Context, { task, claim }: BriefSub
   const sections = [
     taskSection(task),
     claim && checksSection(task, claim),
+    await acceptanceSection(ctx, task, claim),
     failureSection(task),
     await parentSection(ctx, task),
     savedWorkSection(earlier, claim ?? { host: ctx.workspace.host, worktree: ctx.worktree }),
@@ -65,6 +67,21 @@ function checksSection(task: TaskRow, claim: ClaimRow): Section {
     title: 'Checks',
     body: checks.length > 0 ? lines.join('\n') : unchecked,
   };
+}
+
+async function acceptanceSection(ctx: Context, task: TaskRow, claim: ClaimRow | undefined) {
+  const tests = await acceptanceTestsOf(ctx.store, task.id);
+  if (tests.length === 0) return undefined;
+  const visible = tests.flatMap(({ path, hidden }) => (hidden ? [] : inlineCode(path)));
+  const hidden = tests.length - visible.length;
+  const where = claim?.worktree ? 'in your worktree' : 'which get_task gives with part accept';
+  const lines = [
+    visible.length > 0 &&
+      `Make these pass, ${where}: ${listSome(visible, 12)}. Baton runs its own copies, so editing them changes nothing.`,
+    hidden > 0 && `Baton runs ${plural(hidden, 'hidden test file')} on your work.`,
+  ];
+  const body = lines.filter(Boolean).join('\n');
+  return { topic: 'checks', title: 'Acceptance tests', body } satisfies Section;
 }
 
 function failureSection(task: TaskRow): Section | undefined {

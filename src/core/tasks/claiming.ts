@@ -5,6 +5,7 @@ import { type Json, toFlag, toJson } from '../../store/json.ts';
 import type { Baseline, ClaimRow, TaskRow, WorkerRow } from '../../store/schema/queue.ts';
 import { compiled } from '../../store/sql.ts';
 import { checksFor } from '../checks/api.ts';
+import { placeAcceptanceTests } from './acceptance-files.ts';
 import { claimsHeldIn, patchClaim, rememberClaim } from './claims.ts';
 import { moveTask } from './moving.ts';
 import { peekAtQueue, pickTask } from './picking.ts';
@@ -48,7 +49,7 @@ export async function claimNext(ctx: Context, applicant: Applicant): Promise<Hel
   // no checkout can be written concurrently.
   let held = await ctx.write(take, ctx.worktree === null ? 'shared' : 'exclusive');
   if (!held && ctx.worktree === null && (await isOnOffer())) held = await ctx.write(take);
-  if (held) rememberClaim(ctx, held.claim);
+  if (held) await handOver(ctx, held.claim);
   return held;
 }
 
@@ -66,8 +67,13 @@ export async function claimByName(
     const reason = await whyNotClaimable(tx, task, applicant.worker);
     return reason ? { reason } : startClaim(tx, task, applicant, claimBaseline);
   });
-  if ('claim' in outcome) rememberClaim(ctx, outcome.claim);
+  if ('claim' in outcome) await handOver(ctx, outcome.claim);
   return outcome;
+}
+
+function handOver(ctx: Context, claim: ClaimRow): Promise<void> {
+  rememberClaim(ctx, claim);
+  return placeAcceptanceTests(ctx, claim);
 }
 
 const insertClaim = compiled((db, claim: ClaimRow) =>

@@ -7,6 +7,7 @@ import { takeNumbers } from '../../store/counters.ts';
 import { toJson } from '../../store/json.ts';
 import type { LinkRow, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
 import type { ImportedStatus } from '../lifecycle.ts';
+import { insertAcceptanceTests } from './acceptance-tests.ts';
 import type { NewTask } from './fields.ts';
 import { addLinks, recountWaits, relink } from './links.ts';
 import { callersDraft } from './plans/drafts.ts';
@@ -57,6 +58,9 @@ export async function createTasks(
       return { ...row, plan_id: draftPlan ?? row.plan_id };
     });
     await tx.db.insertInto('tasks').values(rows).execute();
+    for (const [index, { id }] of rows.entries()) {
+      await insertAcceptanceTests(tx, id, batch[index]?.accept ?? []);
+    }
     await tx.emitAll(
       rows.map((task) => ({ type: 'task.created', task, data: { title: task.title } })),
     );

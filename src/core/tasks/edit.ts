@@ -3,6 +3,7 @@ import { unique } from '../../kernel/collections.ts';
 import { oneLine } from '../../kernel/text.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
+import { assertNotItsWorker, replaceAcceptanceTests } from './acceptance-tests.ts';
 import { gateName, titleFrom } from './create.ts';
 import type { NewTask } from './fields.ts';
 import { addLinks, recountWaits, relink, removeLinks } from './links.ts';
@@ -25,6 +26,8 @@ export async function changeTask(tx: Tx, task: TaskRow, changes: TaskChanges): P
     value === undefined ? [] : field,
   );
   if (fields.length === 0) return task;
+  if (changes.accept || changes.kind !== undefined) await assertNotItsWorker(tx, task);
+  if (changes.accept) await replaceAcceptanceTests(tx, task, changes.accept);
   await patchTask(tx, task, columnsFor(task, changes));
   if (changes.scope && task.claim_id) await unparkBehind(tx, { claimId: task.claim_id });
   if (changes.dependencies) await replaceDependencies(tx, task, changes.dependencies);

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import * as z from 'zod';
 import { freeForm, name, tag, taskId } from '../../engine/fields.ts';
 import { TASK_KINDS } from '../../store/schema/queue.ts';
@@ -16,6 +17,33 @@ export const claimArguments = {
   claim_id: name.optional().describe('The claim, as returned when the task was taken.'),
 };
 
+function isFileInRepository(path: string): boolean {
+  const isSound = (segment: string) => !['', '.', '..', '.git'].includes(segment.toLowerCase());
+  return path.split('/').every(isSound) && !/^[a-z]:|[\\\p{Control}]/iu.test(path);
+}
+
+/** Whether no path is given twice, or as both a file and a folder. */
+function arePathsDistinct(tests: readonly { path: string }[]): boolean {
+  const paths = tests.map(({ path }) => `${path}/`).sort();
+  return paths.every((path, index) => !paths[index + 1]?.startsWith(path));
+}
+
+const acceptanceTest = z.object({
+  path: z
+    .string()
+    .trim()
+    .max(500)
+    .overwrite(posix.normalize)
+    .refine(isFileInRepository, 'must be a file inside the repository, such as test/cart.test.js')
+    .describe('Where the file belongs, from the top of the repository.'),
+  content: z
+    .string()
+    .min(1)
+    .refine((text) => !/[\0\p{Surrogate}]/u.test(text), 'must be text'),
+  hidden: z.boolean().default(false).describe('No agent sees its content before the work lands.'),
+});
+export type AcceptanceTest = z.output<typeof acceptanceTest>;
+
 /** What may be set when a task is created or edited. */
 export const taskFields = {
   title: z.string().trim().min(1).optional().describe("Default: the description's first line."),
@@ -24,6 +52,15 @@ export const taskFields = {
     .enum(TASK_KINDS)
     .optional()
     .describe('The sort of change. A feature or a fix needs a test that fails without it.'),
+  accept: z
+    .array(acceptanceTest.meta({ opaque: true }))
+    .max(100)
+    .refine(arePathsDistinct, 'must give each path once')
+    .optional()
+    .meta({
+      description: 'Acceptance tests: files that the checks must run and pass.',
+      hint: 'test files that must pass: {path, content, hidden}',
+    }),
   priority: z.enum(PRIORITIES).optional().describe('Default: medium.'),
   dependencies: z.array(taskId).optional().describe('Tasks that must be complete first.'),
   parent: taskId.optional().describe('The task that this is a subtask of.'),

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { assertMayReadHiddenTests } from '../../core/tasks/api.ts';
 import { defineOperation } from '../../engine/operation.ts';
 
 const contents = {
@@ -27,6 +28,7 @@ export const createBackup = defineOperation({
   }),
   output: z.object({ ...contents, bytes: z.number() }),
   async handler(ctx, request) {
+    await assertMayReadHiddenTests(ctx);
     const { backUp } = await import('./backing-up.ts');
     return backUp(ctx, request);
   },

@@ -1,4 +1,9 @@
-import { requirePlan } from '../../core/tasks/api.ts';
+import {
+  type AcceptanceTest,
+  acceptanceTestsByTask,
+  isPerson,
+  requirePlan,
+} from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { groupBy } from '../../kernel/collections.ts';
 import { fromJson } from '../../store/json.ts';
@@ -11,6 +16,13 @@ import { type ExportedPlan, type ExportedTask, WRITERS } from './writers.ts';
 export async function runExport(ctx: Context, request: ExportRequest) {
   const plan = await ctx.store.transact('snapshot', (tx) => collect(tx, request));
   const { format } = request;
+  const tests = plan.tasks.flatMap(({ accept = [] }) => accept);
+  if (tests.length > 0 && format === 'markdown') {
+    ctx.warn('Acceptance tests are left out. Export a plan file or CSV to keep them.');
+  } else if (tests.some(({ hidden }) => hidden) && !(await isPerson(ctx))) {
+    ctx.warn('The content of hidden acceptance tests is left out. Only a person can export it.');
+    for (const test of tests) if (test.hidden) test.content = '';
+  }
   return { format, tasks: plan.tasks.length, content: WRITERS[format](plan) };
 }
 
@@ -38,12 +50,13 @@ async function collect(reader: Reader, { plan_id, status }: ExportRequest): Prom
   const names = await namesFor(reader, rows);
   const nameOf = (id: string) => names.get(id) ?? id;
 
+  const testsOf = await acceptanceTestsByTask(reader);
   const tasks = rows.map((row) => {
     // A finished task that is left out holds nothing back, and a link to it would dangle elsewhere.
     const after = (needs.get(row.id) ?? []).filter(
       (link) => names.has(link.needs_id) || link.status !== 'complete',
     );
-    return toExported(row, {
+    return toExported(row, testsOf(row.id), {
       id: nameOf(row.id),
       after: after.map((link) => nameOf(link.needs_id)),
       parent: row.parent_id === null ? undefined : nameOf(row.parent_id),
@@ -64,13 +77,14 @@ async function namesFor({ db }: Reader, rows: TaskRow[]): Promise<Map<string, st
 /** Whatever has its default is left out, so that the file reads like one that a person wrote. */
 function toExported(
   row: TaskRow,
+  accept: AcceptanceTest[],
   { id, after, parent, plan }: Pick<ExportedTask, 'id' | 'after' | 'parent' | 'plan'>,
 ): ExportedTask {
-  const fields = fieldsOfTask(row);
+  const fields = fieldsOfTask(row, accept);
   const problem = row.status === 'blocked' ? fromJson(row.problem) : null;
   const status = problem?.code === 'DEFERRED' ? 'deferred' : row.status;
   const unless = <Value>(usual: Value, value: Value) => (value === usual ? undefined : value);
-  const some = (items: string[] | undefined) => (items?.length ? items : undefined);
+  const some = <Item>(items: Item[] | undefined) => (items?.length ? items : undefined);
   return {
     id,
     title: row.title,
@@ -85,6 +99,7 @@ function toExported(
     labels: some(fromJson(row.labels)),
     description: unless(row.title, row.description),
     type: unless('generation', fields.type),
+    kind: fields.kind ?? undefined,
     worker_category: fields.worker_category ?? undefined,
     capabilities: some(fields.capabilities),
     scope: some(fields.scope),
@@ -93,5 +108,6 @@ function toExported(
     story_refs: some(fields.story_refs),
     gate_dependency: fields.gate_dependency ?? undefined,
     context: Object.keys(fields.context).length > 0 ? fields.context : undefined,
+    accept: some(fields.accept),
   };
 }

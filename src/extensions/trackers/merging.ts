@@ -1,4 +1,9 @@
-import { gateName, priorityAt, type TaskChanges } from '../../core/tasks/api.ts';
+import {
+  type AcceptanceTest,
+  gateName,
+  priorityAt,
+  type TaskChanges,
+} from '../../core/tasks/api.ts';
 import { unique } from '../../kernel/collections.ts';
 import { sha256 } from '../../kernel/ids.ts';
 import { oneLine } from '../../kernel/text.ts';
@@ -16,6 +21,8 @@ function fieldsOfIncomingTask({ title, description, priority, details }: Incomin
     description,
     priority,
     type: details.type ?? 'generation',
+    kind: details.kind ?? null,
+    accept: inOrder(details.accept ?? []),
     phase: details.phase ?? null,
     worker_category: details.worker_category ?? null,
     capabilities: unique(details.capabilities ?? []),
@@ -29,12 +36,14 @@ function fieldsOfIncomingTask({ title, description, priority, details }: Incomin
 }
 type Fields = ReturnType<typeof fieldsOfIncomingTask>;
 
-export function fieldsOfTask(task: TaskRow): Fields {
+export function fieldsOfTask(task: TaskRow, accept: AcceptanceTest[]): Fields {
   return {
     title: task.title,
     description: task.description,
     priority: priorityAt(task.priority),
     type: task.type,
+    kind: task.kind,
+    accept: inOrder(accept),
     phase: task.phase,
     worker_category: task.category,
     capabilities: fromJson(task.capabilities),
@@ -45,6 +54,10 @@ export function fieldsOfTask(task: TaskRow): Fields {
     gate_dependency: task.gate,
     context: fromJson(task.context),
   };
+}
+
+function inOrder(tests: AcceptanceTest[]): AcceptanceTest[] {
+  return tests.toSorted((one, other) => (one.path < other.path ? -1 : 1));
 }
 
 const EMPTY = new Set(['null', '[]', '{}']);
@@ -73,11 +86,12 @@ export function stateOf(arrival: IncomingTask): Omit<ImportedState, 'after' | 'p
 export function mergeFields(
   arrival: IncomingTask,
   { task, state }: Known,
+  accept: AcceptanceTest[],
   findings: ImportFindings,
 ) {
   const offered = fieldsOfIncomingTask(arrival);
   const theirs = fingerprints(offered);
-  const ours = fingerprints(fieldsOfTask(task));
+  const ours = fingerprints(fieldsOfTask(task, accept));
   const changes: TaskChanges = {};
   for (const [name, value] of Object.entries(offered)) {
     const base = state ? state.fields[name] : ours[name];

@@ -1,4 +1,4 @@
-import type { TaskChanges } from '../../core/tasks/api.ts';
+import { acceptanceTestsByTask, type TaskChanges } from '../../core/tasks/api.ts';
 import { groupBy } from '../../kernel/collections.ts';
 import type { ImportSourceRow } from '../../store/schema/trackers.ts';
 import type { Reader } from '../../store/sql.ts';
@@ -40,9 +40,10 @@ export async function reconcile(
   reportMissingTasks(entries, known, findings);
 
   const relinked = new Set([...links.added, ...links.removed].map((link) => link.task));
+  const testsOf = await acceptanceTestsByTask(reader);
   const updates = entries.flatMap((entry): Update[] => {
     if (!entry.known) return [];
-    const changes = mergeFields(entry.arrival, entry.known, findings);
+    const changes = mergeFields(entry.arrival, entry.known, testsOf(entry.key), findings);
     const takesStatus = followsStatus(entry.arrival, entry.known, findings);
     const isChanged = takesStatus || relinked.has(entry.key) || Object.keys(changes).length > 0;
     return isChanged ? [{ entry, known: entry.known, changes, takesStatus }] : [];

@@ -20,6 +20,8 @@ export type Meaning = (typeof MEANINGS)[number];
 export type Details = Pick<
   NewTask,
   | 'type'
+  | 'kind'
+  | 'accept'
   | 'phase'
   | 'worker_category'
   | 'capabilities'

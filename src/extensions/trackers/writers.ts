@@ -59,6 +59,8 @@ const RARE_COLUMNS = [
   'story_refs',
   'gate_dependency',
   'context',
+  'kind',
+  'accept',
 ] as const;
 
 function writeTable({ title, tasks }: ExportedPlan): string {
@@ -74,8 +76,8 @@ function writeTable({ title, tasks }: ExportedPlan): string {
 
 function cellOf(value: ExportedTask[keyof ExportedTask]): string | undefined {
   if (typeof value !== 'object') return value;
-  const isPlain = (item: string) =>
-    /^[^,;|\s[{]+$/.test(item) && !/^([-–—]|none|n\/a)$/i.test(item);
+  const isPlain = (item: unknown) =>
+    typeof item === 'string' && /^[^,;|\s[{]+$/.test(item) && !/^([-–—]|none|n\/a)$/i.test(item);
   return Array.isArray(value) && value.every(isPlain) ? value.join(', ') : JSON.stringify(value);
 }
 

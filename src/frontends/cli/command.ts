@@ -33,6 +33,8 @@ export interface OperationCommand<Op extends Operation, Extra> {
   flags?: Record<string, Field<Op>>;
   /** Flags that are no field of the operation, each with its help. They reach `prepare` and `render`. */
   extraFlags?: Record<string, string>;
+  /** The same, for flags that may be repeated. */
+  extraLists?: Record<string, string>;
   /** Adjusts the input before it is checked. */
   prepare?(input: Record<string, unknown>, extra: Extra, shell: Shell): unknown;
   render(result: ResultOf<Op>, extra: Extra): string;
@@ -55,6 +57,8 @@ export function operationCommand<Op extends Operation, Extra = Record<string, ne
       fields.configure(command);
       for (const [syntax, help] of Object.entries(spec.extraFlags ?? {}))
         command.option(syntax, help);
+      for (const [syntax, description] of Object.entries(spec.extraLists ?? {}))
+        command.addOption(optionFor(syntax, { type: 'array', description }));
     },
     async run(shell, command) {
       const given = fields.read(command);

@@ -33,8 +33,23 @@ export const enqueueTask = defineOperation({
   },
 });
 
-const CLEARABLE = ['parent', 'plan_id', 'phase', 'worker_category', 'gate_dependency'] as const;
-const LISTS = ['dependencies', 'capabilities', 'scope', 'checks', 'labels', 'spec_refs'] as const;
+const CLEARABLE = [
+  'kind',
+  'parent',
+  'plan_id',
+  'phase',
+  'worker_category',
+  'gate_dependency',
+] as const;
+const LISTS = [
+  'accept',
+  'dependencies',
+  'capabilities',
+  'scope',
+  'checks',
+  'labels',
+  'spec_refs',
+] as const;
 
 export const editTask = defineOperation({
   name: 'edit_task',

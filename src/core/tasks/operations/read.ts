@@ -11,6 +11,7 @@ import type { TaskRow } from '../../../store/schema/queue.ts';
 import type { Reader } from '../../../store/sql.ts';
 import { checkRunView, latestRunOf, viewCheckRun, wholeOutputOf } from '../../checks/api.ts';
 import { UNFINISHED_STATUSES } from '../../lifecycle.ts';
+import { acceptanceTestsOf, acceptanceTestView, viewAcceptanceTest } from '../acceptance-tests.ts';
 import { claimsOn } from '../claims.ts';
 import { taskListing } from '../listing.ts';
 import { requirePlan } from '../plans/records.ts';
@@ -21,11 +22,19 @@ import { claimView, taskStatus, taskSummary, taskView, viewClaim, viewTask } fro
 
 const RECENT_NOTES = 10;
 const RECENT_CLAIMS = 5;
-const LONG_PARTS = ['description', 'notes', 'progress', 'check_output', 'context'] as const;
+const LONG_PARTS = [
+  'description',
+  'notes',
+  'progress',
+  'check_output',
+  'context',
+  'accept',
+] as const;
 type LongPart = (typeof LONG_PARTS)[number];
 
 const taskDetail = taskView.extend({
   subtasks: z.array(z.string()),
+  accept: z.array(acceptanceTestView).describe('Its acceptance tests.'),
   error: freeForm.nullable().describe('Why it is blocked, or how it last failed.'),
   notes: z.string().nullable().describe('What its last worker left for whoever follows.'),
   waivers: z.array(z.object({ check: z.string(), reason: z.string(), by: z.string() })),
@@ -89,12 +98,17 @@ async function describeTask(reader: Reader, task: TaskRow, isTight: boolean): Pr
   )
     cut.add('check_output');
   const { output: _shownWithItsCheck, ...error } = fromJson(task.problem) ?? { output: null };
+  const tests = await acceptanceTestsOf(reader, task.id);
+  const roomForTest = Math.ceil((1000 * scale) / tests.length);
+  if (tests.some(({ hidden, content }) => !hidden && content.length > roomForTest))
+    cut.add('accept');
   const detail = {
     ...viewTask(task, readiness),
     description: fit('description', task.description, 4200 * scale),
     subtasks: readiness.prerequisites
       .filter(({ kind }) => kind === 'subtask')
       .map((link) => link.needs_id),
+    accept: tests.map((test) => viewAcceptanceTest(test, roomForTest)),
     error: task.problem && error,
     notes: task.notes && fit('notes', task.notes, 1000 * scale),
     waivers: fromJson(task.waivers),
@@ -130,6 +144,11 @@ async function readPart(ctx: Context, task: TaskRow, part: LongPart): Promise<st
     return results
       .map((result) => `$ ${result.command}\n${wholeOutputOf(ctx, result)}`)
       .join('\n\n');
+  }
+  if (part === 'accept') {
+    const tests = await acceptanceTestsOf(reader, task.id);
+    const views = tests.map((test) => viewAcceptanceTest(test, Number.POSITIVE_INFINITY));
+    return views.map(({ path, content }) => `==> ${path} <==\n${content ?? '(hidden)'}`).join('\n');
   }
   return task[part] ?? '';
 }

@@ -25,6 +25,8 @@ const plannedTask = z.object({
   labels: wordList,
   phase: taskFields.phase,
   type: taskFields.type,
+  kind: taskFields.kind,
+  accept: taskFields.accept,
   worker_category: taskFields.worker_category,
   capabilities: taskFields.capabilities,
   scope: taskFields.scope,

@@ -1,3 +1,4 @@
+import { taskFields } from '../../../core/tasks/api.ts';
 import { unguardCell } from '../../../kernel/csv.ts';
 import { nestsTooDeep } from '../../../kernel/documents.ts';
 import { invalid } from '../../../kernel/errors.ts';
@@ -179,8 +180,19 @@ function recordOf(columns: Column[], row: string[]): Record<string, unknown> {
     status: done && /^\d+[-/.]\d/.test(done) ? 'done' : done,
     ...fields,
     ...Object.fromEntries(lists),
-    context: { ...Object.fromEntries(others), ...stated },
+    ...liftOwnColumns(Object.fromEntries(others), stated),
   };
+}
+
+/** Other tools' tables have columns named kind and accept too, so only the value shows Baton's. */
+function liftOwnColumns(others: Record<string, unknown>, stated: object) {
+  const kind = taskFields.kind.safeParse(others.kind).data;
+  const cell = parseCell(String(others.accept));
+  const accept = Array.isArray(cell) ? cell : undefined;
+  const isLifted = (column: string) =>
+    (column === 'kind' && kind) || (column === 'accept' && accept);
+  const rest = Object.entries(others).filter(([column]) => !isLifted(column));
+  return { kind, accept, context: { ...Object.fromEntries(rest), ...stated } };
 }
 
 function itemsOf(cell: string, field: string): unknown[] {

@@ -102,6 +102,11 @@ function taskFacts(task: TaskDetail): string {
     ['Why', task.status === 'queued' && task.reason],
     ['Worker', task.worker_id],
     ['Priority', task.priority],
+    ['Kind', task.kind],
+    [
+      'Acceptance tests',
+      task.accept.map(({ path, hidden }) => (hidden ? `${path} (hidden)` : path)).join(', '),
+    ],
     ['After', task.dependencies.join(', ')],
     ['Parent', task.parent],
     ['Subtasks', task.subtasks.join(', ')],

@@ -1,5 +1,10 @@
 import { editTask, enqueueTask, retryTask, updateTaskStatus } from '../../../core/tasks/api.ts';
 import { oneLine } from '../../../kernel/text.ts';
+import {
+  ACCEPTANCE_FLAGS,
+  type AcceptanceFlags,
+  readAcceptanceFlags,
+} from '../acceptance-flags.ts';
 import { operationCommand } from '../command.ts';
 import { statusText } from '../task-text.ts';
 import { style } from '../terminal.ts';
@@ -13,6 +18,7 @@ const TASK_FLAGS = {
   '--scope <glob>': 'scope',
   '--check <name>': 'checks',
   '--type <type>': 'type',
+  '--kind <kind>': 'kind',
   '--category <name>': 'worker_category',
   '--capability <name>': 'capabilities',
   '--label <name>': 'labels',
@@ -20,24 +26,30 @@ const TASK_FLAGS = {
   '--gate <gate>': 'gate_dependency',
 } as const;
 
-export const add = operationCommand({
+export const add = operationCommand<typeof enqueueTask, AcceptanceFlags>({
   name: 'add',
   summary: 'Add a task.',
   examples: [
     'baton add "Parse the config"',
     'baton add "Test it" --after TASK-001 --scope "test/**"',
+    'baton add "Round totals" --kind fix --accept test/rounding.test.js',
   ],
   operation: enqueueTask,
   arguments: { '<title>': 'title' },
   flags: { '--after <id>': 'dependencies', ...TASK_FLAGS, '--id <id>': 'task_id' },
-  prepare: (input) => ({ description: input.title, ...input }),
+  extraLists: ACCEPTANCE_FLAGS,
+  prepare: async (input, flags, shell) => ({
+    description: input.title,
+    ...input,
+    ...(await readAcceptanceFlags(flags, shell)),
+  }),
   render({ task_id, created, status, ready, reason }) {
     if (!created) return `${task_id} is there already (${status}).`;
     return `Added ${style.bold(task_id)}: ${ready && !reason ? 'ready' : reason}.`;
   },
 });
 
-export const edit = operationCommand({
+export const edit = operationCommand<typeof editTask, AcceptanceFlags>({
   name: 'edit',
   summary: 'Change a task.',
   examples: ['baton edit TASK-002 --priority high --after TASK-001', 'baton edit 2 --clear scope'],
@@ -50,6 +62,11 @@ export const edit = operationCommand({
     ...TASK_FLAGS,
     '--clear <field>': 'clear',
   },
+  extraLists: ACCEPTANCE_FLAGS,
+  prepare: async (input, flags, shell) => ({
+    ...input,
+    ...(await readAcceptanceFlags(flags, shell)),
+  }),
   render: (task) =>
     `Edited ${style.bold(task.task_id)} ${oneLine(task.title)}: ${task.reason ?? statusText(task)}.`,
 });
