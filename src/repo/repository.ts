@@ -1,9 +1,10 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { invalid, unavailable } from '../kernel/errors.ts';
 import { readTextIfPresent, writeFileAtomically } from '../kernel/files.ts';
 import { randomId } from '../kernel/ids.ts';
 import { git, runGit, tryGit } from './git.ts';
+import { assertRecentGit } from './git-version.ts';
 
 export interface Repository {
   /** The top of the worktree in which Baton was started. */
@@ -32,7 +33,8 @@ export async function findRepository(start: string): Promise<Repository> {
     '--show-toplevel',
   ]);
   const [common, top] = stdout.toString().split('\n');
-  if (exitCode === 0 && common && top) {
+  // A git that does not know an option prints it, in place of a path.
+  if (exitCode === 0 && common && top && isAbsolute(common)) {
     const commonDir = realpathSync(common);
     const home = basename(commonDir).startsWith('.') ? dirname(commonDir) : commonDir;
     const name = basename(home).replace(/\.git$/, '');
@@ -41,6 +43,7 @@ export async function findRepository(start: string): Promise<Repository> {
   if (/not a git repository|must be run in a work tree/.test(stderr)) {
     throw invalid('NO_WORKSPACE', `${start} is not in a git repository's worktree. ${advice}`);
   }
+  await assertRecentGit(start);
   throw unavailable('GIT_FAILED', `git cannot read the repository at ${start}: ${stderr}`);
 }
 
