@@ -2,3 +2,4 @@
 export const loadInit = () => import('./setup/init.ts');
 export const loadUninstall = () => import('./setup/uninstall.ts');
 export const loadDoctor = () => import('./doctor/index.ts');
+export const loadPreflight = () => import('./preflight/index.ts');

@@ -3,6 +3,7 @@ import {
   existsSync,
   fsyncSync,
   mkdirSync,
+  mkdtempSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -14,6 +15,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { MINUTE } from './clock.ts';
@@ -116,6 +118,16 @@ export function writeFileAtomically(path: string, content: string | Uint8Array):
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
+  }
+}
+
+/** Gives the work an empty private folder that lasts only as long as it does. */
+export async function withScratchFolder<T>(name: string, work: (folder: string) => Promise<T>) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), `baton-${name}-`)));
+  try {
+    return await work(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
   }
 }
 

@@ -1,9 +1,12 @@
+import { loadPreflight } from '../clients/api.ts';
 import { removeAbandonedCheckouts } from '../core/checks/api.ts';
 import { describeWorker, recordWorker, requirePlan } from '../core/tasks/api.ts';
 import { IntegrationBranch } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { SECOND } from '../kernel/clock.ts';
-import { plural } from '../kernel/text.ts';
+import { unique } from '../kernel/collections.ts';
+import { refused } from '../kernel/errors.ts';
+import { listSome, plural } from '../kernel/text.ts';
 import { git } from '../repo/git.ts';
 import { readWorktreeState } from '../repo/worktree-state.ts';
 import { worktreeFolder } from '../repo/worktrees.ts';
@@ -45,8 +48,34 @@ export async function prepareRun(ctx: Context, request: RunRequest, { board, bat
     board.noticeOnce('baton.yaml has no checks, so work will land untested.');
   }
   await noticeUnseenWork(ctx.repository.root, board, tip);
+  if (request.preflight) await passPreflight(ctx, board, tip);
   const vendors = new Vendors(settings.runner.rate_limit_pause_seconds * SECOND);
   return { request, planId, branch, folder, baton, board, vendors } satisfies RunScope;
+}
+
+/** Stops the run if no agent's work could pass or be trusted. A check that is simply red is noted. */
+async function passPreflight(ctx: Context, board: Board, commit: string): Promise<void> {
+  const { preflight } = await loadPreflight();
+  const onTrial = () => board.report({ tone: 'plain', message: 'Trying a fresh worktree first.' });
+  const findings = await preflight(ctx, { commit, reuse: true, onTrial });
+  if (ctx.signal.aborted) return;
+  const faults = findings.filter((finding) => finding.status !== 'ok');
+  const fatal = faults.filter(({ stopsRun }) => stopsRun);
+  if (fatal.length === 0) {
+    for (const { detail } of faults) board.noticeOnce(`Before any task, ${detail}`);
+    return;
+  }
+  for (const { detail } of fatal) board.report({ tone: 'bad', message: detail });
+  for (const remedy of unique(fatal.map((finding) => finding.remedy))) {
+    for (const message of remedy.split('\n')) board.report({ tone: 'plain', message });
+  }
+  const subjects = listSome(fatal.map(({ subject }) => subject));
+  throw refused(
+    'PREFLIGHT_FAILED',
+    `No agent was launched, because the preflight failed (${subjects}). Mend that and run again, ` +
+      'or start regardless with --no-preflight.',
+    { findings: fatal.map(({ subject, detail, remedy }) => ({ subject, detail, remedy })) },
+  );
 }
 
 /** People expect agents to start from what they see in their own checkout. */

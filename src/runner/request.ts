@@ -35,6 +35,10 @@ export const runRequest = z.object({
     .boolean()
     .default(false)
     .describe('When all that is left waits for a person, wait too instead of exiting.'),
+  preflight: z
+    .boolean()
+    .default(true)
+    .describe('Whether the set-up and the checks are first tried in a fresh worktree.'),
   dry_run: z
     .boolean()
     .default(false)

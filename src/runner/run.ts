@@ -1,3 +1,4 @@
+import { missingAdvisedSettings } from '../clients/api.ts';
 import { tallyTasks } from '../core/tasks/api.ts';
 import { cleanWorktrees, isInThisClone, openJobs } from '../delivery/landing/api.ts';
 import type { Connection } from '../engine/connection.ts';
@@ -181,6 +182,7 @@ class Run {
       spending: board.spending(),
       duration_ms: Math.round(performance.now() - board.startedAt),
       output_folder: outputFolder(ctx),
+      settings_to_add: await missingAdvisedSettings(await ctx.workspace.settingsInForce()),
     };
   }
 }

@@ -1,3 +1,4 @@
+import type { AdvisedSetting } from '../clients/api.ts';
 import { openDecisions } from '../core/inbox/api.ts';
 import { UNFINISHED_STATUSES } from '../core/lifecycle.ts';
 import { summariseTasks, tallyTasks } from '../core/tasks/api.ts';
@@ -32,6 +33,8 @@ export interface RunSummary {
   spending: Spending;
   duration_ms: number;
   output_folder: string;
+  /** What a new project's baton.yaml has and this one lacks. */
+  settings_to_add: AdvisedSetting[];
 }
 
 export async function listDecisions(ctx: Context): Promise<OpenDecision[]> {

@@ -25,7 +25,7 @@ test('a set-up that fails stops the run with its output, and costs no attempt', 
     tasks: { a: 'touch a.txt', b: 'touch b.txt' },
   });
 
-  const { code, stdout } = await project.run();
+  const { code, stdout } = await project.run('--no-preflight');
 
   expect(code).toBe(1);
   expect(stdout).toContain('No space left');

@@ -1,18 +1,18 @@
 import { sql } from 'kysely';
-import { configuredChecks } from '../../core/checks/api.ts';
-import type { CallOptions } from '../../engine/context.ts';
+import type { Connection } from '../../engine/connection.ts';
+import { type CallOptions, Context } from '../../engine/context.ts';
 import type { Workspace } from '../../engine/workspace.ts';
-import { DAY, formatDuration, SECOND } from '../../kernel/clock.ts';
+import { DAY, formatDuration } from '../../kernel/clock.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
-import { clipStart, oneLine } from '../../kernel/text.ts';
 import { diagnoseGit } from '../../records/journal/api.ts';
-import { runCommand } from '../../repo/commands.ts';
+import { resolveCommit } from '../../repo/git.ts';
 import type { SetupFinding } from '../../repo/setup/changes.ts';
 import { examineDisk } from '../../store/engines/sqlite-disk.ts';
 import { describeLocation } from '../../store/location.ts';
-import type { CheckCommand } from '../../store/schema/queue.ts';
 import { lastHookFailure } from '../hooks/failures.ts';
+import { preflight } from '../preflight/index.ts';
+import { missingAdvisedSettings } from '../setup/advised-settings.ts';
 import { connectedClients } from '../setup/selection.ts';
 import { ClientExaminer } from './clients.ts';
 import { type Diagnosis, failed, ok, warning } from './diagnosis.ts';
@@ -21,11 +21,9 @@ export interface DoctorOptions extends Pick<CallOptions, 'signal' | 'onProgress'
   skipChecks?: boolean | undefined;
 }
 
-const COMMAND_NOT_FOUND = 127;
-
 /** Tries each part of the set-up for real. One that fails does not hide the state of the others. */
 export async function diagnose(
-  workspace: Workspace,
+  { workspace, caller }: Connection,
   options: DoctorOptions,
 ): Promise<SetupFinding[]> {
   const { root } = workspace.repository;
@@ -64,10 +62,14 @@ export async function diagnose(
     findings.push({ subject: 'hooks', ...warning(detail, remedy) });
   }
 
-  const settings = await workspace.settings().catch(() => undefined);
-  for (const check of settings && !options.skipChecks ? configuredChecks(settings) : []) {
-    await examine(`check ${check.name}`, settingsRemedy, () => examineCheck(root, check, options));
+  if (!(await workspace.settings().catch(() => undefined))) return findings;
+  if (!options.skipChecks) {
+    const ctx = new Context(workspace, caller, options);
+    await examine('worktree', 'Mend that: no task can start without one.', () =>
+      examineFreshWorktree(ctx),
+    );
   }
+  findings.push(...(await suggestSettings(workspace)));
   return findings;
 }
 
@@ -97,33 +99,25 @@ async function examineDatabase(workspace: Workspace): Promise<Diagnosis> {
   return failed(`${location} is damaged: ${result}`, 'Move it aside, and run `baton restore`.');
 }
 
-/** The run is not recorded, so that it settles nothing about any task. */
-async function examineCheck(root: string, check: CheckCommand, { signal }: DoctorOptions) {
-  const { exitCode, timedOut, duration, output } = await runCommand({
-    command: check.run,
-    wrapper: check.wrapper,
-    folder: root,
-    env: {
-      BATON_CHECK: check.name,
-      BATON_WORKTREE: root,
-      BATON_DB: undefined,
-      BATON_ROOT: undefined,
-    },
-    timeout: check.timeout_seconds * SECOND,
-    signal,
-  });
-  const shown = `\`${check.run}\``;
-  if (exitCode === 0) return ok(`${shown} passed in ${formatDuration(duration)}`);
-  if (timedOut) {
-    const remedy = `Make it end by itself, or raise its timeout_seconds in ${SETTINGS_FILE}.`;
-    return failed(`${shown} was still running after ${formatDuration(duration)}.`, remedy);
+async function examineFreshWorktree(ctx: Context): Promise<SetupFinding[]> {
+  const commit = await resolveCommit(ctx.repository.root, 'HEAD');
+  if (commit === undefined) {
+    const diagnosis = warning('There is no commit to try the checks on.', 'Make the first one.');
+    return [{ subject: 'worktree', ...diagnosis }];
   }
-  const remedy =
-    exitCode === COMMAND_NOT_FOUND
-      ? `Install what it needs, or change it in ${SETTINGS_FILE}.`
-      : 'Make it pass: until then, no task can be completed on this code.';
-  return failed(
-    `${shown} exited with ${exitCode}. ${clipStart(oneLine(output), 200)}`.trim(),
-    remedy,
-  );
+  const findings = await preflight(ctx, { commit, reuse: false });
+  const remedy = 'Run the checks in your checkout, and compare.';
+  return [
+    ...findings.map(({ stopsRun: _, ...finding }) => finding),
+    ...ctx.warnings.map((detail) => ({ subject: 'worktree', ...warning(detail, remedy) })),
+  ];
+}
+
+/** Leaving these out is no fault, since an absent setting keeps the behaviour that a project knows. */
+async function suggestSettings(workspace: Workspace): Promise<SetupFinding[]> {
+  const missing = await missingAdvisedSettings(await workspace.settingsInForce());
+  return missing.map(({ line, why }) => ({
+    subject: 'suggestion',
+    ...ok(`Add \`${line}\` to ${SETTINGS_FILE}. ${why}`),
+  }));
 }

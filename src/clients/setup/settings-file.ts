@@ -1,23 +1,13 @@
 import { stringify } from 'yaml';
-import { valueAt } from '../../kernel/collections.ts';
-import { parseYaml } from '../../kernel/documents.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
 import type { FileEdit } from '../../repo/setup/changes.ts';
 import { markedBlock } from '../../repo/setup/marked-block.ts';
 import type { DetectedSettings } from '../toolchains/detection.ts';
+import { ADVISED } from './advised-settings.ts';
 
 const NO_CHECKS = `# checks:
 #   test: ./run-tests.sh
 `;
-
-/** What a new project starts with, and an older one is advised to add. Absent, these are off. */
-const ADVISED = [
-  {
-    why: 'Runs the old and the new tests to see whether a pass proves anything, and holds doubtful work.',
-    section: 'proof',
-    values: { mode: 'enforce' },
-  },
-];
 
 /** Written once. From then on the file is the user's, and is neither edited nor removed. */
 export function settingsFile({
@@ -37,20 +27,6 @@ export function settingsFile({
   ];
   const text = sections.filter(Boolean).join('\n');
   return { path: SETTINGS_FILE, purpose: 'settings', install: (present) => present ?? text };
-}
-
-/** The advised settings of which the file says nothing, as lines to add. */
-export async function missingAdvisedSettings(text: string): Promise<string[]> {
-  const written = await parseYaml(text, SETTINGS_FILE);
-  return ADVISED.filter(({ section, values }) =>
-    Object.keys(values).some((key) => valueAt(written, section, key) === undefined),
-  ).map(({ section, values }) => settingLine(section, values));
-}
-
-/** Settings of one section as a line of YAML, for advice. */
-export function settingLine(section: string, values: object): string {
-  const options = { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 } as const;
-  return `${section}: ${stringify(values, options).trim()}`;
 }
 
 /** Unignored, what the set-up and the checks leave behind would count as an agent's work. */

@@ -1,3 +1,4 @@
+export { runCheckCommand } from './command.ts';
 export { wholeOutputOf } from './logs.ts';
 export { triggerValidation } from './operations.ts';
 export { OwnCheckout, removeAbandonedCheckouts, withOwnCheckout } from './own-checkout.ts';

@@ -16,7 +16,7 @@ const OUTPUT_IN_RESULT = 8000;
 /** Runs one check's command in the run's worktree, and reads what it says about its tests. */
 export async function runCheckCommand(
   ctx: Context,
-  run: CheckRunRow,
+  run: Pick<CheckRunRow, 'worktree' | 'task_id'>,
   check: CheckCommand,
   signal: AbortSignal,
 ): Promise<CheckResult> {

@@ -1,18 +1,12 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { withScratchFolder } from '../../kernel/files.ts';
 import { openHandle } from '../../store/engines/sqlite-file.ts';
 import { MIGRATIONS } from '../../store/schema/index.ts';
 import { Store } from '../../store/store.ts';
 
 /** Gives the work the path for a SQLite database that lasts only as long as it does. */
-export async function withScratchFile<T>(work: (path: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), 'baton-backup-'));
-  try {
-    return await work(join(folder, 'scratch.db'));
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+export function withScratchFile<T>(work: (path: string) => Promise<T>): Promise<T> {
+  return withScratchFolder('backup', (folder) => work(join(folder, 'scratch.db')));
 }
 
 /** Opens a SQLite file that is no workspace's, and so migrates it as far as `version`. */

@@ -27,11 +27,16 @@ export function summaryText(summary: RunSummary): string {
     unlisted > 0 && `and ${unlisted} more; see \`baton list\`.`,
   );
   const questions = decisions.map(({ decision_id, summary: text }) => [decision_id, text]);
+  const additions = summary.settings_to_add.flatMap(({ line, why }) => [
+    style.dim(`# ${why}`),
+    line,
+  ]);
   return paragraphs(
     `\n${headline}`,
     section('Left', left),
     section('Waiting for you', table([{}, { shrinks: true }], questions)),
     summary.commits_to_merge > 0 && reviewAdvice(branch),
+    section('Worth adding to baton.yaml', lines(...additions)),
     lines(
       nextStep(summary),
       kept.length > 0 &&

@@ -14,6 +14,7 @@ const runFlags = schemaFlags(runRequest, {
     '--timeout <seconds>': 'timeout_seconds',
     '--budget <dollars>': 'budget_usd',
     '--wait': 'wait',
+    '--no-preflight': 'preflight',
     '--dry-run': 'dry_run',
   },
 });

@@ -55,14 +55,14 @@ export const init: CommandSpec = {
 export const doctor: CommandSpec = {
   name: 'doctor',
   summary:
-    'Try the server, the hooks, the database and the checks, and say how to mend what fails.',
+    'Try the server, the hooks, the database and the checks in a fresh worktree, and say how to mend what fails.',
   examples: ['baton doctor', 'baton doctor --skip-checks'],
   configure(command) {
-    command.option('--skip-checks', "Do not run the project's checks.");
+    command.option('--skip-checks', 'Do not try a fresh worktree, with the set-up and the checks.');
   },
   async run(shell, command) {
     const { diagnose } = await loadDoctor();
-    const findings = await diagnose((await shell.connection()).workspace, {
+    const findings = await diagnose(await shell.connection(), {
       ...command.opts<{ skipChecks?: boolean }>(),
       signal: shell.interrupted,
       onProgress: shell.progress.show,
