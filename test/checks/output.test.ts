@@ -55,6 +55,34 @@ onEachDatabase('one failure among 150 passes', (database) => {
   });
 });
 
+test('a cause that no runner names is not buried under the passing tests', async () => {
+  const passes = `seq 1000 | sed 's/^/PASSED test_cart.py::test_/'`;
+  const test = `echo 'Required coverage not reached'; ${passes}; echo '1000 passed in 1.0s'; exit 1`;
+  const queue = await claimed(newProject({ settings: { checks: { test } } }));
+  const { message, details } = await refusal(queue.finish('A'));
+  expect(details.output).toMatch(/\nRequired coverage not reached\n1000 passed in 1.0s$/);
+  expect(message).toContain('part check_output');
+});
+
+test('a repair is told which test failed', async () => {
+  const suite = SUITE.replace('number === 3', "number === 3 && has('a') && has('b')");
+  const files = { 'a.test.js': `const has = require('node:fs').existsSync;${suite}` };
+  const project = newProject({ settings: { checks: { test: 'node --test' } }, files });
+  const hub = await project.hub();
+  for (const name of ['a', 'b']) {
+    const worktree = project.addWorktree(name).root;
+    await queueOf(hub).add(name);
+    await queueOf(hub).take(name, { worktree });
+    writeFileSync(join(worktree, name), name);
+    await queueOf(hub).finish(name, { worker_id: name, worktree });
+  }
+  await project.cli(['land']);
+
+  const [repair] = (await hub.call('list_tasks', { status: 'queued' })).tasks;
+  const { description } = await queueOf(hub).get(repair.task_id);
+  expect(description).toMatch(/Failed: case 3\n.*'pears'.*baton show b --part check_output/s);
+});
+
 test('old outputs go, and their ends remain', async () => {
   const project = newProject({ settings: { checks: { test: 'seq 5000; exit 1' } } });
   const queue = await claimed(project);
@@ -75,7 +103,8 @@ test('old outputs go, and their ends remain', async () => {
     truncateSync(join(logs, name), megabytes * 2 ** 20);
     age(name, days);
   }
-  await queue.call('trigger_validation', {});
+  const { warnings } = await queue.call('trigger_validation', {});
+  expect(readFileSync(/ is in (.*)\.$/.exec(warnings[0])[1], 'utf8')).toMatch(/^1\n2\n/);
   const kept = [first, 'recent.log', 'surplus.log'].filter((name) => existsSync(join(logs, name)));
   expect(kept).toEqual(['recent.log']);
   expect(await whole()).toMatch(/only the end.*14 days.*\n5000$/s);

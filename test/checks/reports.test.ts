@@ -49,7 +49,13 @@ const JAVA = [
 const RUNS = [
   ['node-tap.txt', [4, 1, 2], '3 !== 4', NODE],
   ['node-spec.txt', [4, 1, 2], '3 !== 4', NODE],
-  ['node-junit.xml', [4, 1, 2], '3 !== 4', NODE.map((line) => line.replace(/cart.* > /, '')).sort()],
+  ['node-24-spec.txt', [4, 1, 2], '3 !== 4', NODE],
+  [
+    'node-junit.xml',
+    [4, 1, 2],
+    '3 !== 4',
+    NODE.map((line) => line.replace(/cart.* > /, '')).sort(),
+  ],
   ['vitest.txt', [3, 1, 1], 'expected 3 to be 4', undefined],
   ['vitest-verbose.txt', [3, 1, 1], 'expected 3 to be 4', CART],
   ['jest.txt', [3, 1, 1], 'Received: 3', undefined],

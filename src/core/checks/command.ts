@@ -5,7 +5,7 @@ import { clipStart, printable } from '../../kernel/text.ts';
 import { runCommand } from '../../repo/commands.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import { runnerVariables } from './environment.ts';
-import { condenseFailures } from './failures.ts';
+import { condenseFailures, withoutPassingTests } from './failures.ts';
 import { discardLog, keepLog, openLog, Transcript } from './logs.ts';
 import { xmlWrittenSince } from './report-files.ts';
 import { readReports } from './reports/reading.ts';
@@ -44,7 +44,8 @@ export async function runCheckCommand(
   const passed = result.exitCode === 0 && !result.timedOut;
   const { text, isWhole } = transcript.finish();
   const output = maskSecrets(printable(text)).trimEnd();
-  const needsLog = output.length > OUTPUT_IN_RESULT;
+  const end = clipStart(passed ? output : withoutPassingTests(output), OUTPUT_IN_RESULT);
+  const needsLog = end !== output;
   if (needsLog) await ctx.attempt('Keeping the output', async () => keepLog(ctx, log.name, output));
   else discardLog(ctx, log.name);
 
@@ -61,7 +62,7 @@ export async function runCheckCommand(
     exit_code: result.exitCode,
     timed_out: result.timedOut,
     duration_ms: result.duration,
-    output: clipStart(output, OUTPUT_IN_RESULT),
+    output: end,
     log: needsLog ? log.name : undefined,
     failures: passed ? undefined : condenseFailures(report.failures),
     tests: packTests(isWhole ? report : readReports('', xmlFiles)),

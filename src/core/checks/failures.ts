@@ -1,5 +1,6 @@
+import { sum } from '../../kernel/collections.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
-import { clip, clipMiddle, clipStart, oneLine } from '../../kernel/text.ts';
+import { clip, clipMiddle, clipStart, head, oneLine } from '../../kernel/text.ts';
 import type { CheckResult } from '../../store/schema/queue.ts';
 import { indentOf } from './reports/lines.ts';
 import type { Failure } from './reports/report.ts';
@@ -33,6 +34,17 @@ export function condenseFailures(failures: readonly Failure[]): CheckResult['fai
   return { total: failures.length, first };
 }
 
+const PASSING_TEST =
+  /^(PASSED |=== RUN | *--- PASS: | *[✓✔] |test \S+ \.\.\. ok$|\S+#test_\S* = [\d.]+ s = \.$)/;
+
+/** A check can fail for what came before its list of passing tests, such as too little coverage. */
+export function withoutPassingTests(output: string): string {
+  return output
+    .split('\n')
+    .filter((line) => !PASSING_TEST.test(head(line, SMALLEST_SHARE)))
+    .join('\n');
+}
+
 /** What a reader needs of a check's output, in `room` characters: what failed, and then its end. */
 export function excerptOf({ failures, output }: CheckResult, room: number): string {
   if (!failures) return clipStart(output, room);
@@ -40,11 +52,13 @@ export function excerptOf({ failures, output }: CheckResult, room: number): stri
   const lastLines = output.split('\n').slice(-LAST_LINES).join('\n');
   const end = `The output ends:\n${clipStart(lastLines, Math.floor(room / 5))}`;
   const available = room - end.length - 30;
-  const shown = failures.first.slice(0, Math.max(1, Math.floor(available / SMALLEST_SHARE)));
-  const share = Math.floor(available / shown.length) - 2;
-  const parts = shown.map(({ name, detail }) =>
-    clipMiddle(`Failed: ${name}\n${detail}`.trimEnd(), share),
-  );
-  if (failures.total > shown.length) parts.push(`And ${failures.total - shown.length} more.`);
+  const texts = failures.first.map(({ name, detail }) => `Failed: ${name}\n${detail}`.trimEnd());
+  const sizeAt = (share: number) => sum(texts.map(({ length }) => Math.min(length, share) + 2));
+  while (texts.length > 1 && sizeAt(SMALLEST_SHARE) > available) texts.pop();
+  // Short failures leave their room to the long ones.
+  let share = available;
+  while (share > 0 && sizeAt(share) > available) share = Math.floor(share * 0.9);
+  const parts = texts.map((text) => clipMiddle(text, share));
+  if (failures.total > texts.length) parts.push(`And ${failures.total - texts.length} more.`);
   return [...parts, end].join('\n\n');
 }

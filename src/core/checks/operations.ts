@@ -5,7 +5,9 @@ import { defineOperation } from '../../engine/operation.ts';
 import { within } from '../../kernel/clock.ts';
 import { takeSnapshot } from '../../repo/snapshots.ts';
 import { readWorktreeState } from '../../repo/worktree-state.ts';
+import { fromJson } from '../../store/json.ts';
 import type { CheckRunRow } from '../../store/schema/queue.ts';
+import { logPathOf } from './logs.ts';
 import { isUnfinished, latestRunOf, markCollected, openRun } from './records.ts';
 import { awaitRun, finishRun } from './running.ts';
 import { assertChecksExist, configuredChecks } from './selection.ts';
@@ -47,6 +49,10 @@ export const triggerValidation = defineOperation({
     }
     if (isUnfinished(run)) return { status: 'verifying' as const, ...unjudged };
     await markCollected(ctx, run);
+    for (const result of fromJson(run.results).filter(({ passed }) => !passed)) {
+      const log = logPathOf(ctx, result);
+      if (log) ctx.warn(`The whole output of ${result.name} is in ${log}.`);
+    }
     const all_passed = run.state === 'passed';
     const { tree, checks: results } = viewCheckRun(run, 4000);
     return {

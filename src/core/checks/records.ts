@@ -105,6 +105,9 @@ export function findRun(reader: Reader, id: string): Promise<CheckRunRow | undef
   return reader.db.selectFrom('check_runs').selectAll().where('id', '=', id).executeTakeFirst();
 }
 
+/** Any other run for a task is a probe, whose output may quote a hidden acceptance test. */
+const SHOWN_WITH_A_TASK = ['completion', 'landing'];
+
 export function latestRunOf(
   reader: Reader,
   filter: { taskId: string } | { purpose: string; worktree: string },
@@ -112,7 +115,7 @@ export function latestRunOf(
   const runs = reader.db.selectFrom('check_runs').selectAll();
   const query =
     'taskId' in filter
-      ? runs.where('task_id', '=', filter.taskId)
+      ? runs.where('task_id', '=', filter.taskId).where('purpose', 'in', SHOWN_WITH_A_TASK)
       : runs.where('purpose', '=', filter.purpose).where('worktree', '=', filter.worktree);
   const unfinishedFirst = sql`case when ended_at is null then 0 else 1 end`;
   return query.orderBy(unfinishedFirst).orderBy('started_at', 'desc').limit(1).executeTakeFirst();

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { formatDuration, isoTime } from '../../kernel/clock.ts';
-import { clip } from '../../kernel/text.ts';
+import { clipStart } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import { excerptOf } from './failures.ts';
@@ -53,7 +53,7 @@ export function describeFailure(result: CheckResult): string {
   if (!result.failures) return describeEnd(result);
   const { total, first } = result.failures;
   const more = total > 1 ? ` and ${total - 1} more` : '';
-  return `${describeEnd(result)} (${clip(first[0]?.name ?? '', 100)}${more})`;
+  return `${describeEnd(result)} (${clipStart(first[0]?.name ?? '', 100)}${more})`;
 }
 
 function describeEnd(result: CheckResult): string {

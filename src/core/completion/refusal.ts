@@ -40,7 +40,7 @@ export async function refuseWork(tx: Tx, run: CheckRunRow, offer: Offer): Promis
   const failures = fromJson(run.results).filter(({ passed }) => !passed);
   const inherited = await failedBefore(tx, held, failures);
   const output = failureOutput(failures, OUTPUT_IN_REFUSAL);
-  const isExcerpt = failures.some((failure) => !output.includes(failure.output));
+  const isExcerpt = failures.some((failure) => failure.log || !output.includes(failure.output));
   const sentences = [
     `Checks failed: ${failures.map(describeFailure).join('; ')}.`,
     inherited.length > 0 &&

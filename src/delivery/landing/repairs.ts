@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { wholeOutputAdvice } from '../../core/checks/api.ts';
 import { createTasks, escalateTask, lockTask, patchTask } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { FinishedWork } from '../../engine/feature.ts';
@@ -106,6 +107,7 @@ function describeRepair(failed: FailedLanding): string {
     `\`baton run\` starts you with both sides merged. Otherwise, start from ${inlineCode(branch)} ` +
       `and run \`git merge ${commit}\`.`,
     output && fenced(output),
+    failed.failedChecks.length > 0 && wholeOutputAdvice(task.id),
     meanwhile && `Landed while ${task.id} was being done:\n${meanwhile}`,
     `${task.id} was: ${clip(task.description, 1500)}`,
   ];

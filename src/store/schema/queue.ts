@@ -203,7 +203,7 @@ export interface CheckResult {
   exit_code: number | null;
   timed_out: boolean;
   duration_ms: number;
-  /** The end of its output. */
+  /** The end of its output. If it failed, the lines of passing tests are left out. */
   output: string;
   /** The file in Baton's folder that holds all of the output, if there is more than that. */
   log?: string | undefined;
