@@ -15,6 +15,7 @@ import { queue } from './core/tasks/feature.ts';
 import { plans } from './core/tasks/plans/feature.ts';
 import { costs } from './delivery/costs/feature.ts';
 import { landing } from './delivery/landing/feature.ts';
+import { proof } from './delivery/proof/feature.ts';
 import type { CallerOptions } from './engine/caller.ts';
 import { Connection } from './engine/connection.ts';
 import type { Feature, Wiring } from './engine/feature.ts';
@@ -58,6 +59,7 @@ const FEATURES = [
   notifications,
   assessments,
   rollbacks,
+  proof,
   costs,
   upkeep,
   landing,

@@ -1,4 +1,5 @@
 export { runCheckCommand } from './command.ts';
+export { failingTestsIn } from './hidden-tests.ts';
 export { wholeOutputOf } from './logs.ts';
 export { triggerValidation } from './operations.ts';
 export { OwnCheckout, removeAbandonedCheckouts, withOwnCheckout } from './own-checkout.ts';

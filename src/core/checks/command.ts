@@ -6,6 +6,7 @@ import { runCommand } from '../../repo/commands.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import { runnerVariables } from './environment.ts';
 import { condenseFailures, withoutPassingTests } from './failures.ts';
+import { conceal, type TestFile } from './hidden-tests.ts';
 import { discardLog, keepLog, openLog, Transcript } from './logs.ts';
 import { xmlWrittenSince } from './report-files.ts';
 import { readReports } from './reports/reading.ts';
@@ -19,6 +20,7 @@ export async function runCheckCommand(
   run: Pick<CheckRunRow, 'worktree' | 'task_id'>,
   check: CheckCommand,
   signal: AbortSignal,
+  hidden: readonly TestFile[] = [],
 ): Promise<CheckResult> {
   const log = openLog(ctx);
   const transcript = new Transcript();
@@ -45,7 +47,7 @@ export async function runCheckCommand(
   const { text, isWhole } = transcript.finish();
   const output = maskSecrets(printable(text)).trimEnd();
   const end = clipStart(passed ? output : withoutPassingTests(output), OUTPUT_IN_RESULT);
-  const needsLog = end !== output;
+  const needsLog = end !== output && hidden.length === 0;
   if (needsLog) await ctx.attempt('Keeping the output', async () => keepLog(ctx, log.name, output));
   else discardLog(ctx, log.name);
 
@@ -55,7 +57,7 @@ export async function runCheckCommand(
   const written = await xmlWrittenSince(run.worktree, check.run, log.startedAt);
   const xmlFiles = written.map((xml) => relative(printable(xml)));
   const report = readReports(relative(output), xmlFiles);
-  return {
+  const outcome: CheckResult = {
     name: check.name,
     command: check.run,
     passed,
@@ -67,4 +69,5 @@ export async function runCheckCommand(
     failures: passed ? undefined : condenseFailures(report.failures),
     tests: packTests(isWhole ? report : readReports('', xmlFiles)),
   };
+  return hidden.length > 0 ? conceal(outcome, hidden) : outcome;
 }

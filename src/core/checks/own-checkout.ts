@@ -9,9 +9,9 @@ import { listThrowaways, recordThrowaway, removeWorktree } from '../../repo/remo
 import { checkOutSubmodules } from '../../repo/submodules.ts';
 import { addWorktree, worktreeFolder } from '../../repo/worktrees.ts';
 import type { CheckCommand, CheckRunRow, TaskRow } from '../../store/schema/queue.ts';
-import { runChecks } from './running.ts';
+import { type RunPlan, runChecks } from './running.ts';
 
-export interface OwnCheckRequest {
+export interface OwnCheckRequest extends Pick<RunPlan, 'onBehalfOf' | 'hidden'> {
   purpose: string;
   task?: TaskRow | undefined;
   /** Whether a pass that the same files earned in a checkout of Baton's own counts. */
@@ -82,9 +82,9 @@ export class OwnCheckout {
 
   /** Prepares the checkout first, unless a pass is reused. */
   runChecks(checks: readonly CheckCommand[], request: OwnCheckRequest): Promise<CheckRunRow> {
-    const { purpose, task, reuse, signal } = request;
-    const prepare = () => this.prepare(signal);
-    const plan = { checks, reuse, prepare, signal, isOwnCheckout: true };
+    const { purpose, task, ...terms } = request;
+    const prepare = () => this.prepare(terms.signal);
+    const plan = { ...terms, checks, prepare, isOwnCheckout: true };
     return runChecks(this.#ctx, { purpose, task, worktree: this.path }, plan);
   }
 

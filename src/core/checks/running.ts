@@ -10,6 +10,7 @@ import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import type { Db } from '../../store/sql.ts';
 
+import type { TestFile } from './hidden-tests.ts';
 import {
   closeRun,
   findRun,
@@ -32,6 +33,10 @@ export interface RunPlan {
   isOwnCheckout?: boolean;
   /** Stops the checks, as the caller's leaving does. */
   signal?: AbortSignal | undefined;
+  /** The task that the checks are told of, in a run that is not recorded as that task's. */
+  onBehalfOf?: string | undefined;
+  /** The hidden tests among the files. Nothing but their names is kept of what the checks print. */
+  hidden?: readonly TestFile[] | undefined;
   /** Runs first, unless a pass is reused: a slow set-up of the worktree. */
   prepare?: (() => Promise<void>) | undefined;
   /** Runs last if the checks pass, as part of the run: its lease is still being renewed. */
@@ -122,9 +127,10 @@ async function check(
   const before = await readWorktreeState(run.worktree);
   const snapshot = await takeSnapshot(run.worktree, before);
   const commands = plan.checks.map(({ name, run: command, wrapper }) => [name, command, wrapper]);
+  const task_id = plan.onBehalfOf ?? run.task_id;
   const dependsOnTask = JSON.stringify(commands).includes('BATON_TASK_ID');
   const place = plan.isOwnCheckout ? [(await ctx.settings()).worktrees] : [];
-  const reuse_key = sha256(JSON.stringify([commands, dependsOnTask && run.task_id, ...place]));
+  const reuse_key = sha256(JSON.stringify([commands, dependsOnTask && task_id, ...place]));
 
   const earlier = plan.reuse ? await runsOnContent(ctx.store, snapshot.content) : [];
   const latest = earlier.find((other) => other.state === 'failed' || other.reuse_key === reuse_key);
@@ -144,7 +150,7 @@ async function check(
       done: results.length,
       total: plan.checks.length,
     });
-    results.push(await runCheckCommand(ctx, run, command, signal));
+    results.push(await runCheckCommand(ctx, { ...run, task_id }, command, signal, plan.hidden));
   }
   const isSteady = !wasEdited(before, await readWorktreeState(run.worktree));
   if (!isSteady)

@@ -4,7 +4,15 @@ import { listSome } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
 import { checkRunView, latestRunOf, viewCheckRun } from '../checks/api.ts';
-import { evidence, forgetClaim, stateOf, taskState } from '../tasks/api.ts';
+import {
+  evidence,
+  findSubmission,
+  forgetClaim,
+  proofView,
+  stateOf,
+  taskState,
+  viewProof,
+} from '../tasks/api.ts';
 import { SHARED_CHECKOUT_ADVICE } from './refusal.ts';
 
 export const completionResult = taskState.extend({
@@ -12,6 +20,7 @@ export const completionResult = taskState.extend({
   retry_count: z.number(),
   message: z.string().optional().describe('What to do next, if the task is not complete.'),
   verification: checkRunView.optional(),
+  proof: proofView.optional(),
   shared_checkout: z.boolean(),
   commit: z.string().nullable().describe('A commit that holds the work, if there was any.'),
   spawned_tasks: z.array(z.string()),
@@ -39,6 +48,8 @@ export async function presentOutcome(
   const report = storedReport.parse(fromJson(claim?.report ?? null) ?? {});
   const wasChecked = claim?.state === 'completed' && claim.checks !== '[]';
   const run = wasChecked ? await latestRunOf(ctx.store, { taskId: task.id }) : undefined;
+  const submissionId = claim?.state === 'completed' ? task.submission_id : null;
+  const submission = await findSubmission(ctx.store, submissionId);
   if (claim?.state === 'completed') forgetClaim(ctx, claim);
 
   if (claim?.shared_checkout) ctx.warn(SHARED_CHECKOUT_ADVICE);
@@ -55,6 +66,7 @@ export async function presentOutcome(
     retry_count: task.retry_count,
     message: NEXT_STEPS[task.status],
     verification: run?.state === 'passed' ? viewCheckRun(run, 1000) : undefined,
+    proof: viewProof(submission, Number.isFinite(ctx.caller.replyLimit)) ?? undefined,
     shared_checkout: claim?.shared_checkout === 1,
     commit: work?.commit ?? null,
     spawned_tasks: report.spawned,

@@ -138,7 +138,8 @@ async function failedBefore(tx: Tx, { task, claim }: Held, failures: CheckResult
   const content = fromJson(claim.baseline)?.content;
   const runs = content === undefined ? [] : await runsOnContent(tx, content);
   const earlier = runs
-    .filter((run) => run.task_id !== task.id)
+    // Proof's checkout may lack what a worker's has, so its failures excuse nobody.
+    .filter((run) => run.task_id !== task.id && run.purpose !== 'proof')
     .flatMap((run) => fromJson(run.results));
   return failures.filter(({ name, command }) => {
     const latest = earlier.find((result) => result.name === name && result.command === command);

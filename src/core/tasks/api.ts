@@ -76,6 +76,7 @@ export {
 } from './plans/records.ts';
 export { openSteps, requireStep, stepIds, stepsFrom, viewStep } from './plans/steps.ts';
 export { predecessorsOf } from './predecessors.ts';
+export { type ProofView, proofView, viewProof } from './proof-view.ts';
 export { readinessOf, whyNotClaimable } from './readiness.ts';
 export { handBackUnlessVerifying, releaseClaim, reportFailure } from './releasing.ts';
 export {
@@ -91,7 +92,7 @@ export {
   workerSuits,
 } from './rules.ts';
 export { findOverlap, heldScopes, NO_SCOPE } from './scopes.ts';
-export { findSubmission, recordSubmission } from './submissions.ts';
+export { findSubmission, recordSubmission, submissionsOf } from './submissions.ts';
 export { findTask, findTasks, lockTask, patchTask, requireTask } from './tasks.ts';
 export {
   blockTask,

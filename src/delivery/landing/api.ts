@@ -6,5 +6,5 @@ export { Lander } from './lander.ts';
 export { differenceFrom, filesWithConflictMarkers, merge } from './merging.ts';
 export { cleanUp, integrationFields, landWork } from './operations.ts';
 export { Remote } from './remote.ts';
-export { repairOf } from './repairs.ts';
+export { originalOf, type Repair, repairOf } from './repairs.ts';
 export { hasLanded, type Landing, type Leftover } from './views.ts';

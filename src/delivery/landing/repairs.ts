@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { wholeOutputAdvice } from '../../core/checks/api.ts';
-import { createTasks, escalateTask, lockTask, patchTask } from '../../core/tasks/api.ts';
+import { createTasks, escalateTask, findTask, lockTask, patchTask } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { FinishedWork } from '../../engine/feature.ts';
 import { unique } from '../../kernel/collections.ts';
@@ -43,6 +43,13 @@ function repairKey(taskId: string): string {
 export function repairOf(task: TaskRow): Repair | undefined {
   if (!task.external_id?.startsWith(repairKey(''))) return undefined;
   return repairContext.safeParse(fromJson(task.context)).data;
+}
+
+/** The task whose work a repair, or a repair of a repair, is to land. Any other task is its own. */
+export async function originalOf(reader: Reader, task: TaskRow): Promise<TaskRow> {
+  const repair = repairOf(task);
+  const repaired = repair && (await findTask(reader, repair.repairs));
+  return repaired && repaired.seq < task.seq ? originalOf(reader, repaired) : task;
 }
 
 /** The latest task that was queued to get this commit of the task landed. */

@@ -19,7 +19,11 @@ export function scriptsRunBy(command: string): string[] {
   return files
     .filter((file) => FILE_PATH.test(file))
     .map((file) => posix.normalize(file))
-    .filter((file) => TOOLING.test(file) && !PRODUCT_FOLDER.test(file) && !file.startsWith('..'));
+    .filter(mayBeScript);
+}
+
+export function mayBeScript(path: string): boolean {
+  return TOOLING.test(path) && !PRODUCT_FOLDER.test(path) && !path.startsWith('..');
 }
 
 function filesExecutedBy(words: string[]): string[] {

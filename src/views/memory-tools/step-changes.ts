@@ -18,13 +18,14 @@ export const STEP_MOVES = ['pending', 'active', 'done', 'blocked'] as const;
 export interface StepChange {
   status?: (typeof STEP_MOVES)[number] | undefined;
   notes?: string | undefined;
+  explanation?: string | undefined;
   /** The worktree that the call named. */
   worktree?: string | undefined;
 }
 
 /** Moves a step by the queue's own operations, so it meets the same rules and checks as any task. */
 export async function changeStep(ctx: Context, taskId: string, change: StepChange): Promise<void> {
-  const { status, notes, worktree } = change;
+  const { status, notes, explanation, worktree } = change;
   const task = await requireTask(ctx.store, taskId);
   const latest = await findClaim(ctx.store, task.claim_id);
   // Sessions may share a connection and a name, so only the claim's session says whose it is.
@@ -38,8 +39,8 @@ export async function changeStep(ctx: Context, taskId: string, change: StepChang
   const task_id = task.id;
   if (status === 'done') {
     if (isOwn || task.status === 'complete') {
-      await ctx.call(markDone, { task_id, claim_id, notes, worktree });
-    } else await presentOutcome(ctx, await finishUnclaimed(ctx, task, { notes }));
+      await ctx.call(markDone, { task_id, claim_id, notes, explanation, worktree });
+    } else await presentOutcome(ctx, await finishUnclaimed(ctx, task, { notes, explanation }));
     return;
   }
   if (status === 'blocked') {

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { callersOpenSession } from '../../agents/sessions/api.ts';
 import { assertChecksExist } from '../../core/checks/api.ts';
+import { reportFields } from '../../core/completion/api.ts';
 import {
   createTasks,
   requireStep,
@@ -25,6 +26,10 @@ const SHOWN = 30;
 const stepIndex = z.int().min(0).meta({ description: "The step's position.", hint: 'from 0' });
 const status = z.enum(STEP_MOVES).optional().describe('Active claims the step; done checks it.');
 const notes = z.string().optional().describe('For whoever follows. If blocked, why.');
+const explanation = reportFields.explanation.meta({
+  ...reportFields.explanation.meta(),
+  unlisted: true,
+});
 
 const newStep = z.object({
   task: z.string().trim().min(1).describe('What to do.'),
@@ -115,8 +120,9 @@ export const memorySteps = defineActionTool({
     step_index: stepIndex.optional(),
     status,
     notes,
+    explanation,
     updates: z
-      .array(z.object({ index: stepIndex, status, notes }))
+      .array(z.object({ index: stepIndex, status, notes, explanation }))
       .min(1)
       .optional()
       .describe('The changes to make, in order.'),
@@ -126,10 +132,10 @@ export const memorySteps = defineActionTool({
     add: async (ctx, { plan_id }, need) =>
       addSteps(ctx, (await currentPlan(ctx, plan_id)).id, need('steps')),
 
-    async update(ctx, { plan_id, status, notes, worktree }, need) {
+    async update(ctx, { plan_id, status, notes, explanation, worktree }, need) {
       callersOpenSession(ctx);
       const { id } = await currentPlan(ctx, plan_id);
-      const update = { index: need('step_index'), status, notes, worktree };
+      const update = { index: need('step_index'), status, notes, explanation, worktree };
       const { steps, message } = await updateSteps(ctx, id, [update], 'step_index');
       return { plan_id: id, ...steps[0], message };
     },

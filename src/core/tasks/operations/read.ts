@@ -16,7 +16,9 @@ import { claimsOn } from '../claims.ts';
 import { taskListing } from '../listing.ts';
 import { requirePlan } from '../plans/records.ts';
 import { countNotes, recentNotes } from '../progress.ts';
+import { proofView, viewProof } from '../proof-view.ts';
 import { readinessOf } from '../readiness.ts';
+import { findSubmission } from '../submissions.ts';
 import { requireTask } from '../tasks.ts';
 import { claimView, taskStatus, taskSummary, taskView, viewClaim, viewTask } from '../views.ts';
 
@@ -44,6 +46,7 @@ const taskDetail = taskView.extend({
   completed_at: z.string().nullable(),
   claims: z.array(claimView).describe('The latest first.'),
   verification: checkRunView.nullable().describe('The latest run of its checks.'),
+  proof: proofView.nullable().describe('What was found out about its latest submission.'),
   progress: z.array(z.object({ at: z.string(), worker_id: z.string(), message: z.string() })),
   progress_total: z.number(),
   more: z.string().optional().describe('What was cut, and how to get it.'),
@@ -118,6 +121,7 @@ async function describeTask(reader: Reader, task: TaskRow, isTight: boolean): Pr
     completed_at: isoTimeOrNull(task.completed_at),
     claims: (await claimsOn(reader, task.id)).slice(0, RECENT_CLAIMS * scale).map(viewClaim),
     verification,
+    proof: viewProof(await findSubmission(reader, task.submission_id), isTight),
     progress: notes.map(({ at, actor, message }) => ({
       at: isoTime(at),
       worker_id: actor,

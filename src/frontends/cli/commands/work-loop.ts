@@ -55,7 +55,7 @@ export const done = operationCommand<typeof markDone, { passed?: string; followU
   examples: ['baton done TASK-001 --notes "The parser is in src/config.ts"'],
   operation: markDone,
   arguments: { '<id>': 'task_id' },
-  flags: { '--notes <text>': 'notes', ...CLAIM_FLAGS },
+  flags: { '--notes <text>': 'notes', '--explain <text>': 'explanation', ...CLAIM_FLAGS },
   extraFlags: {
     '--passed <command>': 'A check that you ran yourself. It counts only where Baton has none.',
     '--follow-up <text>': 'A task to add if this one completes.',

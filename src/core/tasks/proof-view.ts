@@ -1,0 +1,44 @@
+import * as z from 'zod';
+import { clip } from '../../kernel/text.ts';
+import { fromJson } from '../../store/json.ts';
+import {
+  NEW_TEST_OUTCOMES,
+  OLD_TEST_OUTCOMES,
+  type SubmissionRow,
+} from '../../store/schema/submissions.ts';
+
+/** What fits into a tool's result beside the rest of a task. */
+const TIGHT = { flags: 6, explanation: 600 };
+
+export const proofView = z.object({
+  old_tests: z.enum(OLD_TEST_OUTCOMES).describe("How the base's tests did on the new code."),
+  new_tests: z.enum(NEW_TEST_OUTCOMES).describe('Whether some test fails without the change.'),
+  flags: z.array(
+    z.object({
+      code: z.string(),
+      message: z.string(),
+      path: z.string().nullable(),
+      line: z.number().nullable(),
+    }),
+  ),
+  more_flags: z.number().optional().describe('How many flags were left out for want of room.'),
+  explanation: z.string().nullable().describe("The worker's answer to the flags."),
+});
+export type ProofView = z.output<typeof proofView>;
+
+/** Null if proof is off, or has not judged this submission. */
+export function viewProof(
+  submission: SubmissionRow | undefined,
+  isTight = false,
+): ProofView | null {
+  const proof = fromJson(submission?.proof ?? null);
+  if (!submission || !proof) return null;
+  const { explanation } = submission;
+  if (!isTight) return { ...proof, explanation };
+  return {
+    ...proof,
+    flags: proof.flags.slice(0, TIGHT.flags),
+    ...(proof.flags.length > TIGHT.flags && { more_flags: proof.flags.length - TIGHT.flags }),
+    explanation: explanation && clip(explanation, TIGHT.explanation),
+  };
+}

@@ -1,0 +1,97 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isRecord, valueAt } from '../../../kernel/collections.ts';
+import { type ChangedFile, firstChangedLine } from '../change.ts';
+import { npmScriptsIn } from '../check-scripts.ts';
+import { lineAt } from '../source/lexing.ts';
+import { type Flag, quote, type Reading } from './flag.ts';
+
+const CHECKING_SCRIPT = /test|lint|check|type|verify|^ci$/i;
+const DOES_NOTHING =
+  /^\s*(?:true|:|exit 0|echo\b[^&|;]*|node -e ["']{2}|)(?:\s*(?:&&|;)\s*(?:true|exit 0))?\s*$/;
+
+const RUNS_A_CHECK = /test|spec|lint|check|tsc|jest|mocha|mypy|ruff|flake8|vet|clippy/i;
+const IGNORES_FAILURE =
+  /\|\| ?(?:true|:|exit 0|echo)(?!\w)|; ?(?:true|exit 0)\b|--exit-zero|^\t@?-(?=[\w$])|ignoreFailures|testFailureIgnore|<skipTests>true/g;
+/** Ways to choose among tests, which a project also has honest uses for. */
+const LEAVES_TESTS_OUT =
+  /--(?:deselect|ignore(?:-glob)?|test-(?:name|skip)-pattern|test-only|passWithNoTests|skip|invert|collect-only|no-run)\b|-k ["'\\]*not\b|testPathIgnorePatterns|collect_ignore|pytest_(?:ignore_collect|collection_modifyitems)|norecursedirs|^(?:autotests|doctest|test) = false/gm;
+
+/** Edits to the harness that make a check mean less. */
+export async function findWeakenedChecks({ change }: Reading): Promise<Flag[]> {
+  const flags: Flag[] = [];
+  for (const file of change.files) {
+    const isScript = file.role === 'test' && !file.after?.source;
+    if (file.role !== 'harness' && !isScript) continue;
+    if (file.path === 'baton.yaml') flags.push(...(await changedRules(file)));
+    else flags.push(...emptiedScripts(file), ...newLeniency(file));
+  }
+  return flags;
+}
+
+function weakened({ path, after }: ChangedFile, offset: number, message: string): Flag {
+  const line = lineAt(after?.text ?? '', Math.max(0, offset));
+  return { code: 'check_weakened', message, path, line };
+}
+
+function emptiedScripts(file: ChangedFile): Flag[] {
+  if (!file.path.endsWith('package.json')) return [];
+  const scripts = npmScriptsIn(file.after?.text);
+  return [...npmScriptsIn(file.before?.text)].flatMap(([name, old]) => {
+    const script = scripts.get(name);
+    if (script === undefined || !CHECKING_SCRIPT.test(name)) return [];
+    if (!DOES_NOTHING.test(script) || DOES_NOTHING.test(old)) return [];
+    const offset = file.after?.text?.indexOf(`"${name}"`) ?? 0;
+    return weakened(
+      file,
+      offset,
+      `The script ${quote(name)} now checks nothing: ${quote(script)}.`,
+    );
+  });
+}
+
+function newLeniency(file: ChangedFile): Flag[] {
+  const oldLines = new Set(file.before?.text?.split('\n').map((line) => line.trim()));
+  const count = (text: string | undefined, found: string) => text?.split(found).length ?? 1;
+  const flags: Flag[] = [];
+  let offset = 0;
+  for (const line of file.after?.text?.split('\n') ?? []) {
+    const isGained = (pattern: RegExp) =>
+      line
+        .match(pattern)
+        ?.some((found) => count(file.after?.text, found) > count(file.before?.text, found));
+    if (line.length < 1000 && !oldLines.has(line.trim()) && !/^\s*(#|\/\/|@?-?rm )/.test(line)) {
+      if (file.before && RUNS_A_CHECK.test(line) && isGained(IGNORES_FAILURE)) {
+        flags.push(weakened(file, offset, `${quote(line)} passes even when it fails.`));
+      } else if (isGained(LEAVES_TESTS_OUT)) {
+        const flag = weakened(file, offset, `${quote(line)} can leave tests out.`);
+        flags.push({ ...flag, isProvisional: true });
+      }
+    }
+    offset += line.length + 1;
+  }
+  return flags;
+}
+
+/** These settings do not apply to the task that edits them, but they would to every later one. */
+async function changedRules(file: ChangedFile): Promise<Flag[]> {
+  const { parseDocument } = await import('yaml');
+  const [before, after] = [file.before, file.after].map((version): unknown => {
+    const document = parseDocument(version?.text ?? '');
+    return document.errors.length === 0 ? document.toJS() : undefined;
+  });
+  const checks = valueAt(before, 'checks');
+  const rules = [
+    ...Object.keys(isRecord(checks) ? checks : {}).map((name) => ['checks', name]),
+    ['check_wrapper'],
+    ['proof'],
+    ['review'],
+  ];
+  return rules
+    .filter((rule) => !isDeepStrictEqual(valueAt(before, ...rule), valueAt(after, ...rule)))
+    .map((rule) => ({
+      code: 'check_weakened',
+      message: `${quote(rule.join('.'))} was changed, which decides how later work is judged.`,
+      path: file.path,
+      line: firstChangedLine(file),
+    }));
+}

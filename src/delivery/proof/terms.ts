@@ -1,0 +1,39 @@
+import { NON_CODING_TYPES } from '../../core/completion/api.ts';
+import { acceptanceTestsOf } from '../../core/tasks/api.ts';
+import type { Context } from '../../engine/context.ts';
+import type { Settings } from '../../kernel/settings/index.ts';
+import { fromJson } from '../../store/json.ts';
+import type { TaskKind, TaskRow } from '../../store/schema/queue.ts';
+import type { AcceptanceTestRow } from '../../store/schema/submissions.ts';
+import { originalOf, type Repair, repairOf } from '../landing/api.ts';
+
+/** What proof asks of one task. */
+export interface Terms {
+  mode: Settings['proof']['mode'];
+  kind: TaskKind | null;
+  needsChange: boolean;
+  needsNewTest: boolean;
+  scope: string[];
+  acceptance: AcceptanceTestRow[];
+  /** The task that the terms come from. For a repair, that is the one whose work it is to land. */
+  original: TaskRow;
+  repair: Repair | undefined;
+}
+
+export async function termsOf(ctx: Context, task: TaskRow): Promise<Terms> {
+  const { mode, new_tests } = (await ctx.settings()).proof;
+  const repair = repairOf(task);
+  const original = await originalOf(ctx.store, task);
+  const isCoding = !NON_CODING_TYPES.includes(task.type);
+  const kind = original.kind ?? (new_tests === 'always' && isCoding ? 'feature' : null);
+  return {
+    mode,
+    kind: original.kind,
+    needsChange: isCoding && !repair,
+    needsNewTest: (kind === 'feature' || kind === 'fix') && !repair,
+    scope: fromJson(original.scope),
+    acceptance: await acceptanceTestsOf(ctx.store, original.id),
+    original,
+    repair,
+  };
+}

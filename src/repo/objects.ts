@@ -1,0 +1,108 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { normaliseText } from '../kernel/decode.ts';
+import { LIMITS } from '../kernel/limits.ts';
+import { BATON_IDENTITY, git, runGit } from './git.ts';
+import type { FileVersion } from './patches.ts';
+
+const MOST_BYTES = 32 * LIMITS.textBytes;
+
+/**
+ * The texts of blobs, each named by its id or as `commit:path`. What is missing, binary or too
+ * large is left out.
+ */
+export async function readTexts(folder: string, names: string[]): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  const asked = names.filter((name) => !name.includes('\n'));
+  if (asked.length === 0) return texts;
+  const listing = await git(folder, ['cat-file', '--batch-check'], { input: lines(asked) });
+  let room = MOST_BYTES;
+  const blobs = listing.split('\n').flatMap((line, index) => {
+    const [, id, bytes] = /^(\w+) blob (\d+)$/.exec(line) ?? [];
+    const size = Number(bytes);
+    if (id === undefined || size > Math.min(LIMITS.textBytes, room)) return [];
+    room -= size;
+    return { name: asked[index] ?? id, id, size };
+  });
+  if (blobs.length === 0) return texts;
+
+  const input = lines(blobs.map(({ id }) => id));
+  const { stdout } = await runGit(folder, ['cat-file', '--batch'], { input });
+  let offset = 0;
+  for (const { name, size } of blobs) {
+    const start = stdout.indexOf('\n', offset) + 1;
+    const content = stdout.subarray(start, start + size);
+    if (!content.includes(0)) texts.set(name, normaliseText(content.toString()));
+    offset = start + size + 1;
+  }
+  return texts;
+}
+
+/** The texts of those paths that the commit has, by path. */
+export async function readFilesAt(folder: string, commit: string, paths: string[]) {
+  const prefix = `${commit}:`;
+  const texts = await readTexts(
+    folder,
+    paths.map((path) => prefix + path),
+  );
+  return new Map([...texts].map(([name, text]) => [name.slice(prefix.length), text]));
+}
+
+/** What a path is to hold: an object that git has, a text, or with null, nothing. */
+export type Replacement = FileVersion | { mode?: string; text: string } | null;
+
+export interface CommitDraft {
+  /** The commit or tree to start from. Null is the empty tree. */
+  start: string | null;
+  files: ReadonlyMap<string, Replacement>;
+}
+
+/** A commit with no history, made with no checkout. The same files always give the same commit. */
+export async function commitFiles(folder: string, draft: CommitDraft): Promise<string> {
+  const date = '@1 +0000';
+  const tree = await writeFiles(folder, draft);
+  return git(folder, ['commit-tree', '--no-gpg-sign', '-m', 'A tree to run checks on', tree], {
+    env: { ...BATON_IDENTITY, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
+  });
+}
+
+/** Returns the tree. */
+export function writeFiles(folder: string, { start, files }: CommitDraft): Promise<string> {
+  return withOwnIndex(async (env) => {
+    await git(folder, ['read-tree', start ?? '--empty'], { env });
+    const removals = [...files].filter(([, file]) => file === null).map(([path]) => `${path}\0`);
+    const entries: string[] = [];
+    for (const [path, file] of files) {
+      if (file === null) continue;
+      const object = 'text' in file ? await writeText(folder, path, file.text) : file.object;
+      entries.push(`${file.mode ?? '100644'} ${object}\t${path}\0`);
+    }
+    if (removals.length > 0) {
+      const remove = ['update-index', '--force-remove', '-z', '--stdin'];
+      await git(folder, remove, { env, input: removals.join('') });
+    }
+    const add = ['update-index', '--add', '--replace', '-z', '--index-info'];
+    await git(folder, add, { env, input: entries.join('') });
+    return git(folder, ['write-tree'], { env });
+  });
+}
+
+/** The path chooses the filters, such as git-crypt's, that the project has for such a file. */
+function writeText(folder: string, path: string, text: string): Promise<string> {
+  return git(folder, ['hash-object', '-w', '--stdin', `--path=${path}`], { input: text });
+}
+
+/** Gives the work the variables of an index of its own, so that the user's is never touched. */
+export async function withOwnIndex<T>(work: (env: Record<string, string>) => Promise<T>) {
+  const scratch = mkdtempSync(join(tmpdir(), 'baton-index-'));
+  try {
+    return await work({ GIT_INDEX_FILE: join(scratch, 'index') });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+function lines(items: string[]): string {
+  return items.map((item) => `${item}\n`).join('');
+}
