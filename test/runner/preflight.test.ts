@@ -162,7 +162,7 @@ test('a signing key with a passphrase stops the run, and one without does not', 
   project.git('config', 'gpg.format', 'ssh');
   project.git('config', 'user.signingkey', key);
   project.git('config', 'commit.gpgsign', 'true');
-  expect(await stopped(project)).toMatch(/needs a passphrase.*ssh-add/s);
+  expect(await stopped(project)).toMatch(/asking for a passphrase.*ssh-add/s);
 
   execFileSync('ssh-keygen', ['-qp', '-P', 'open sesame', '-N', '', '-f', key]);
   await finishes(project.run());

@@ -4,8 +4,9 @@ import type { Context } from '../../engine/context.ts';
 import { readTextIfPresent, writeFileAtomically } from '../../kernel/files.ts';
 import { sha256 } from '../../kernel/ids.ts';
 import { git } from '../../repo/git.ts';
+import { describeSigningProblem, signsCommits } from '../../repo/user-commits.ts';
+import { failed, ok } from '../doctor/diagnosis.ts';
 import type { PreflightFinding } from './finding.ts';
-import { trySigning } from './signing.ts';
 import { tryFreshWorktree } from './trial.ts';
 
 const REMEMBERED_TREES = 20;
@@ -39,7 +40,15 @@ export async function preflight(
   request: PreflightRequest,
 ): Promise<PreflightFinding[]> {
   // A key is locked and unlocked as time passes, so signing is tried every time.
-  return [...(await trySigning(ctx, request.commit)), ...(await tryWorktreeOnce(ctx, request))];
+  return [...(await trySigning(ctx.repository.root)), ...(await tryWorktreeOnce(ctx, request))];
+}
+
+async function trySigning(root: string): Promise<PreflightFinding[]> {
+  if (!(await signsCommits(root))) return [];
+  const problem = await describeSigningProblem(root);
+  if (problem === undefined) return [{ subject: 'signing', ...ok('Git signs without asking') }];
+  const diagnosis = failed(problem, 'The key must stay unlocked for as long as a run lasts.');
+  return [{ subject: 'signing', ...diagnosis, stopsRun: true }];
 }
 
 async function tryWorktreeOnce(ctx: Context, { commit, reuse, onTrial }: PreflightRequest) {
