@@ -5,6 +5,8 @@ export const LIMITS = {
   requestDepth: 64,
   textBytes: MEBIBYTE,
   importBytes: 256 * MEBIBYTE,
+  /** GitHub refuses a push that has a larger file anywhere in its history. */
+  committedBytes: 100 * MEBIBYTE,
   /** The smallest client cuts tool results at about 12,000 characters. */
   replyCharacters: 10_000,
   briefTokens: 2000,

@@ -44,9 +44,36 @@ export function isSecretFileName(path: string): boolean {
   return SECRET_FILE_NAMES.some((pattern) => pattern.test(name));
 }
 
-/** Only unmistakable shapes count here, as a match keeps a whole file out of saved work. */
+/** How the common secret scanners are told that a line is harmless. */
+const ALLOWED = /gitleaks:allow|pragma: allowlist secret/;
+const KEY_HEADER = /-----BEGIN [A-Z ]*PRIVATE KEY-----/;
+const KEY_BODY = /[A-Za-z0-9+/]{40,}/;
+/** These prefixes also start ordinary names, such as the CSS class `sk-toggleable__label-arrow`. */
+const ORDINARY_PREFIX = /^(sk|glpat|xox.)-/;
+
+/**
+ * The unmistakable credentials in a line. A match refuses an agent's work, so this is stricter than
+ * masking, which errs the other way. A private key shows in the line after its header.
+ */
+export function credentialsIn(line: string, previous = ''): string[] {
+  const tokens = line.match(TOKENS) ?? [];
+  const keyText = KEY_HEADER.test(previous) ? line : tokens.find((token) => KEY_HEADER.test(token));
+  const found = tokens.filter((token) => !KEY_HEADER.test(token) && looksRandom(token));
+  const body = keyText?.match(KEY_BODY)?.[0];
+  if (body && !ALLOWED.test(previous)) found.push(body);
+  return found.length > 0 && ALLOWED.test(line) ? [] : found;
+}
+
+function looksRandom(token: string): boolean {
+  if (/x{12}/i.test(token)) return false;
+  if (!ORDINARY_PREFIX.test(token)) return true;
+  return token.split(/[-_]/).some((run) => run.length >= (/\d/.test(run) ? 10 : 32));
+}
+
 export function containsSecret(text: string): boolean {
-  return text.search(TOKENS) !== -1;
+  return text
+    .split('\n')
+    .some((line, index, lines) => credentialsIn(line, lines[index - 1]).length > 0);
 }
 
 /** Everything that Baton writes to git passes through this. */

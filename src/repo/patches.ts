@@ -132,3 +132,15 @@ async function eachLine(
   if (exitCode !== 0)
     throw unavailable('GIT_FAILED', `git diff-tree failed in ${folder}: ${complaint}`);
 }
+
+/** Those of the paths to which `.gitattributes` gives this attribute a value, with that value. */
+export async function pathsWithAttribute(folder: string, attribute: string, paths: string[]) {
+  const found = new Map<string, string>();
+  if (paths.length === 0) return found;
+  const input = paths.join('\0');
+  const listing = await git(folder, ['check-attr', '-z', '--stdin', attribute], { input });
+  for (const [, path = '', value = ''] of listing.matchAll(/([^\0]+)\0[^\0]+\0([^\0]*)\0/g)) {
+    if (!['unspecified', 'unset', 'set'].includes(value)) found.set(path, value);
+  }
+  return found;
+}

@@ -1,8 +1,16 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique } from '../kernel/collections.ts';
+import {
+  type ByProducts,
+  byProductMatcher,
+  settleByProducts,
+  whileMakingByProducts,
+} from './by-products.ts';
 import { git, splitEntries, tryGit } from './git.ts';
-import { isOwnFile } from './own-files.ts';
+import { gitFolderOf } from './git-folder.ts';
+import { ownChanges } from './own-files.ts';
+import { type FileVersion, MODES } from './patches.ts';
 
 export interface WorktreeState {
   /** Null before the first commit. */
@@ -12,6 +20,30 @@ export interface WorktreeState {
   dirty: Record<string, string>;
 }
 
+/** One path that differs from the commit that is checked out. */
+export interface Uncommitted {
+  /** With a trailing slash for another repository that lies inside this one. */
+  path: string;
+  /** What is staged, if anything is. A removal has the mode `absent`. */
+  staged?: FileVersion | undefined;
+  /** How the file on disk differs from what is staged, if it does. */
+  onDisk?: 'written' | 'deleted' | undefined;
+  /** The commit does not have it. */
+  isNew: boolean;
+  isUntracked: boolean;
+  /** It is a submodule with uncommitted files of its own. */
+  hasEditsInside?: boolean;
+}
+
+export interface WorktreeStatus {
+  state: WorktreeState;
+  /** One for each of the state's dirty paths. */
+  changes: Uncommitted[];
+  /** The changes to Baton's own files, which the state leaves out, as it does the by-products. */
+  own: Uncommitted[];
+  byProducts: ByProducts;
+}
+
 const STATUS = [
   'status',
   '--porcelain=v2',
@@ -19,42 +51,112 @@ const STATUS = [
   '--no-ahead-behind',
   '--no-renames',
   '--untracked-files=all',
+  '--ignore-submodules=none',
   '-z',
 ];
 
-/** How many space-separated fields precede the path in each kind of `git status` entry. */
-const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
-
 /** One git process, and nothing written: cheap enough for every claim. */
-export async function readWorktreeState(worktree: string): Promise<WorktreeState> {
+export async function readStatus(
+  worktree: string,
+  { withByProducts = false } = {},
+): Promise<WorktreeStatus> {
   const entries = splitEntries(await git(worktree, STATUS));
   const header = (name: string, none: string) => {
     const value = entries.find((entry) => entry.startsWith(`# branch.${name} `))?.split(' ')[2];
     return value === undefined || value === none ? null : value;
   };
-  const paths = entries.flatMap((entry) => {
-    const fields = FIELDS_BEFORE_PATH[entry.charAt(0)];
-    return fields === undefined ? [] : [entry.split(' ').slice(fields).join(' ')];
-  });
-  // A trailing slash marks another repository or worktree that merely lies inside this one.
-  const files = paths.filter((path) => !path.endsWith('/') && !isOwnFile(path));
+  const commit = header('oid', '(initial)');
+  const all = parseChanges(entries).filter(({ path }) => !isOtherWorktree(worktree, path));
+  const paths = all.map(({ path }) => path);
+  const ownPaths = await ownChanges(worktree, paths, commit);
+  const isByProduct = withByProducts ? () => false : byProductMatcher(worktree);
+
+  const state: WorktreeState = { commit, branch: header('head', '(detached)'), dirty: {} };
+  const status: WorktreeStatus = { state, changes: [], own: [], byProducts: {} };
+  for (const change of all) {
+    const { path, isUntracked } = change;
+    const print = fingerprint(worktree, path);
+    if (ownPaths.has(path)) status.own.push(change);
+    else if (isUntracked && isByProduct(path, print)) status.byProducts[path] = print;
+    else {
+      status.changes.push(change);
+      state.dirty[path] = print;
+    }
+  }
+  return status;
+}
+
+export async function readWorktreeState(worktree: string): Promise<WorktreeState> {
+  return (await readStatus(worktree)).state;
+}
+
+function parseChanges(entries: string[]): Uncommitted[] {
+  const changes = new Map<string, Uncommitted>();
+  for (const entry of entries) {
+    const change = parseChange(entry);
+    if (!change) continue;
+    // After `git rm --cached`, a path is listed twice: as removed, and then as untracked.
+    const removal = changes.get(change.path);
+    changes.set(change.path, removal ? { ...removal, onDisk: 'written' } : change);
+  }
+  return [...changes.values()];
+}
+
+/** The fields are described under "Porcelain Format Version 2" in `git help status`. */
+function parseChange(entry: string): Uncommitted | undefined {
+  const fields = entry.split(' ');
+  const [kind, [inIndex, inTree] = '', submodule = ''] = fields;
+  const pathFrom = (index: number) => fields.slice(index).join(' ');
+  if (kind === '?') return { path: pathFrom(1), onDisk: 'written', isNew: true, isUntracked: true };
+  if (kind === 'u') {
+    const onDisk = fields[6] === MODES.absent ? 'deleted' : 'written';
+    return { path: pathFrom(10), onDisk, isNew: false, isUntracked: false };
+  }
+  if (kind !== '1') return undefined;
+  const [committedMode, mode = '', , , object = ''] = fields.slice(3);
+  const onDisk = inTree === 'D' ? 'deleted' : 'written';
   return {
-    commit: header('oid', '(initial)'),
-    branch: header('head', '(detached)'),
-    dirty: Object.fromEntries(files.map((path) => [path, fingerprint(worktree, path)])),
+    path: pathFrom(8),
+    staged: inIndex === '.' ? undefined : { mode, object },
+    onDisk: inTree === '.' ? undefined : onDisk,
+    isNew: committedMode === MODES.absent,
+    isUntracked: false,
+    hasEditsInside: /[MU]/.test(submodule),
   };
+}
+
+/** Agents' clients keep worktrees inside the main checkout. What is in those belongs to them. */
+function isOtherWorktree(worktree: string, path: string): boolean {
+  return path.endsWith('/') && /\/worktrees\/[^/]+$/.test(gitFolderOf(join(worktree, path)) ?? '');
 }
 
 export const DELETED = 'deleted';
 export const FOLDER = 'folder';
 
-function fingerprint(worktree: string, path: string): string {
+export function fingerprint(worktree: string, path: string): string {
   try {
     const stats = lstatSync(join(worktree, path), { bigint: true });
     return stats.isDirectory() ? FOLDER : `${stats.size}:${stats.mtimeNs}:${stats.mode}`;
   } catch {
     return DELETED;
   }
+}
+
+/** Runs a check or a set-up, records what it creates as by-products, and returns the new status. */
+export async function watchForByProducts(
+  worktree: string,
+  { changes, byProducts }: WorktreeStatus,
+  command: () => Promise<void>,
+): Promise<WorktreeStatus> {
+  const before = changes.map(({ path }) => path);
+  let after: WorktreeStatus;
+  try {
+    await whileMakingByProducts(worktree, { made: byProducts, before }, command);
+  } finally {
+    after = await readStatus(worktree);
+    settleByProducts(worktree, after.byProducts);
+  }
+  return after;
 }
 
 /** The paths that were edited or committed between two states of a worktree. */
@@ -67,8 +169,9 @@ export async function changedBetween(
     (path) => after.dirty[path] !== before.dirty[path],
   );
   const committed = await committedBetween(worktree, before.commit, after.commit);
+  const own = await ownChanges(worktree, committed, before.commit);
   const touched = [...committed, ...Object.keys(before.dirty)].filter(
-    (path) => !isOwnFile(path) && before.dirty[path] !== fingerprint(worktree, path),
+    (path) => !own.has(path) && before.dirty[path] !== fingerprint(worktree, path),
   );
   return unique([...edited, ...touched]).sort();
 }
@@ -80,11 +183,4 @@ async function committedBetween(worktree: string, from: string | null, to: strin
       ? ['ls-tree', '-r', '--name-only', '-z', to]
       : ['diff-tree', '-r', '--name-only', '--no-renames', '-z', from, to];
   return splitEntries((await tryGit(worktree, listing)) ?? '');
-}
-
-/** The paths touched by the history of a commit, short of the history of the others. */
-export async function authoredIn(worktree: string, commit: string, others: string[]) {
-  const paths = ['--format=', '--name-only', '--no-renames', '--no-show-signature', '-c', '-z'];
-  const range = ['--ignore-missing', commit, '--not', ...others, '--'];
-  return splitEntries(await git(worktree, ['log', ...paths, ...range]));
 }

@@ -1,32 +1,49 @@
-import { rmSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { git, splitEntries } from '../repo/git.ts';
-import { readWorktreeState, type WorktreeState } from '../repo/worktree-state.ts';
+import type { Context } from '../engine/context.ts';
+import { listSome } from '../kernel/text.ts';
+import { hasByProducts, settleByProducts } from '../repo/by-products.ts';
+import { isCheckoutOf } from '../repo/git-folder.ts';
+import { FOLDER, readStatus } from '../repo/worktree-state.ts';
+import type { JobRow } from '../store/schema/runner.ts';
+import { outputFolder } from './launch.ts';
 
-/**
- * Files that the set-up or the checks create and that the project forgot to ignore, each with its
- * fingerprint. They are no agent's work, and must neither land nor keep a worktree alive.
- */
-export type ByProducts = WorktreeState['dirty'];
+// Left in a worktree, by-products would be committed by an agent's `git add`, and keep the worktree
+// from being removed.
 
-/** The function that this returns lists the untracked files that have appeared since. */
-export async function watchForByProducts(worktree: string): Promise<() => Promise<ByProducts>> {
-  const before = await readWorktreeState(worktree);
-  return async () => {
-    const { dirty } = await readWorktreeState(worktree);
-    const added = Object.entries(dirty).filter(([path]) => !Object.hasOwn(before.dirty, path));
-    if (added.length === 0) return {};
-    const listing = await git(worktree, ['ls-files', '-z', '--others', '--exclude-standard']);
-    const untracked = new Set(splitEntries(listing));
-    return Object.fromEntries(added.filter(([path]) => untracked.has(path)));
-  };
+type Choice = (path: string) => boolean;
+
+/** For those that were made while no agent ran, and so can be nothing else. */
+export async function deleteByProducts(job: JobRow, isChosen: Choice): Promise<void> {
+  await clear(job, isChosen, () => {});
 }
 
-/** One that somebody has edited or committed since is left alone. */
-export async function removeByProducts(worktree: string, byProducts: ByProducts): Promise<void> {
-  if (Object.keys(byProducts).length === 0) return;
-  const { dirty } = await readWorktreeState(worktree);
-  for (const [path, fingerprint] of Object.entries(byProducts)) {
-    if (dirty[path] === fingerprint) rmSync(join(worktree, path), { force: true });
+/** For those that were made while an agent ran, or as the runner died: one may be somebody's work. */
+export async function moveByProducts(ctx: Context, job: JobRow, isChosen: Choice = () => true) {
+  const folder = join(outputFolder(ctx), job.task_id, `by-products-${job.claim_id}`);
+  const moved = await clear(job, isChosen, (path) =>
+    cpSync(join(job.worktree, path), join(folder, path), {
+      verbatimSymlinks: true,
+      recursive: true,
+    }),
+  );
+  if (moved.length === 0) return;
+  ctx.warn(`${listSome(moved)} appeared during the checks of ${job.task_id}; moved to ${folder}.`);
+}
+
+async function clear(job: JobRow, isChosen: Choice, keep: (path: string) => void) {
+  const { clone, worktree } = job;
+  if (!isCheckoutOf(clone, worktree) || !hasByProducts(worktree)) return [];
+  const { byProducts } = await readStatus(worktree);
+  // A folder is another repository, which Baton never deletes.
+  const paths = Object.keys(byProducts).filter(
+    (path) => byProducts[path] !== FOLDER && isChosen(path),
+  );
+  for (const path of paths) {
+    keep(path);
+    rmSync(join(worktree, path), { force: true });
+    delete byProducts[path];
   }
+  settleByProducts(worktree, byProducts);
+  return paths;
 }

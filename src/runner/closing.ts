@@ -1,16 +1,25 @@
 import { endSession } from '../agents/sessions/api.ts';
-import { findClaim, reachableWorktree, releaseClaim, requireTask } from '../core/tasks/api.ts';
-import { differenceFrom, patchJob, type Remote } from '../delivery/landing/api.ts';
+import {
+  allowsCredentials,
+  findClaim,
+  reachableWorktree,
+  releaseClaim,
+  requireTask,
+} from '../core/tasks/api.ts';
+import { patchJob, type Remote } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
+import { unique } from '../kernel/collections.ts';
+import { isDraft } from '../kernel/files.ts';
 import { listSome } from '../kernel/text.ts';
 import { git, splitEntries } from '../repo/git.ts';
+import { inspectHistory } from '../repo/obstacles.ts';
 import { OWN_PATHS } from '../repo/own-files.ts';
-import { commitPaths, isLikelySecret } from '../repo/snapshots.ts';
+import { commitTree, isLikelySecret, type TreeChange, writeTree } from '../repo/snapshots.ts';
 import { fromJson } from '../store/json.ts';
 import type { ClaimRow } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
-import { removeByProducts } from './by-products.ts';
-import { pointBranchAt } from './task-worktree.ts';
+import { moveByProducts } from './by-products.ts';
+import { pointBranchAt, restoreGitLink } from './task-branch.ts';
 
 /** The dashboard and the status file are left out: every branch would change the same lines. */
 const JOURNAL = [OWN_PATHS.sessionLogs, OWN_PATHS.branchHandoffs, OWN_PATHS.memories];
@@ -27,6 +36,10 @@ export interface Closing {
  * has its log, and the task's branch holds both the work and the log.
  */
 export async function closeJob(ctx: Context, job: JobRow, { reason, cause, remote }: Closing) {
+  await ctx.attempt(`Tidying ${job.worktree}`, async () => {
+    restoreGitLink(ctx, job);
+    await moveByProducts(ctx, job);
+  });
   await releaseClaim(ctx, job.claim_id, reason);
   const claim = await findClaim(ctx.store, job.claim_id);
   if (claim) {
@@ -55,21 +68,39 @@ async function seal(ctx: Context, job: JobRow, claim: ClaimRow): Promise<Sealed 
   const worktree = reachableWorktree(ctx, claim);
   const baseline = fromJson(claim.baseline);
   if (worktree === null || !baseline?.commit) return undefined;
-  const { commit: base, dirty: madeBySetup } = baseline;
+  const base = baseline.commit;
   const work = fromJson(claim.work)?.commit ?? (await git(worktree, ['rev-parse', 'HEAD']));
-  const listing = ['ls-files', '-z', '--others', '--modified', '--exclude-standard', '--'];
-  const written = splitEntries(await git(worktree, [...listing, ...JOURNAL]));
-  const paths = written.filter((path) => !isLikelySecret(worktree, path));
+  const written = await journalBeyond(worktree, work);
   const message = `${job.task_id}: Add the session log`;
-  const request = { base: work, paths, message, time: await ctx.store.now() };
-  const commit = paths.length > 0 ? await commitPaths(worktree, request) : work;
+  const request = { parents: [work], message, time: claim.ended_at ?? claim.started_at };
+  const commit =
+    written.length > 0
+      ? await commitTree(worktree, await writeTree(worktree, work, written), request)
+      : work;
   await pointBranchAt(job, commit);
-  await removeByProducts(worktree, madeBySetup);
   return commit === base ? undefined : { commit, base };
 }
 
-async function publish(ctx: Context, job: JobRow, { commit, base }: Sealed, remote: Remote) {
-  const { credentials } = await differenceFrom(job.worktree, base);
-  if (credentials.length === 0) await remote.publishJob(job, commit);
-  else ctx.warn(`${job.task_id} was not pushed: ${listSome(credentials)} may hold credentials.`);
+/** Compared with the commit and not with the index, which a runner that died may have moved on. */
+async function journalBeyond(worktree: string, commit: string): Promise<TreeChange[]> {
+  const listings = await Promise.all([
+    git(worktree, ['ls-files', '-z', '--others', '--exclude-standard', '--', ...JOURNAL]),
+    git(worktree, ['diff', '-z', '--name-only', '--no-renames', commit, '--', ...JOURNAL]),
+  ]);
+  return unique(listings.flatMap(splitEntries))
+    .filter((path) => !isDraft(path) && !isLikelySecret(worktree, path))
+    .map((path) => ({ path, onDisk: 'written' }));
+}
+
+async function publish(ctx: Context, job: JobRow, sealed: Sealed, remote: Remote) {
+  const isWaived = allowsCredentials(await requireTask(ctx.store, job.task_id));
+  const obstacles = await inspectHistory(job.worktree, sealed);
+  const parts = obstacles
+    .filter(({ kind }) => kind === 'huge' || !isWaived)
+    .map(({ part }) => part);
+  if (parts.length === 0) await remote.publishJob(job, sealed.commit);
+  else
+    ctx.warn(
+      `${job.task_id} was not pushed: ${listSome(parts)} may hold credentials, or be too large.`,
+    );
 }

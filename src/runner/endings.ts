@@ -8,7 +8,11 @@ import type { RunEvent } from './board.ts';
 export function describeEnding(ended: Held, reason: string | undefined, log?: string): RunEvent {
   const { task, claim } = ended;
   const problem = fromJson(task.problem)?.message ?? 'No reason given.';
-  const event = (tone: RunEvent['tone'], message: string) => ({ tone, task_id: task.id, message });
+  const event = (tone: RunEvent['tone'], message: string) => ({
+    tone,
+    task_id: task.id,
+    message: `${message}${describeRemains(ended)}`,
+  });
   switch (claim.state) {
     case 'completed':
       return event('plain', describeCompletion(ended));
@@ -33,8 +37,15 @@ function describeCompletion({ task, claim }: Held): string {
   const work = fromJson(claim.work);
   const time = formatDuration((claim.ended_at ?? claim.started_at) - claim.started_at);
   const change = work ? `${plural(work.files.length, 'file')} changed` : 'no change';
-  const leftOut = work?.left_out.length
-    ? `; left out, as credentials or set-up files: ${listSome(work.left_out)}`
-    : '';
-  return `complete in ${time} (evidence: ${task.evidence}), ${change}${leftOut}`;
+  return `complete in ${time} (evidence: ${task.evidence}), ${change}`;
+}
+
+/** Where to find what the agent made, and the saved commit does not hold. */
+function describeRemains({ claim }: Held): string {
+  const { left_out = [], set_aside = [] } = fromJson(claim.work) ?? {};
+  const remains = [
+    left_out.length > 0 && `left out, and kept in ${claim.worktree}: ${listSome(left_out)}`,
+    set_aside.length > 0 && `set aside by the agent, and kept in git: ${set_aside.join(', ')}`,
+  ];
+  return remains.map((part) => (part ? `; ${part}` : '')).join('');
 }

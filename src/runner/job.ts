@@ -17,13 +17,13 @@ import { codeOf } from '../kernel/errors.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import { listSome } from '../kernel/text.ts';
 import { prepareWorktree } from '../repo/checkouts.ts';
-import { takeSnapshot } from '../repo/snapshots.ts';
-import { readWorktreeState } from '../repo/worktree-state.ts';
+import { contentOf, takeSnapshot } from '../repo/snapshots.ts';
+import { readStatus, watchForByProducts } from '../repo/worktree-state.ts';
 import { fromJson, toJson } from '../store/json.ts';
 import type { Baseline, TaskProblem } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
 import type { Assignment } from './board.ts';
-import { removeByProducts, watchForByProducts } from './by-products.ts';
+import { deleteByProducts, moveByProducts } from './by-products.ts';
 import { type Launch, launchAgent } from './launch.ts';
 import { judgeLaunch, type LaunchOutcome } from './launch-outcome.ts';
 import { composePrompt } from './prompt.ts';
@@ -33,6 +33,9 @@ import { TaskWorktree } from './task-worktree.ts';
 
 /** How long an agent that has ended its own claim gets to say its last words and its usage. */
 const WINDING_DOWN = 60 * SECOND;
+
+/** What an agent may answer without changing a file: by git commands alone, or by standing firm. */
+const REFUSALS = ['VERIFICATION_FAILED', 'CANNOT_COMMIT', 'CONFLICT_UNRESOLVED', 'TASK_CHANGED'];
 
 export interface JobTerms {
   worker: Worker;
@@ -51,6 +54,8 @@ export class Job {
   readonly #assignment: Assignment;
   readonly #onRefusal: () => void;
   #setupFailed = false;
+  /** The set-up's by-products, which the agent and the checks need until the job ends. */
+  #madeBySetup = new Set<string>();
   lastLaunch: Launch | undefined;
 
   constructor(ctx: Context, scope: RunScope, { worker, row, assignment, onRefusal }: JobTerms) {
@@ -64,12 +69,21 @@ export class Job {
 
   /** Returns why the task should be handed back if its claim is still held; else undefined. */
   async work(claimed: Held): Promise<string | undefined> {
-    const worktree = await this.#prepare(claimed);
+    try {
+      return await this.#attemptRepeatedly(await this.#prepare(claimed));
+    } finally {
+      await deleteByProducts(this.#row, (path) => this.#madeBySetup.has(path));
+    }
+  }
+
+  async #attemptRepeatedly(worktree: TaskWorktree): Promise<string | undefined> {
     for (let held = await this.#held(); held; held = await this.#held()) {
       if (this.#ctx.signal.aborted) return 'the run was stopped';
       const isFirst = this.lastLaunch === undefined;
       if (!isFirst) {
-        const message = `attempt ${held.task.attempts} refused. ${problemOf(held)?.message}`;
+        const { attempts } = held.task;
+        const refusal = attempts > 0 ? `attempt ${attempts} refused` : 'sent back';
+        const message = `${refusal}. ${problemOf(held)?.message}`;
         this.#scope.board.report({ tone: 'bad', task_id: held.task.id, message });
         this.#onRefusal();
         const obstacle = await budgetObstacle(this.#ctx, this.#scope, held.task.plan_id);
@@ -85,28 +99,39 @@ export class Job {
     const ctx = this.#ctx;
     const path = this.#row.worktree;
     const worktree = await TaskWorktree.open(ctx, this.#row, task, this.#scope.branch);
-    const settings = await ctx.settings();
-    const findByProducts = settings.worktrees.setup ? await watchForByProducts(path) : undefined;
     try {
-      await prepareWorktree(ctx.repository, path, settings, ctx.signal);
+      await this.#setUp();
     } catch (error) {
       // Earlier work on the task may be the cause, and then it is the agent's to mend.
       if (codeOf(error) !== 'SETUP_FAILED' || worktree.inherited.length === 0) throw error;
       this.#setupFailed = true;
     }
     // Measured from the integration branch, the claim's work includes that of earlier runs.
-    const start = { commit: worktree.base, branch: this.#row.branch, dirty: {} };
-    const content = claim.checks === '[]' ? undefined : (await takeSnapshot(path, start)).content;
-    const dirty = (await findByProducts?.()) ?? {};
-    await moveClaim(ctx, claim, path, toJson<Baseline>({ ...start, dirty, content }));
+    const content = claim.checks === '[]' ? undefined : await contentOf(path, worktree.base);
+    const baseline = { commit: worktree.base, branch: this.#row.branch, dirty: {}, content };
+    await moveClaim(ctx, claim, path, toJson<Baseline>(baseline));
     return worktree;
+  }
+
+  async #setUp(): Promise<void> {
+    const ctx = this.#ctx;
+    const path = this.#row.worktree;
+    const settings = await ctx.settings();
+    const prepare = () => prepareWorktree(ctx.repository, path, settings, ctx.signal);
+    if (settings.worktrees.setup === undefined) return prepare();
+    try {
+      await watchForByProducts(path, await readStatus(path), prepare);
+    } finally {
+      this.#madeBySetup = new Set(Object.keys((await readStatus(path)).byProducts));
+    }
   }
 
   async #attempt(before: Held, worktree: TaskWorktree, isFirst: boolean) {
     await placeAcceptanceTests(this.#ctx, before.claim);
-    const hasChangedSince = await worktree.watch();
+    const hasChangedSince = await worktree.watch(this.#ctx);
     const launch = await this.#launch(before, worktree, isFirst);
     const hasChanged = await hasChangedSince();
+    await moveByProducts(this.#ctx, this.#row, (path) => !this.#madeBySetup.has(path));
     if (this.#ctx.signal.aborted) return 'the run was stopped';
 
     const held = await this.#held();
@@ -114,7 +139,8 @@ export class Job {
     const outcome = judgeLaunch(launch, {
       hasChanged,
       hasVendorWorked: this.#scope.vendors.hasWorked(this.#worker.vendor),
-      wasRefused: problemOf(held ?? before)?.code === 'VERIFICATION_FAILED',
+      wasRefused: REFUSALS.includes(problemOf(held ?? before)?.code ?? ''),
+      hasUnjudgedWork: worktree.hasUnjudgedWork,
       mayChangeNothing: NON_CODING_TYPES.includes(task.type),
       taskText: `${task.title}\n${task.description}`,
     });
@@ -237,18 +263,16 @@ export class Job {
     if (claim.attempts === before.claim.attempts) return false;
     const path = this.#row.worktree;
     const run = await latestRunOf(this.#ctx.store, { taskId: task.id });
-    return run?.content === (await takeSnapshot(path, await readWorktreeState(path))).content;
+    return run?.content === (await takeSnapshot(path)).content;
   }
 
   async #submit({ task, claim }: Held, notes: string | undefined): Promise<void> {
     const ctx = this.#ctx;
     Object.assign(this.#assignment, { phase: 'checking', activity: undefined });
-    const path = this.#row.worktree;
-    const findByProducts = claim.checks === '[]' ? undefined : await watchForByProducts(path);
     try {
       await submitForAgent(ctx, { task, claim }, notes);
     } finally {
-      await removeByProducts(path, (await findByProducts?.()) ?? {});
+      await deleteByProducts(this.#row, (path) => !this.#madeBySetup.has(path));
     }
   }
 

@@ -16,8 +16,10 @@ export interface LaunchFacts {
   hasChanged: boolean;
   /** This kind of worker has run before, so its program is there. */
   hasVendorWorked: boolean;
-  /** The checks have refused these files before, so it is for them to judge again. */
+  /** These files have been refused before, so it is for that judge to look again. */
   wasRefused: boolean;
+  /** The files hold work that an earlier launch left without submitting it, as by exiting with 1. */
+  hasUnjudgedWork: boolean;
   /** The task may be done by talking: planning, validating or coordinating. */
   mayChangeNothing: boolean;
   taskText: string;
@@ -59,7 +61,8 @@ export function judgeLaunch(launch: Launch, facts: LaunchFacts): LaunchOutcome {
   const denied = report?.deniedTools ?? [];
   const hasAnswered = facts.mayChangeNothing && lastWords.trim() !== '' && denied.length === 0;
   if (hasAnswered) return { kind: 'submitted', notes: notes ?? clipStart(lastWords, 2000) };
-  if (facts.wasRefused) return { kind: 'submitted', notes };
+  const isContent = facts.hasUnjudgedWork && denied.length === 0;
+  if (facts.wasRefused || isContent) return { kind: 'submitted', notes };
   const cause = denied.length > 0 ? `, and was denied ${listSome(denied)}` : '';
   return failure(launch, 'NOTHING_CHANGED', `exited with 0 but changed nothing${cause}`);
 }

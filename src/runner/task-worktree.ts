@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, rmSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { claimsOn } from '../core/tasks/api.ts';
+import { allowsCredentials, claimsOn, requireTask } from '../core/tasks/api.ts';
 import {
   differenceFrom,
   filesWithConflictMarkers,
@@ -15,16 +15,19 @@ import { refused } from '../kernel/errors.ts';
 import { sha256 } from '../kernel/ids.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import { slugify } from '../kernel/text.ts';
+import { captureChanges } from '../repo/capturing.ts';
 import { resolveCommit } from '../repo/git.ts';
-import { gitIn, type LinkedWorktree, requireLinkedWorktree } from '../repo/own-git.ts';
+import { isCheckoutOf } from '../repo/git-folder.ts';
+import { isOwnFile } from '../repo/own-files.ts';
+import { gitIn } from '../repo/own-git.ts';
 import { vacate } from '../repo/removal.ts';
-import { commitPaths, isLikelySecret } from '../repo/snapshots.ts';
 import { checkOutSubmodules } from '../repo/submodules.ts';
-import { changedBetween, readWorktreeState, type WorktreeState } from '../repo/worktree-state.ts';
+import { changedBetween, readStatus, readWorktreeState } from '../repo/worktree-state.ts';
 import { addWorktree } from '../repo/worktrees.ts';
 import { fromJson } from '../store/json.ts';
 import type { TaskRow } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
+import { pointBranchAt, restoreGitLink, undoUnfitCommits, worktreeOf } from './task-branch.ts';
 
 /** The hash keeps apart ids that differ only in case or signs, and those of an earlier database. */
 export function worktreeNameFor(task: TaskRow): string {
@@ -33,33 +36,11 @@ export function worktreeNameFor(task: TaskRow): string {
   return [slugify(task.id, 20), title, hash].filter(Boolean).join('-');
 }
 
-function worktreeOf(job: JobRow): LinkedWorktree {
-  return requireLinkedWorktree(job.clone, job.worktree);
-}
-
-/** Puts the job's branch at a commit that holds what is in its worktree, and touches no file. */
-export async function pointBranchAt(job: JobRow, commit: string): Promise<void> {
-  const point = async () => {
-    // The agent may have switched to some other branch, which must not be the one that moves.
-    await gitIn(worktreeOf(job), ['symbolic-ref', 'HEAD', `refs/heads/${job.branch}`]);
-    await gitIn(worktreeOf(job), ['reset', '--quiet', commit, '--']);
-  };
-  await point().catch(() => {
-    removeLocks(job);
-    return point();
-  });
-}
-
-/** An agent that was killed in the middle of a git command leaves these, and nobody else uses them. */
-function removeLocks(job: JobRow): void {
-  const { gitDir } = worktreeOf(job);
-  const files = [
-    join(gitDir, 'index'),
-    join(gitDir, 'HEAD'),
-    join(job.clone, 'refs/heads', job.branch),
-  ];
-  // With reftable, `refs/heads` is a file, and no path below it exists.
-  for (const lock of files.map((file) => `${file}.lock`).filter(existsSync)) rmSync(lock);
+interface Opened {
+  base: string;
+  inherited: string[];
+  conflicts: string[];
+  hasUnjudgedWork: boolean;
 }
 
 /** The worktree of one job: the integration branch, with all earlier work on the task merged in. */
@@ -68,13 +49,16 @@ export class TaskWorktree {
   readonly base: string;
   /** The files that differed from it before any agent of this job began. */
   readonly inherited: string[];
+  /** The last run left work that was never accepted, so it may be all that the task needs. */
+  readonly hasUnjudgedWork: boolean;
   readonly #job: JobRow;
   readonly #conflicts: string[];
 
-  private constructor(job: JobRow, base: string, inherited: string[], conflicts: string[]) {
+  private constructor(job: JobRow, { base, inherited, conflicts, hasUnjudgedWork }: Opened) {
     this.#job = job;
     this.base = base;
     this.inherited = inherited;
+    this.hasUnjudgedWork = hasUnjudgedWork;
     this.#conflicts = conflicts;
   }
 
@@ -82,16 +66,32 @@ export class TaskWorktree {
     const base = await branch.tip();
     const earlier = await earlierWork(ctx, task, branch);
     const isUsed = await checkOut(ctx, job, base);
-    if (!isUsed && earlier.length === 0) return new TaskWorktree(job, base, [], []);
-
-    const conflicts: string[] = [];
-    for (const commit of unique([...earlier, base])) {
-      conflicts.push(...(await mergeAnyway(job, commit)));
+    if (!isUsed && earlier.length === 0) {
+      return new TaskWorktree(job, { base, inherited: [], conflicts: [], hasUnjudgedWork: false });
     }
-    await checkOutSubmodules(ctx.repository, worktreeOf(job));
+
+    const uncommitted = await commitLeftovers(ctx, job, task);
+    const conflicts: string[] = [];
+    try {
+      for (const commit of unique([...earlier, base])) {
+        conflicts.push(...(await mergeAnyway(job, commit)));
+      }
+      await checkOutSubmodules(ctx.repository, worktreeOf(job));
+    } catch (error) {
+      // Git will not merge over what could not be committed. The agent mends that; landing merges.
+      if (uncommitted.length === 0) throw error;
+    }
     const { paths } = await differenceFrom(job.worktree, base);
     const marked = filesWithConflictMarkers(job.worktree, paths);
-    return new TaskWorktree(job, base, paths, unique([...conflicts, ...marked]));
+    const saved = (await claimsOn(ctx.store, task.id)).find(({ work }) => work !== null);
+    const inherited = unique([...paths, ...uncommitted]);
+    const hasWork = inherited.some((path) => !isOwnFile(path));
+    return new TaskWorktree(job, {
+      base,
+      inherited,
+      conflicts: unique([...conflicts, ...marked]),
+      hasUnjudgedWork: hasWork && saved !== undefined && saved.state !== 'completed',
+    });
   }
 
   /** Before the first launch this has conflicts without markers too, such as with a deletion. */
@@ -101,14 +101,18 @@ export class TaskWorktree {
   }
 
   /** Notes how things stand. The function that it returns says whether anything was done since. */
-  async watch(): Promise<() => Promise<boolean>> {
-    const { worktree } = this.#job;
-    const before = await readWorktreeState(worktree);
+  async watch(ctx: Context): Promise<() => Promise<boolean>> {
+    const job = this.#job;
+    const before = await readWorktreeState(job.worktree);
     const writtenAt = this.#lastWritten();
     return async () => {
-      const after = await readWorktreeState(worktree);
-      const hasChanged = (await changedBetween(worktree, before, after)).length > 0;
-      await this.#uncommitCredentials(before, after);
+      restoreGitLink(ctx, job);
+      const { path } = worktreeOf(job);
+      const after = await readWorktreeState(path);
+      const hasChanged = (await changedBetween(path, before, after)).length > 0;
+      if (!allowsCredentials(await requireTask(ctx.store, job.task_id))) {
+        await undoUnfitCommits(job, after, { launch: before.commit ?? this.base, base: this.base });
+      }
       // An agent that writes saved work again, byte for byte, has still done the task.
       return hasChanged || this.#lastWritten() !== writtenAt;
     };
@@ -118,13 +122,6 @@ export class TaskWorktree {
     const stat = (path: string) =>
       lstatSync(join(this.#job.worktree, path), { throwIfNoEntry: false });
     return this.inherited.map((path) => stat(path)?.mtimeMs).join();
-  }
-
-  /** Uncommitted credentials are left out of saved work, so undoing the commits is all it takes. */
-  async #uncommitCredentials(before: WorktreeState, after: WorktreeState): Promise<void> {
-    if (before.commit === null || after.commit === before.commit) return;
-    const { credentials } = await differenceFrom(this.#job.worktree, before.commit);
-    if (credentials.length > 0) await pointBranchAt(this.#job, before.commit);
   }
 }
 
@@ -158,10 +155,8 @@ async function checkOut(ctx: Context, job: JobRow, base: string): Promise<boolea
   const claims = await claimsOn(ctx.store, job.task_id);
   // A claim gets its baseline only once its worktree is whole.
   const isUsed = claims.some((claim) => claim.worktree === job.worktree && claim.baseline !== null);
-  if (isUsed && existsSync(join(job.worktree, '.git'))) {
-    await commitLeftovers(ctx, job);
-    return true;
-  }
+  restoreGitLink(ctx, job);
+  if (isUsed && isCheckoutOf(job.clone, job.worktree)) return true;
   const aside = await vacate(repository, job.worktree);
   if (aside) ctx.warn(`What was in the broken worktree of ${job.task_id} is kept in ${aside}.`);
   const kept = isUsed && (await resolveCommit(repository.root, `refs/heads/${job.branch}`));
@@ -169,14 +164,20 @@ async function checkOut(ctx: Context, job: JobRow, base: string): Promise<boolea
   return isUsed;
 }
 
-/** A person may have edited the files since the last run, and a merge needs them committed. */
-async function commitLeftovers(ctx: Context, job: JobRow): Promise<void> {
-  const state = await readWorktreeState(job.worktree);
-  const paths = Object.keys(state.dirty).filter((path) => !isLikelySecret(job.worktree, path));
-  const message = `${job.task_id}: Save unfinished work`;
-  const request = { base: state.commit, paths, message, time: await ctx.store.now() };
-  const commit = paths.length > 0 ? await commitPaths(job.worktree, request) : state.commit;
+/**
+ * A person may have edited the files since the last run, and a merge needs them committed. Returns
+ * the parts that cannot be.
+ */
+async function commitLeftovers(ctx: Context, job: JobRow, task: TaskRow): Promise<string[]> {
+  const status = await readStatus(job.worktree);
+  const { commit, obstacles } = await captureChanges(job.worktree, status, {
+    changes: status.changes,
+    message: `${job.task_id}: Save unfinished work`,
+    time: await ctx.store.now(),
+    allowsCredentials: allowsCredentials(task),
+  });
   if (commit) await pointBranchAt(job, commit);
+  return obstacles.map(({ part }) => part);
 }
 
 /** Conflicts are committed as they are, because a sandboxed agent can edit files but not `.git`. */
@@ -184,7 +185,9 @@ async function mergeAnyway(job: JobRow, commit: string): Promise<string[]> {
   const message = `${job.task_id}: Merge ${commit.slice(0, 12)}`;
   const conflicts = await merge(worktreeOf(job), commit, { message, fastForward: true });
   if (conflicts.length > 0) {
-    await gitIn(worktreeOf(job), ['commit', '-qam', `${message}, with its conflicts unresolved`]);
+    const add = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
+    await gitIn(worktreeOf(job), add, { input: conflicts.join('\0') });
+    await gitIn(worktreeOf(job), ['commit', '-qm', `${message}, with its conflicts unresolved`]);
   }
   return conflicts;
 }

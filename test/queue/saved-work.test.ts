@@ -47,10 +47,12 @@ test("ignored files, credentials and the user's own uncommitted work are never s
     'shared.txt': 'the user was here\nand the agent\n',
   });
 
-  const { commit, warnings } = await queue.finish('A');
+  expect((await refusal(queue.finish('A'))).details.files).toEqual(['config.js']);
+  await queue.fail('A');
 
+  const { commit, left_out } = (await queue.get('A')).claims[0].saved_work;
   expect(savedFiles(project, commit)).toEqual(['A\twork.txt']);
-  expect(warnings.join()).toContain('.env, config.js, shared.txt');
+  expect(left_out).toEqual(['.env', 'config.js', 'shared.txt']);
 });
 
 test("an earlier run's files in the same checkout are part of the result, not the user's", async () => {

@@ -95,10 +95,11 @@ test('`baton land` reports a conflict, and its repair cannot complete with marke
   expect(await refusal(unresolved)).toMatchObject({ code: 'CONFLICT_UNRESOLVED' });
 });
 
-test('mixed work from a shared checkout, and committed credentials, land only by force', async () => {
+test('mixed work from a shared checkout lands only by force, and committed credentials are refused', async () => {
   const project = newProject();
   const hub = await project.hub();
-  await completeByHand(project, 'leak', (worktree) => worktree.commit({ '.env': 'KEY=1' }));
+  const leak = completeByHand(project, 'leak', (worktree) => worktree.commit({ '.env': 'KEY=1' }));
+  expect(await refusal(leak)).toMatchObject({ code: 'CANNOT_COMMIT' });
   for (const task_id of ['a', 'b']) {
     await hub.call('enqueue_task', { task_id, description: task_id });
     await hub.call('dequeue_task', { worker_id: task_id });
@@ -109,7 +110,6 @@ test('mixed work from a shared checkout, and committed credentials, land only by
   const { landings } = await hub.call('land_work', {});
 
   expect(landings).toMatchObject([
-    { outcome: 'refused', reason: expect.stringContaining('credentials: .env') },
     { outcome: 'refused', reason: expect.stringContaining('shared with other tasks') },
   ]);
   const forced = await hub.call('land_work', { task_ids: ['a'], force: true });

@@ -213,3 +213,14 @@ test.each([
   await expect.poll(() => log.map(({ operation }) => operation)).toContain('dequeue_task');
   expect(await queueOf(hub).add('a')).toMatchObject({ status: 'queued', ready: true });
 });
+
+test("a remote agent's commits are refused for what would refuse a local agent's", async () => {
+  const { agent, laptop, push } = await twoMachines({});
+  laptop.commit({ 'key.js': `ghp_${'a1B2'.repeat(9)}\n` });
+  const commit = push({ 'key.js': '', 'answer.txt': 'right\n' });
+
+  expect(await refusal(agent.finish('a', { commit }))).toMatchObject({
+    code: 'CANNOT_COMMIT',
+    details: { files: ['key.js'] },
+  });
+});

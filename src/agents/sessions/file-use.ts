@@ -4,7 +4,7 @@ import { unique } from '../../kernel/collections.ts';
 import { scopeMatcher } from '../../kernel/globs.ts';
 import { sha256 } from '../../kernel/ids.ts';
 import { isSecretFileName } from '../../kernel/secrets.ts';
-import { isOwnFile } from '../../repo/own-files.ts';
+import { mayBeOwnFile } from '../../repo/own-files.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { Counter } from '../../store/schema/session-shapes.ts';
 import type { SessionRow } from '../../store/schema/sessions.ts';
@@ -62,7 +62,7 @@ async function isFirstTouch(tx: Tx, sessionId: string, path: string): Promise<bo
 }
 
 async function noteFoundFile(tx: Tx, session: SessionRow, path: string): Promise<void> {
-  if (isSecretFileName(path) || isOwnFile(path)) return;
+  if (isSecretFileName(path) || mayBeOwnFile(path)) return;
   const claim = (await heldClaimsOf(tx, session.id)).at(-1);
   const scope = (claim && (await findTask(tx, claim.task_id)))?.scope ?? NO_SCOPE;
   if (session.plan_id === null && scope === NO_SCOPE) return;

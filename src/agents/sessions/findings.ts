@@ -6,7 +6,7 @@ import { isRecord, unique } from '../../kernel/collections.ts';
 import { BatonError } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
 import { validate } from '../../kernel/validate.ts';
-import { isOwnFile } from '../../repo/own-files.ts';
+import { mayBeOwnFile } from '../../repo/own-files.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckResult, ClaimRow } from '../../store/schema/queue.ts';
 import type { SessionFinding } from '../../store/schema/session-shapes.ts';
@@ -59,7 +59,7 @@ export function compareFiles(
   seen: SeenByGit,
   taskId: string | null,
 ): SessionFinding[] {
-  const named = filesNamedIn(account, seen.worktree)?.filter((path) => !isOwnFile(path));
+  const named = filesNamedIn(account, seen.worktree)?.filter((path) => !mayBeOwnFile(path));
   if (!named) return [];
   const [isNamed, isChanged] = [new Set(named), new Set(seen.files)];
   const unchanged = named.filter((path) => !isChanged.has(path));

@@ -4,7 +4,6 @@ import { name, worktree } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { within } from '../../kernel/clock.ts';
 import { takeSnapshot } from '../../repo/snapshots.ts';
-import { readWorktreeState } from '../../repo/worktree-state.ts';
 import { fromJson } from '../../store/json.ts';
 import type { CheckRunRow } from '../../store/schema/queue.ts';
 import { logPathOf } from './logs.ts';
@@ -71,6 +70,6 @@ async function collectEarlierRun(ctx: Context, folder: string): Promise<CheckRun
   const run = await awaitRun(ctx, latest, performance.now() + ctx.caller.maxWaitMs);
   if (run.state === 'interrupted') return undefined;
   if (isUnfinished(latest)) return run;
-  const { content } = await takeSnapshot(folder, await readWorktreeState(folder));
+  const { content } = await takeSnapshot(folder);
   return content === run.content ? run : undefined;
 }

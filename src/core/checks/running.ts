@@ -4,12 +4,14 @@ import { type Lease, whileRenewing } from '../../engine/leases.ts';
 import { SECOND } from '../../kernel/clock.ts';
 import { unavailable } from '../../kernel/errors.ts';
 import { sha256 } from '../../kernel/ids.ts';
+import { listSome } from '../../kernel/text.ts';
+import { isOwnFile } from '../../repo/own-files.ts';
+import { listChanges, MODES } from '../../repo/patches.ts';
 import { takeSnapshot } from '../../repo/snapshots.ts';
-import { readWorktreeState, type WorktreeState } from '../../repo/worktree-state.ts';
+import { readStatus, type WorktreeStatus, watchForByProducts } from '../../repo/worktree-state.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import type { Db } from '../../store/sql.ts';
-
 import type { TestFile } from './hidden-tests.ts';
 import {
   closeRun,
@@ -39,6 +41,11 @@ export interface RunPlan {
   hidden?: readonly TestFile[] | undefined;
   /** Runs first, unless a pass is reused: a slow set-up of the worktree. */
   prepare?: (() => Promise<void>) | undefined;
+  /**
+   * Is told which tracked files changed while the checks ran, so that they have judged neither tree.
+   * Returns whether to run them again, on the files as they are now.
+   */
+  afterEdits?(files: string[]): Promise<boolean>;
   /** Runs last if the checks pass, as part of the run: its lease is still being renewed. */
   afterPass?(results: CheckResult[], signal: AbortSignal): Promise<void>;
 }
@@ -124,7 +131,7 @@ async function check(
   plan: RunPlan,
   signal: AbortSignal,
 ): Promise<RunOutcome> {
-  const before = await readWorktreeState(run.worktree);
+  const before = await readStatus(run.worktree);
   const snapshot = await takeSnapshot(run.worktree, before);
   const commands = plan.checks.map(({ name, run: command, wrapper }) => [name, command, wrapper]);
   const task_id = plan.onBehalfOf ?? run.task_id;
@@ -139,34 +146,50 @@ async function check(
     return { state: 'passed', ...snapshot, reuse_key, reused_from, results: latest.results };
   }
 
-  await plan.prepare?.();
   // Every start loads this file, and few need the readers of test reports.
   const { runCheckCommand } = await import('./command.ts');
   const results: CheckResult[] = [];
-  for (const command of plan.checks) {
-    if (signal.aborted) break;
-    ctx.progress({
-      message: `Running ${command.name}`,
-      done: results.length,
-      total: plan.checks.length,
-    });
-    results.push(await runCheckCommand(ctx, { ...run, task_id }, command, signal, plan.hidden));
+  const after = await watchForByProducts(run.worktree, before, async () => {
+    await plan.prepare?.();
+    for (const command of plan.checks) {
+      if (signal.aborted) break;
+      ctx.progress({
+        message: `Running ${command.name}`,
+        done: results.length,
+        total: plan.checks.length,
+      });
+      results.push(await runCheckCommand(ctx, { ...run, task_id }, command, signal, plan.hidden));
+    }
+  });
+  const edited = await editedFiles(run.worktree, snapshot.tree, before, after);
+  if (edited.length > 0 && !signal.aborted) {
+    if (await plan.afterEdits?.(edited)) return check(ctx, run, plan, signal);
+    if (!plan.afterEdits && !plan.isOwnCheckout) {
+      ctx.warn(
+        `${listSome(edited)} changed while the checks ran. The result is for the files as they were.`,
+      );
+    }
   }
-  const isSteady = !wasEdited(before, await readWorktreeState(run.worktree));
-  if (!isSteady)
-    ctx.warn('Files changed while the checks ran. The evidence is for the tree as it was.');
   return {
     state: results.every((result) => result.passed) ? 'passed' : 'failed',
     ...snapshot,
-    reuse_key: isSteady ? reuse_key : null,
+    reuse_key: edited.length === 0 ? reuse_key : null,
     results: toJson<CheckResult[]>(results),
   };
 }
 
-/** Files that were uncommitted and have changed again. New ones are the checks' own output. */
-function wasEdited(before: WorktreeState, after: WorktreeState): boolean {
-  if (before.commit !== after.commit) return false;
-  return Object.entries(before.dirty).some(([path, print]) => after.dirty[path] !== print);
+/** Files of the checked tree whose content has changed. A formatter also rewrites others as they were. */
+async function editedFiles(
+  worktree: string,
+  checked: string,
+  before: WorktreeStatus,
+  after: WorktreeStatus,
+): Promise<string[]> {
+  if (JSON.stringify(before.state) === JSON.stringify(after.state)) return [];
+  const { tree } = await takeSnapshot(worktree, after);
+  const changes = await listChanges(worktree, { from: checked, to: tree });
+  const edits = changes.filter((change) => change.before.mode !== MODES.absent);
+  return edits.map(({ path }) => path).filter((path) => !isOwnFile(path));
 }
 
 /** Waits for a run of any process, for as long as the caller can. Returns it as it then stands. */

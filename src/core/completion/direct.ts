@@ -5,6 +5,7 @@ import type { Baseline, TaskRow } from '../../store/schema/queue.ts';
 import { openDecisions } from '../inbox/api.ts';
 import { isHeld } from '../lifecycle.ts';
 import {
+  blockTask,
   type ClaimBaseline,
   cannotBecome,
   describeWorker,
@@ -24,28 +25,35 @@ import type { Report } from './report.ts';
 
 /** For work that was done without a claim: it is claimed just long enough to be checked. */
 export async function finishUnclaimed(ctx: Context, task: TaskRow, report: Report): Promise<Held> {
-  const held = await claimForChecking(ctx, task);
+  const { block, ...held } = await claimForChecking(ctx, task);
   rememberClaim(ctx, held.claim);
   try {
     return await finishTask(ctx, held, report, { requiresSelfReport: false });
   } catch (error) {
-    // Nobody asked to hold the task, so a refusal must not keep it from the workers.
+    // Nobody asked to hold the task or to unblock it, so a refusal must leave it as it was.
     const released = await ctx.write(async (tx) => {
-      const current = await lockTask(tx, task.id);
+      let current = await lockTask(tx, task.id);
       const claim = await findClaim(tx, held.claim.id);
-      if (claim?.state !== 'held') return current;
-      return handBack(tx, { task: current, claim }, 'Its completion was refused.', null);
+      if (claim?.state === 'held') {
+        current = await handBack(tx, { task: current, claim }, 'Its completion was refused.', null);
+      }
+      return block && current.status === 'queued'
+        ? blockTask(tx, current, block, new Map())
+        : current;
     });
     if (error instanceof BatonError) error.details.status = released.status;
     throw error;
   }
 }
 
-async function claimForChecking(ctx: Context, wanted: TaskRow): Promise<Held> {
+/** `block` is why the task was blocked, if it was. */
+async function claimForChecking(ctx: Context, wanted: TaskRow) {
   const claimBaseline = withUnknownStart(await readClaimBaseline(ctx));
   return ctx.write(async (tx) => {
     let task = await lockTask(tx, wanted.id);
     if (isHeld(task)) throw await notClaimed(tx, task);
+    const problem = fromJson(task.problem) ?? { code: 'BLOCKED', message: 'No reason was given.' };
+    const block = task.status === 'blocked' ? problem : undefined;
     if (task.status === 'blocked' && (await openDecisions(tx, task.id)).length === 0) {
       task = await requeueTask(tx, task);
     }
@@ -58,7 +66,8 @@ async function claimForChecking(ctx: Context, wanted: TaskRow): Promise<Held> {
         task_id: task.id,
       });
     }
-    return startClaim(tx, task, await describeWorker(tx, { id: ctx.actor }, tx.now), claimBaseline);
+    const applicant = await describeWorker(tx, { id: ctx.actor }, tx.now);
+    return { ...(await startClaim(tx, task, applicant, claimBaseline)), block };
   });
 }
 

@@ -6,8 +6,9 @@ import { confine } from '../../repo/confine.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { Baseline, ClaimRow, SavedWork } from '../../store/schema/queue.ts';
 import { assertChecksExist, OwnCheckout } from '../checks/api.ts';
-import { type Held, moveClaim, reachableWorktree, saveWork } from '../tasks/api.ts';
+import { type Held, moveClaim, reachableWorktree } from '../tasks/api.ts';
 import { assertNothingAwaited, type Offer, writeModeFor } from './acceptance.ts';
+import { hasChangedUnder, refuseOutdatedWork } from './edited-tasks.ts';
 import { applyJudgement, draftSubmission, judgeOffer } from './judging.ts';
 import { refusalError } from './refusal.ts';
 import { fetchNamedWork } from './remote-work.ts';
@@ -18,6 +19,7 @@ import {
   type Report,
 } from './report.ts';
 import { type Verification, verify } from './verification.ts';
+import { assertWhole, saveWholeWork } from './wholeness.ts';
 
 export interface FinishOptions {
   /** The worktree that the call named, if any. */
@@ -32,6 +34,9 @@ export async function finishTask(ctx: Context, held: Held, report: Report, optio
   await assertNothingAwaited(ctx.store, task);
   for (const { checks } of report.spawned_tasks ?? []) {
     await assertChecksExist(ctx, checks, 'spawned_tasks');
+  }
+  if (hasChangedUnder(held.claim, task)) {
+    throw refusalError(await ctx.write((tx) => refuseOutdatedWork(tx, held.claim)));
   }
   const claim = await followWorker(ctx, held.claim, options.namedWorktree !== undefined);
   const location = await locateWork(ctx, { task, claim }, report);
@@ -61,11 +66,19 @@ async function locateWork(
   report: Report,
 ): Promise<WorkLocation> {
   if (claim.worktree !== null) {
-    return { worktree: reachableWorktree(ctx, claim), work: await saveWork(ctx, task, claim) };
+    return {
+      worktree: reachableWorktree(ctx, claim),
+      work: await saveWholeWork(ctx, { task, claim }),
+    };
   }
-  const work = await fetchNamedWork(ctx, claim, report.commit);
+  const work = await fetchNamedWork(ctx, { task, claim }, report.commit);
   if (!work) return { worktree: null, work };
   const checkout = await OwnCheckout.open(ctx, work.commit);
+  // The commit's own attributes and submodules have a say, and only a checkout of it has those.
+  await assertWhole(checkout.path, task, work).catch(async (error) => {
+    await checkout.remove();
+    throw error;
+  });
   return {
     worktree: checkout.path,
     work,
@@ -82,18 +95,16 @@ async function judgeWork(
   options: FinishOptions,
 ) {
   const { worktree, work, prepare, running } = location;
-  const files = work?.files ?? [];
   if (worktree !== null) assertFilesExist(worktree, report);
-  for (const { guardCompletion } of ctx.workspace.features) {
-    if (guardCompletion) await guardCompletion(ctx, { task, claim, worktree, files });
-  }
-
-  const plan = planChecks(task, claim, files.length > 0 || worktree === null);
-  const submission =
-    worktree === null ? null : await draftSubmission(ctx, { task, claim }, work, report);
-  const offer: Offer = { claim, submission, work, report };
+  const offer = await makeOffer(ctx, { task, claim }, { worktree, work }, report);
+  const plan = planChecks(task, claim, Boolean(work?.files.length) || worktree === null);
   if (plan.checks.length > 0 && worktree !== null) {
-    return verify(ctx, { task, worktree, prepare, running, plan, offer });
+    const offerAgain = async () => {
+      const saved = await saveWholeWork(ctx, { task, claim });
+      return makeOffer(ctx, { task, claim }, { worktree, work: saved }, report);
+    };
+    const again = claim.worktree === null ? undefined : offerAgain;
+    return verify(ctx, { task, worktree, prepare, running, plan, offer, offerAgain: again });
   }
   if (plan.checks.length > 0 && claim.worktree !== null) throw outOfReach(claim);
   const isUnchecked = !plan.isConfigured || plan.checks.length > 0;
@@ -111,6 +122,22 @@ async function judgeWork(
   );
   if ('refusal' in outcome) throw refusalError(outcome.refusal);
   return outcome;
+}
+
+/** Drafts the submission, unless a feature refuses the work. */
+async function makeOffer(
+  ctx: Context,
+  { task, claim }: Held,
+  { worktree, work }: WorkLocation,
+  report: Report,
+): Promise<Offer> {
+  const files = work?.files ?? [];
+  for (const { guardCompletion } of ctx.workspace.features) {
+    if (guardCompletion) await guardCompletion(ctx, { task, claim, worktree, files });
+  }
+  const submission =
+    worktree === null ? null : await draftSubmission(ctx, { task, claim }, work, report);
+  return { claim, submission, work, report };
 }
 
 /**

@@ -4,8 +4,9 @@ import { randomId } from '../../kernel/ids.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { Evidence, SavedWork, TaskProblem } from '../../store/schema/queue.ts';
 import type { Proof, SubmissionRow } from '../../store/schema/submissions.ts';
-import { type Held, recordSubmission } from '../tasks/api.ts';
+import { type Held, lockTask, recordSubmission } from '../tasks/api.ts';
 import { acceptWork, type Offer } from './acceptance.ts';
+import { hasChangedUnder, refuseOutdatedWork } from './edited-tasks.ts';
 import { refuseJudgedWork } from './refusal.ts';
 import type { Report } from './report.ts';
 
@@ -21,7 +22,7 @@ export async function draftSubmission(
     claim_id: claim.id,
     commit_id: work?.commit ?? null,
     base: work?.base ?? fromJson(claim.baseline)?.commit ?? null,
-    files: toJson<string[]>(work?.files ?? []),
+    files: toJson<string[]>(work?.files.filter((path) => !work.left_out.includes(path)) ?? []),
     task_version: task.version,
     explanation: report.explanation ?? null,
     proof: null,
@@ -54,6 +55,10 @@ export async function applyJudgement(
 ): Promise<Held | { refusal: TaskProblem }> {
   if (offer.submission)
     await recordSubmission(tx, { ...offer.submission, proof: proof ? toJson<Proof>(proof) : null });
+  // The task may have been edited while its checks ran.
+  if (hasChangedUnder(offer.claim, await lockTask(tx, offer.claim.task_id))) {
+    return { refusal: await refuseOutdatedWork(tx, offer.claim) };
+  }
   if (!refusal) return acceptWork(tx, offer, evidence, hold);
   return { refusal: await refuseJudgedWork(tx, offer, refusal) };
 }

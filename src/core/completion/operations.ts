@@ -9,6 +9,7 @@ import { assertChecksExist } from '../checks/api.ts';
 import { isHeld } from '../lifecycle.ts';
 import {
   type ClaimHints,
+  CREDENTIALS_WAIVER,
   cannotBecome,
   claimArguments,
   findCallersClaim,
@@ -149,12 +150,14 @@ export const waiveCheck = defineOperation({
   role: 'admin',
   input: z.object({
     task_id: taskId,
-    check: name.describe('The name of the check.'),
+    check: name.describe(
+      'The name of the check; or `credentials`, if what looks like one is none.',
+    ),
     reason: z.string().trim().min(1).describe('Why; it is kept with the task.'),
   }),
   output: taskState,
   async handler(ctx, { task_id, check, reason }) {
-    await assertChecksExist(ctx, [check], 'check');
+    if (check !== CREDENTIALS_WAIVER) await assertChecksExist(ctx, [check], 'check');
     return ctx.write(async (tx) => {
       const found = await requireTask(tx, task_id);
       if (found.status === 'complete')

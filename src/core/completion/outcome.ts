@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Context } from '../../engine/context.ts';
 import { listSome } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
-import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
+import type { ClaimRow, SavedWork, TaskRow } from '../../store/schema/queue.ts';
 import { checkRunView, latestRunOf, viewCheckRun } from '../checks/api.ts';
 import {
   evidence,
@@ -56,10 +56,7 @@ export async function presentOutcome(
   if (report.outside_scope.length > 0) {
     ctx.warn(`Changed outside the task's scope: ${listSome(report.outside_scope)}.`);
   }
-  if (work?.left_out.length) {
-    const why = 'likely credentials, or uncommitted before the claim';
-    ctx.warn(`Left out of the saved commit (${why}): ${listSome(work.left_out)}.`);
-  }
+  if (work) for (const warning of describeOmissions(work)) ctx.warn(warning);
   return {
     ...stateOf(task),
     evidence: task.evidence,
@@ -71,4 +68,18 @@ export async function presentOutcome(
     commit: work?.commit ?? null,
     spawned_tasks: report.spawned,
   };
+}
+
+function describeOmissions({ left_out, entangled = [], by_products = [] }: SavedWork): string[] {
+  const others = left_out.filter((path) => !entangled.includes(path));
+  const warnings = [
+    others.length > 0 &&
+      `Left out of the saved commit, and still in the worktree: ${listSome(others)}.`,
+    entangled.length > 0 &&
+      `${listSome(entangled)} had uncommitted edits before the claim, so the saved commit lacks ` +
+        'your changes there and `baton land` will refuse it. A person should commit this work.',
+    by_products.length > 0 &&
+      `Left out, as output of the checks: ${listSome(by_products)}. Add such files to .gitignore.`,
+  ];
+  return warnings.filter((warning) => warning !== false);
 }

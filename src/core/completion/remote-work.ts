@@ -1,25 +1,35 @@
 import type { Context } from '../../engine/context.ts';
 import { refused } from '../../kernel/errors.ts';
-import { git, resolveCommit, splitEntries, tryGit } from '../../repo/git.ts';
+import { git, resolveCommit, tryGit } from '../../repo/git.ts';
 import { isOwnFile } from '../../repo/own-files.ts';
-import type { ClaimRow, SavedWork } from '../../store/schema/queue.ts';
-import { workRef } from '../tasks/api.ts';
+import { listChanges } from '../../repo/patches.ts';
+import type { SavedWork } from '../../store/schema/queue.ts';
+import { baseOfWork, type Held, workRef } from '../tasks/api.ts';
 
 /**
  * The work of an agent on another machine: the commit that it names, fetched from the configured
  * remote if need be. Null if there is no such commit to be had, and the workspace tolerates that.
  */
-export async function fetchNamedWork(ctx: Context, claim: ClaimRow, named: string | undefined) {
-  const { settings, defaultBranch } = await ctx.workspace.settingsInForce();
+export async function fetchNamedWork(
+  ctx: Context,
+  { task, claim }: Held,
+  named: string | undefined,
+) {
+  const { settings } = await ctx.workspace.settingsInForce();
   const { root } = ctx.repository;
   const remote = settings.remote ?? 'origin';
   const commit = named && (await findCommit(root, named, remote));
   if (commit) {
     const ref = workRef(claim);
     await git(root, ['update-ref', ref, commit]);
-    const files = await filesChangedBy(root, commit, defaultBranch.ref);
+    const fork = await baseOfWork(ctx, task, claim, { commit, branch: null, start: null });
+    // A commit that the default branch has already is judged by what it changed itself.
+    const base = fork ?? (await resolveCommit(root, `${commit}^`)) ?? null;
+    const changes = await listChanges(root, { from: base, to: commit });
+    const files = changes.map(({ path }) => path).filter((path) => !isOwnFile(path));
     const work: SavedWork & { commit: string } = {
       commit,
+      base,
       ref,
       branch: null,
       files,
@@ -58,19 +68,4 @@ async function findCommit(root: string, id: string, remote: string): Promise<str
     ]);
   }
   return resolveCommit(root, id);
-}
-
-async function filesChangedBy(root: string, commit: string, defaultRef: string | undefined) {
-  const base = defaultRef && (await tryGit(root, ['merge-base', defaultRef, commit]));
-  // A commit that the default branch has already is judged by what it changed itself.
-  const range = base && base !== commit ? [base, commit] : ['--root', '--no-commit-id', commit];
-  const listing = await git(root, [
-    'diff-tree',
-    '-r',
-    '--name-only',
-    '--no-renames',
-    '-z',
-    ...range,
-  ]);
-  return splitEntries(listing).filter((path) => !isOwnFile(path));
 }

@@ -34,6 +34,7 @@ import {
   requireTask,
 } from '../tasks/api.ts';
 import type { Offer } from './acceptance.ts';
+import { CheckEdits } from './check-edits.ts';
 import { applyJudgement, judgeOffer } from './judging.ts';
 import { refusalError, refuseWork } from './refusal.ts';
 import { type CheckPlan, evidenceOfSelfReport } from './report.ts';
@@ -50,6 +51,8 @@ export interface Verification {
   running: Promise<void>[];
   plan: CheckPlan;
   offer: Offer;
+  /** Saves the worktree's files as they are now. A commit from another machine cannot be amended. */
+  offerAgain?: (() => Promise<Offer>) | undefined;
 }
 
 /** Starts the checks, and waits for their verdict for as long as the caller can. */
@@ -110,18 +113,24 @@ async function runAndRecordVerdict(
 ): Promise<void> {
   let outcome: RunOutcome = { state: 'interrupted' };
   try {
-    const {
-      task,
-      plan: { checks },
-      prepare,
-      offer,
-    } = verification;
+    const { task, plan, prepare } = verification;
+    const { checks } = plan;
+    const edits = new CheckEdits(ctx, verification);
     let judgement: Judgement = {};
     const afterPass = async (results: CheckResult[], signal: AbortSignal) => {
-      judgement = await judgeOffer(ctx, offer, { task, checks, results, signal });
+      judgement =
+        edits.refusal ?? (await judgeOffer(ctx, edits.offer, { task, checks, results, signal }));
     };
-    outcome = await executeRun(ctx, run, { checks, reuse: true, prepare, afterPass });
-    await ctx.write((tx) => recordVerdict(tx, run, outcome, verification, judgement));
+    outcome = await executeRun(ctx, run, {
+      checks,
+      reuse: true,
+      isOwnCheckout: verification.offerAgain === undefined,
+      prepare,
+      afterEdits: (files) => edits.takeIn(files),
+      afterPass,
+    });
+    const judged = { ...verification, offer: edits.offer };
+    await ctx.write((tx) => recordVerdict(tx, run, outcome, judged, judgement));
   } catch (cause) {
     // The checks' result stands even so, and a pass is reused when the call is corrected.
     const refusal = toJson<TaskProblem>(toBatonError(cause).toJSON().error);

@@ -27,8 +27,15 @@ export { createTasks, gateName, reserveTaskIds, type TaskDraft, titleFrom } from
 export { changeTask, type TaskChanges } from './edit.ts';
 export { byHolder, completeClaim, handBack, holdForReview, spendAttempt } from './endings.ts';
 export { enqueue } from './enqueue.ts';
-export type { AcceptanceTest } from './fields.ts';
-export { claimArguments, type NewTask, newTask, problem, taskFields, usage } from './fields.ts';
+export {
+  type AcceptanceTest,
+  claimArguments,
+  type NewTask,
+  newTask,
+  problem,
+  taskFields,
+  usage,
+} from './fields.ts';
 export {
   addLinks,
   loadNeeds,
@@ -115,5 +122,13 @@ export {
   taskSummary,
   viewClaim,
 } from './views.ts';
-export { reachableWorktree, saveWork, trySavingWork, workRef } from './work.ts';
+export {
+  allowsCredentials,
+  CREDENTIALS_WAIVER,
+  reachableWorktree,
+  saveWork,
+  trySavingWork,
+  workRef,
+} from './work.ts';
+export { baseOfWork } from './work-base.ts';
 export { describeWorker, presentWorkers, recordWorker } from './workers.ts';

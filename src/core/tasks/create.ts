@@ -108,6 +108,7 @@ function toRow(draft: TaskDraft, id: string, seq: number, now: number): TaskRow 
     type: draft.type ?? 'generation',
     kind: draft.kind ?? null,
     version: 1,
+    asked_version: 1,
     status: draft.status ?? 'queued',
     priority: rankOf(draft.priority ?? 'medium'),
     category,

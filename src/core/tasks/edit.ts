@@ -3,7 +3,11 @@ import { unique } from '../../kernel/collections.ts';
 import { oneLine } from '../../kernel/text.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
-import { assertNotItsWorker, replaceAcceptanceTests } from './acceptance-tests.ts';
+import {
+  acceptanceTestsOf,
+  assertNotItsWorker,
+  replaceAcceptanceTests,
+} from './acceptance-tests.ts';
 import { gateName, titleFrom } from './create.ts';
 import type { NewTask } from './fields.ts';
 import { addLinks, recountWaits, relink, removeLinks } from './links.ts';
@@ -27,8 +31,12 @@ export async function changeTask(tx: Tx, task: TaskRow, changes: TaskChanges): P
   );
   if (fields.length === 0) return task;
   if (changes.accept || changes.kind !== undefined) await assertNotItsWorker(tx, task);
+  const askedBefore = await whatIsAsked(tx, task);
   if (changes.accept) await replaceAcceptanceTests(tx, task, changes.accept);
-  await patchTask(tx, task, columnsFor(task, changes));
+  const patched = await patchTask(tx, task, columnsFor(task, changes));
+  if ((await whatIsAsked(tx, patched)) !== askedBefore) {
+    await patchTask(tx, patched, { asked_version: patched.version });
+  }
   if (changes.scope && task.claim_id) await unparkBehind(tx, { claimId: task.claim_id });
   if (changes.dependencies) await replaceDependencies(tx, task, changes.dependencies);
   if (changes.parent !== undefined) await replaceParent(tx, task, changes.parent);
@@ -39,6 +47,13 @@ export async function changeTask(tx: Tx, task: TaskRow, changes: TaskChanges): P
   const edited = await lockTask(tx, task.id);
   await tx.emit({ type: 'task.edited', task: edited, data: { fields } });
   return edited;
+}
+
+/** What work is judged against. A new priority or label, or the same text again, changes none of it. */
+async function whatIsAsked(tx: Tx, task: TaskRow): Promise<string> {
+  const { title, description, kind, scope, context, spec_refs, story_refs } = task;
+  const tests = await acceptanceTestsOf(tx, task.id);
+  return JSON.stringify([title, description, kind, scope, context, spec_refs, story_refs, tests]);
 }
 
 function columnsFor(task: TaskRow, changes: TaskChanges): TaskColumns {

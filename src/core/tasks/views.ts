@@ -117,7 +117,15 @@ export const claimView = z.object({
   started_at: z.string(),
   expires_at: z.string(),
   ended_at: textOrNull,
-  saved_work: z.object({ ref: textOrNull, commit: textOrNull, files: z.number() }).nullable(),
+  saved_work: z
+    .object({
+      ref: textOrNull,
+      commit: textOrNull,
+      files: z.number(),
+      left_out: texts.describe('Changed, but only in the worktree: the commit lacks them.'),
+      set_aside: texts.describe('Stashes, and refs to commits that the worker switched away from.'),
+    })
+    .nullable(),
 });
 export type ClaimView = z.output<typeof claimView>;
 
@@ -134,7 +142,13 @@ export function viewClaim(claim: ClaimRow): ClaimView {
     started_at: isoTime(claim.started_at),
     expires_at: isoTime(claim.expires_at),
     ended_at: isoTimeOrNull(claim.ended_at),
-    saved_work: work && { ref: work.ref, commit: work.commit, files: work.files.length },
+    saved_work: work && {
+      ref: work.ref,
+      commit: work.commit,
+      files: work.files.length,
+      left_out: work.left_out.slice(0, 20),
+      set_aside: work.set_aside ?? [],
+    },
   };
 }
 

@@ -1,122 +1,175 @@
-import { existsSync } from 'node:fs';
 import { type SqlBool, sql } from 'kysely';
 import type { Context } from '../../engine/context.ts';
 import { unique } from '../../kernel/collections.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import type { Settings } from '../../kernel/settings/index.ts';
-import { git, isAncestor } from '../../repo/git.ts';
-import { commitPaths, isLikelySecret, takeSnapshot } from '../../repo/snapshots.ts';
-import {
-  authoredIn,
-  changedBetween,
-  readWorktreeState,
-  type WorktreeState,
-} from '../../repo/worktree-state.ts';
+import { captureChanges } from '../../repo/capturing.ts';
+import { git } from '../../repo/git.ts';
+import { isCheckoutOf, mergeHeadsOf } from '../../repo/git-folder.ts';
+import type { Obstacle } from '../../repo/obstacles.ts';
+import { ownChanges } from '../../repo/own-files.ts';
+import { listChanges } from '../../repo/patches.ts';
+import { keepAbandonedCommits, stashesMadeIn } from '../../repo/set-aside.ts';
+import { takeSnapshot } from '../../repo/snapshots.ts';
+import { fingerprint, readStatus, type WorktreeStatus } from '../../repo/worktree-state.ts';
 import { fromJson, type Json, toJson } from '../../store/json.ts';
 import type { Baseline, ClaimRow, SavedWork, TaskRow } from '../../store/schema/queue.ts';
-import { predecessorsOf } from './predecessors.ts';
+import { baseOfWork, startOfWork } from './work-base.ts';
 
 /** How many earlier claims in a checkout are searched for the author of an uncommitted file. */
 const EARLIER_CLAIMS = 50;
 
+/** What a person waives, as if it were a check, to say that a task's apparent credentials are none. */
+export const CREDENTIALS_WAIVER = 'credentials';
+
+export function allowsCredentials(task: TaskRow): boolean {
+  return fromJson(task.waivers).some(({ check }) => check === CREDENTIALS_WAIVER);
+}
+
 export async function readBaseline(worktree: string, settings: Settings): Promise<Json<Baseline>> {
-  const state = await readWorktreeState(worktree);
+  const status = await readStatus(worktree);
   // A snapshot costs several git processes, and is needed only to look up earlier check results.
   const hasChecks = Object.keys(settings.checks).length > 0;
-  const snapshot = hasChecks ? await takeSnapshot(worktree, state) : undefined;
-  return toJson({ ...state, content: snapshot?.content });
+  const snapshot = hasChecks ? await takeSnapshot(worktree, status) : undefined;
+  return toJson({ ...status.state, content: snapshot?.content });
 }
 
 export function workRef(claim: ClaimRow): string {
   return `refs/baton/work/${claim.id}`;
 }
 
-/** The claim's worktree, if it is on this machine and still there. */
-export function reachableWorktree(ctx: Context, claim: ClaimRow): string | null {
-  const isHere = claim.worktree !== null && claim.host === ctx.workspace.host;
-  return isHere && existsSync(`${claim.worktree}/.git`) ? claim.worktree : null;
+/** The claim's worktree, if it is on this machine and still a checkout of this repository. */
+export function reachableWorktree(ctx: Context, { worktree, host }: ClaimRow): string | null {
+  const isHere = worktree !== null && host === ctx.workspace.host;
+  return isHere && isCheckoutOf(ctx.repository.commonDir, worktree) ? worktree : null;
+}
+
+/** Work as it has just been saved, with the parts that had to stay behind in the worktree. */
+export interface CapturedWork {
+  work: SavedWork | null;
+  obstacles: Obstacle[];
 }
 
 /**
- * Commits what the claim has changed under `refs/baton/`, touching no branch, index or file. Returns
- * null if nothing changed, or if the worktree is out of reach.
+ * Commits the task's change under `refs/baton/`, touching no branch, index or file. The work is null
+ * if nothing changed, or if the worktree is out of reach.
  */
-export async function saveWork(ctx: Context, task: TaskRow, claim: ClaimRow) {
+export async function saveWork(
+  ctx: Context,
+  task: TaskRow,
+  claim: ClaimRow,
+): Promise<CapturedWork> {
   const worktree = reachableWorktree(ctx, claim);
   const baseline = fromJson(claim.baseline);
-  if (worktree === null || baseline === null) return null;
-  const state = await readWorktreeState(worktree);
-  const changed = await changedBetween(worktree, baseline, state);
-  const earlier = await earlierWorkIn(ctx, claim, baseline);
-  // Files that an earlier run of this task left uncommitted are part of this run's result too.
-  const inherited = earlier.filter((work) => work.taskId === task.id).flatMap((work) => work.paths);
-  if (changed.length + inherited.length === 0) return null;
-  const own = await withoutMergedIn(ctx, task, { worktree, baseline, state }, changed);
-  const files = unique([...own, ...inherited]).sort();
+  if (worktree === null || baseline === null) return { work: null, obstacles: [] };
+  // In a shared checkout, a file that appears during one agent's checks may be another agent's work.
+  const status = await readStatus(worktree, { withByProducts: claim.shared_checkout === 1 });
+  const { state } = status;
+  const { changes, entangled, usersFiles } = await sortChanges(ctx, claim, baseline, status);
+  const {
+    commit: tip,
+    leftOut,
+    obstacles,
+  } = await captureChanges(worktree, status, {
+    changes,
+    message: maskSecrets(`${task.id}: ${task.title}\n\nWork by ${claim.worker_id}.\n`),
+    time: claim.started_at,
+    allowsCredentials: allowsCredentials(task),
+  });
 
-  const byAgents = new Set(earlier.flatMap((work) => work.paths));
-  const isUsers = (path: string) => Object.hasOwn(baseline.dirty, path) && !byAgents.has(path);
-  const uncommitted = files.filter((path) => Object.hasOwn(state.dirty, path));
-  const leftOut = new Set(
-    uncommitted.filter((path) => isUsers(path) || isLikelySecret(worktree, path)),
-  );
-  const paths = uncommitted.filter((path) => !leftOut.has(path));
+  const start = await startOfWork(ctx, claim, baseline.commit);
+  const isPlain = state.commit === start && mergeHeadsOf(worktree).length === 0;
+  const base =
+    tip === null || isPlain
+      ? start
+      : await baseOfWork(ctx, task, claim, { commit: tip, branch: state.branch, start });
+  const committed =
+    tip === null || tip === base ? [] : await filesOf(worktree, usersFiles, base, tip);
+  const commit = tip === start || (isPlain && committed.length === 0) ? null : tip;
+  const unsaved = [...entangled, ...leftOut, ...obstacles.map(({ part }) => part)].sort();
+  const { abandoned, stashes } = await workSetAside(worktree, claim, baseline, tip);
+  obstacles.push(...stashes.map((part) => ({ kind: 'stash' as const, part })));
+  const setAside = [...abandoned, ...stashes];
+  if (commit === null && unsaved.length + setAside.length === 0) return { work: null, obstacles };
 
-  const commit = await commitWork(worktree, { task, claim, state, baseline, paths });
   const ref = commit && workRef(claim);
   if (ref && commit) await git(worktree, ['update-ref', ref, commit]);
   const work: SavedWork = {
     commit,
-    base: baseline.commit,
+    base,
     ref,
     branch: state.branch,
-    files,
-    left_out: [...leftOut],
-    fingerprints: Object.fromEntries(paths.map((path) => [path, state.dirty[path] ?? ''])),
+    files: unique([...committed, ...unsaved]).sort(),
+    left_out: unique(unsaved),
+    entangled,
+    set_aside: setAside,
+    by_products: claim.holder === 'runner' ? [] : Object.keys(status.byProducts).slice(0, 20),
+    fingerprints: Object.fromEntries(changes.map(({ path }) => [path, state.dirty[path] ?? ''])),
   };
-  return work;
+  return { work, obstacles };
 }
 
 /** For a claim that ends whether or not its work can be saved. */
 export async function trySavingWork(ctx: Context, task: TaskRow, claim: ClaimRow) {
-  const work = await ctx.attempt(`Saving the work on ${task.id}`, () => saveWork(ctx, task, claim));
-  return work ?? null;
+  const saved = await ctx.attempt(`Saving the work on ${task.id}`, () =>
+    saveWork(ctx, task, claim),
+  );
+  return saved?.work ?? null;
 }
 
-/** What the worker only merged in, from a prerequisite or the default branch, is not its change. */
-async function withoutMergedIn(
+/** The uncommitted changes that are this task's, and the files that hold the user's edits as well. */
+async function sortChanges(
   ctx: Context,
-  task: TaskRow,
-  { worktree, baseline, state }: { worktree: string; baseline: Baseline; state: WorktreeState },
-  changed: string[],
-): Promise<string[]> {
-  const { commit } = state;
-  if (commit === null || baseline.commit === null || commit === baseline.commit) return changed;
-  const predecessors = await predecessorsOf(ctx.store, task);
-  const others = predecessors.flatMap((done) => [done.result_commit, done.landed_commit]);
-  const { name, ref } = (await ctx.workspace.settingsInForce()).defaultBranch;
-  // If the default branch holds this very work, its commits cannot be told from the worker's.
-  if (ref && name !== state.branch && !(await isAncestor(worktree, commit, ref))) others.push(ref);
-  const tips = others.filter((tip) => tip !== null);
-  if (tips.length === 0) return changed;
-  const authored = new Set(await authoredIn(worktree, commit, [baseline.commit, ...tips]));
-  return changed.filter((path) => authored.has(path) || Object.hasOwn(state.dirty, path));
+  claim: ClaimRow,
+  baseline: Baseline,
+  status: WorktreeStatus,
+) {
+  const earlier = await earlierWorkIn(ctx, claim, baseline);
+  const byAgents = new Set(earlier.flatMap(({ paths }) => paths));
+  // Files that an earlier run of this task left uncommitted are part of this run's result too.
+  const inherited = new Set(
+    earlier.flatMap(({ taskId, paths }) => (taskId === claim.task_id ? paths : [])),
+  );
+  const touched = status.changes.filter(
+    ({ path }) => inherited.has(path) || status.state.dirty[path] !== baseline.dirty[path],
+  );
+  const isUsers = (path: string) => Object.hasOwn(baseline.dirty, path) && !byAgents.has(path);
+  return {
+    changes: touched.filter(({ path }) => !isUsers(path)),
+    entangled: touched.map(({ path }) => path).filter(isUsers),
+    usersFiles: new Map(Object.entries(baseline.dirty).filter(([path]) => !inherited.has(path))),
+  };
 }
 
-async function commitWork(
+/** Neither Baton's files nor the user's become the task's by being committed along with it. */
+async function filesOf(
   worktree: string,
-  work: {
-    task: TaskRow;
-    claim: ClaimRow;
-    state: WorktreeState;
-    baseline: Baseline;
-    paths: string[];
-  },
-): Promise<string | null> {
-  const { task, claim, state, baseline, paths } = work;
-  if (paths.length === 0) return state.commit === baseline.commit ? null : state.commit;
-  const message = maskSecrets(`${task.id}: ${task.title}\n\nWork by ${claim.worker_id}.\n`);
-  return commitPaths(worktree, { base: state.commit, paths, message, time: claim.started_at });
+  usersFiles: Map<string, string>,
+  base: string | null,
+  commit: string,
+) {
+  const paths = (await listChanges(worktree, { from: base, to: commit })).map(({ path }) => path);
+  const own = await ownChanges(worktree, paths, base);
+  const isAsClaimed = (path: string) =>
+    usersFiles.has(path) && usersFiles.get(path) === fingerprint(worktree, path);
+  return paths.filter((path) => !own.has(path) && !isAsClaimed(path));
+}
+
+/** The runner resets its worktree's branch and deletes the worktree, so it must keep what they held. */
+async function workSetAside(
+  worktree: string,
+  claim: ClaimRow,
+  baseline: Baseline,
+  tip: string | null,
+) {
+  const { branch, commit } = baseline;
+  if (claim.holder !== 'runner' || branch === null) return { abandoned: [], stashes: [] };
+  const kept = [tip, commit].filter((one) => one !== null);
+  const [abandoned, stashes] = await Promise.all([
+    keepAbandonedCommits(worktree, branch, kept),
+    stashesMadeIn(worktree, branch),
+  ]);
+  return { abandoned, stashes };
 }
 
 /** Which of the files that were uncommitted at the claim had been left there by earlier claims. */

@@ -13,6 +13,7 @@ import { type RunnerTables, runnerMigration } from './runner.ts';
 import { type SessionTables, sessionsMigration } from './sessions.ts';
 import { type SpecTables, specsMigration } from './specs.ts';
 import { type SubmissionTables, submissionsMigration } from './submissions.ts';
+import { taskVersionsMigration } from './task-versions.ts';
 import { type TrackerTables, trackersMigration } from './trackers.ts';
 import { type UpkeepTables, upkeepMigration } from './upkeep.ts';
 
@@ -52,4 +53,5 @@ export const MIGRATIONS: readonly Migration[] = [
   activityMigration,
   submissionsMigration,
   goalsMigration,
+  taskVersionsMigration,
 ];

@@ -43,6 +43,8 @@ export interface TaskRow {
   kind: TaskKind | null;
   /** Rises with each edit. */
   version: number;
+  /** The version that last changed what is asked. Work for an earlier one must be judged again. */
+  asked_version: number;
   status: TaskStatus;
   /** 0 is critical and 3 is low, so that the queue's index runs one way. */
   priority: number;
@@ -161,8 +163,14 @@ export interface SavedWork {
   ref: string | null;
   branch: string | null;
   files: string[];
-  /** Changed, but kept out of the commit: likely credentials, and files that the user had edited. */
+  /** Changed, but kept out of the commit: what cannot be committed, and what the user had edited. */
   left_out: string[];
+  /** Those that the user had edited. The commit lacks the worker's part of them, so it is not whole. */
+  entangled?: string[];
+  /** Stashes, and refs to commits that the worker made and then switched away from. */
+  set_aside?: string[];
+  /** Some of the untracked files that were passed over because a check had made them. */
+  by_products?: string[];
   /** Fingerprints of the uncommitted paths that are agents' work rather than the user's. */
   fingerprints: Record<string, string>;
 }
@@ -181,6 +189,8 @@ export interface ClaimRow {
   baseline: Json<Baseline> | null;
   checks: Json<CheckCommand[]>;
   shared_checkout: Flag;
+  /** The latest version of the task that its worker has been told. */
+  task_version: number;
   /** Refusals during this claim. */
   attempts: number;
   work: Json<SavedWork> | null;

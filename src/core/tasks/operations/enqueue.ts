@@ -1,6 +1,9 @@
 import * as z from 'zod';
+import type { Context } from '../../../engine/context.ts';
 import { taskId } from '../../../engine/fields.ts';
 import { defineOperation } from '../../../engine/operation.ts';
+import { refused } from '../../../kernel/errors.ts';
+import type { TaskRow } from '../../../store/schema/queue.ts';
 import { assertChecksExist } from '../../checks/api.ts';
 import { isHeld } from '../../lifecycle.ts';
 import { changeTask } from '../edit.ts';
@@ -65,12 +68,22 @@ export const editTask = defineOperation({
       .array(z.enum([...CLEARABLE, ...LISTS]))
       .default([])
       .describe('Fields to empty.'),
+    if_version: z
+      .int()
+      .min(1)
+      .optional()
+      .describe('Refuse the edit unless the task is still at this version.'),
   }),
   output: taskView,
-  async handler(ctx, { task_id, add_dependencies, remove_dependencies, clear, ...changes }) {
+  async handler(
+    ctx,
+    { task_id, add_dependencies, remove_dependencies, clear, if_version, ...changes },
+  ) {
     await assertChecksExist(ctx, changes.checks);
     return ctx.write(async (tx) => {
       const task = await requireTask(tx, task_id);
+      if (if_version !== undefined && if_version !== task.version)
+        throw editConflict(task, if_version);
       if (changes.parent !== undefined) {
         const parent = await requireTask(tx, changes.parent, 'parent');
         assertOpenForSubtasks(parent);
@@ -95,7 +108,29 @@ export const editTask = defineOperation({
       const edited = await changeTask(tx, task, { ...changes, ...emptied });
       if (changes.checks && isHeld(task))
         ctx.warn('The current claim keeps the checks it began with.');
+      if (edited.asked_version > task.asked_version) warnOfWorkDone(ctx, task);
       return viewTask(edited, (await readinessOf(tx, [edited]))(edited));
     });
   },
 });
+
+function editConflict({ id, version, title, description }: TaskRow, expected: number) {
+  return refused(
+    'EDIT_CONFLICT',
+    `${id} is at version ${version}, not ${expected}: somebody has edited it, so nothing was ` +
+      `changed. Read it again, and repeat the edit with if_version ${version}.`,
+    { task_id: id, version, title, description },
+  );
+}
+
+function warnOfWorkDone(ctx: Context, task: TaskRow): void {
+  if (isHeld(task)) {
+    ctx.warn(
+      `${task.id} is being worked on. Its worker hears of the edit when it submits its work.`,
+    );
+  } else if (task.status === 'complete') {
+    ctx.warn(
+      `${task.id} was completed as it read before. \`baton retry ${task.id}\` has it done again.`,
+    );
+  }
+}

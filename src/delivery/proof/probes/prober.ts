@@ -4,7 +4,7 @@ import type { SubmittedWork } from '../../../engine/feature.ts';
 import { DAY } from '../../../kernel/clock.ts';
 import { codeOf } from '../../../kernel/errors.ts';
 import { commitFiles } from '../../../repo/objects.ts';
-import { takeSnapshot } from '../../../repo/snapshots.ts';
+import { contentOf } from '../../../repo/snapshots.ts';
 import { fromJson } from '../../../store/json.ts';
 import type { CheckCommand, CheckResult } from '../../../store/schema/queue.ts';
 import type { AcceptanceTestRow } from '../../../store/schema/submissions.ts';
@@ -99,7 +99,7 @@ export class Prober {
 
   async #remembered(commit: string, { checks = this.checks }: Probe): Promise<ProbeResults> {
     if (checks.some(({ run }) => run.includes('BATON_TASK_ID'))) return undefined;
-    const { content } = await takeSnapshot(this.root, { commit, branch: null, dirty: {} });
+    const content = await contentOf(this.root, commit);
     const since = (await this.#ctx.store.now()) - FAILURE_REMEMBERED;
     for (const run of await runsOnContent(this.#ctx.store, content)) {
       const isTrusted =

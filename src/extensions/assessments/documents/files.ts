@@ -1,11 +1,10 @@
 import type { Context } from '../../../engine/context.ts';
 import { encodeLike } from '../../../kernel/decode.ts';
 import { readTextIfPresent, writeFileAtomically } from '../../../kernel/files.ts';
-import { sha256 } from '../../../kernel/ids.ts';
 import { LIMITS } from '../../../kernel/limits.ts';
 import { maskSecrets } from '../../../kernel/secrets.ts';
 import { confine } from '../../../repo/confine.ts';
-import { OWN_PATHS } from '../../../repo/own-files.ts';
+import { checksumOf, OWN_PATHS, SEAL } from '../../../repo/own-files.ts';
 import { mainCheckout } from '../../../repo/repository.ts';
 import type { Assessment } from '../records.ts';
 
@@ -23,17 +22,8 @@ export interface DocumentState {
   state: (typeof DOCUMENT_STATES)[number];
 }
 
-/**
- * Each file carries its own checksum, so that any clone can tell whether a person has edited it.
- */
-const SEAL = /^<!-- Written by Baton from (.+?)\. Checksum (\w+)\. -->$\n?/m;
-
 function editionOf({ id, revision }: Assessment): string {
   return `${id}, revision ${revision}`;
-}
-
-function checksumOf(text: string): string {
-  return sha256(text.trim()).slice(0, 16);
 }
 
 function inspect(checkout: string, name: DocumentName, assessment: Assessment) {

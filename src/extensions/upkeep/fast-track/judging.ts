@@ -3,7 +3,7 @@ import type { Settings } from '../../../kernel/settings/index.ts';
 import { git } from '../../../repo/git.ts';
 import { isOwnFile } from '../../../repo/own-files.ts';
 import { isLikelySecret, takeSnapshot } from '../../../repo/snapshots.ts';
-import { readWorktreeState } from '../../../repo/worktree-state.ts';
+import { readStatus } from '../../../repo/worktree-state.ts';
 import { barredByPath, type Classification, cosmeticByPath, isCosmetic } from './kinds.ts';
 import { isReadable, judgeContent } from './wording.ts';
 
@@ -66,9 +66,9 @@ const ALLOWED: Classification = { kind: 'text', reason: 'fast_track.allow names 
  * snapshot omits them and an unseen change must not pass as cosmetic.
  */
 async function snapshotWorktree({ worktree }: Diff) {
-  const state = await readWorktreeState(worktree);
-  const secrets = Object.keys(state.dirty).filter((path) => isLikelySecret(worktree, path));
-  return { tree: (await takeSnapshot(worktree, state)).tree, secrets };
+  const status = await readStatus(worktree);
+  const secrets = Object.keys(status.state.dirty).filter((path) => isLikelySecret(worktree, path));
+  return { tree: (await takeSnapshot(worktree, status)).tree, secrets };
 }
 
 /** A rename is a removal and an addition, so that code cannot leave as `notes.md` unnoticed. */
