@@ -49,6 +49,11 @@ test.each([
     manifest({ build: 'tsc', test: 'ava' }, { exports: { '.': './dist/index.js' } }),
     { build: 'npm run build', test: 'npm test' },
   ],
+  [
+    'tests that build for themselves',
+    manifest({ build: 'tsc', pretest: 'npm run build', test: 'ava' }, { main: 'dist/index.js' }),
+    { test: 'npm test' },
+  ],
   ["npm's placeholder", manifest({ test: 'echo "Error: no test specified" && exit 1' }), {}],
   ['scripts that watch or rewrite', manifest({ test: 'jest --watch', lint: 'eslint --fix .' }), {}],
   ['npm workspaces', WORKSPACE, { test: 'npm run test --workspaces --if-present' }],

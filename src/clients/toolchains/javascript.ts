@@ -29,7 +29,8 @@ export const javascript: Toolchain = {
     const top = await readPackage(folder, '.');
     const members = await readMembers(top);
     const manager = packageManagerOf(folder, top.manifest);
-    const scripts = [top, ...members].some(needsBuilding) ? ['build', ...SCRIPTS] : SCRIPTS;
+    const mustBuild = !buildsForTests(top) && [top, ...members].some(hasBuiltEntry);
+    const scripts = mustBuild ? ['build', ...SCRIPTS] : SCRIPTS;
     const checks = scripts.map((script) => checksFor(script, manager, top, members));
 
     const isLocked = manager.lockfiles.some((name) => folder.has(name));
@@ -101,10 +102,15 @@ function namingFlag(script: string): string | undefined {
   return Object.entries(NAMING_FLAGS).find(([runner]) => runner === program)?.[1];
 }
 
+function buildsForTests({ manifest }: Package): boolean {
+  return ['pretest', 'test'].some((name) =>
+    /\bbuild\b/.test(textAt(manifest, 'scripts', name) ?? ''),
+  );
+}
+
 /** Whether its entry points are build output, which tests and other packages may import. */
-function needsBuilding({ folder, manifest }: Package): boolean {
-  const script = (name: string) => textAt(manifest, 'scripts', name) ?? '';
-  if (!script('build') || /\bbuild\b/.test(`${script('pretest')} ${script('test')}`)) return false;
+function hasBuiltEntry({ folder, manifest }: Package): boolean {
+  if (!textAt(manifest, 'scripts', 'build')) return false;
   const entries = JSON.stringify(['main', 'exports', 'bin'].map((key) => valueAt(manifest, key)));
   const folders = [...entries.matchAll(/"(?:\.\/)?(dist|lib|build|out)\//g)];
   return folders.some(([, name = '']) => !folder.tracks(name));

@@ -9,12 +9,14 @@ import type { Toolchain } from './toolchain.ts';
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const PYTEST_SETTINGS = ['pyproject.toml', 'setup.cfg', 'tox.ini', 'pytest.ini'];
 const REQUIREMENTS = /^((dev-|test-)?requirements|requirements[-_/](dev|tests?|base))\.txt$/;
+const EGG_INFO = { '*.egg-info/': 'package.egg-info/PKG-INFO' };
 
 /** Where a project's Python comes from. */
 interface Environment {
   setup?: string;
   /** The whole command for one that starts with `python` or `pytest`. */
   run(command: string): string;
+  /** The environments that uv and Poetry make have an ignore file of their own. */
   outputs?: Record<string, string>;
 }
 
@@ -28,10 +30,16 @@ export const python: Toolchain = {
     const command = testCommand(folder, members);
     const environment = environmentOf(folder, project, command);
     const bytecode = { '__pycache__/': '__pycache__/module.cpython-312.pyc' };
+    const usesSetuptools =
+      folder.has('setup.py') || /\bsetuptools\b/.test(folder.text('pyproject.toml'));
     return {
       checks: { ...(command && { test: environment.run(command) }) },
       setup: environment.setup,
-      outputs: { ...(command && bytecode), ...environment.outputs },
+      outputs: {
+        ...(command && bytecode),
+        ...(environment.setup && usesSetuptools && EGG_INFO),
+        ...environment.outputs,
+      },
       members,
     };
   },
@@ -83,8 +91,6 @@ function environmentOf(folder: Folder, project: unknown, command = ''): Environm
   return own ? pip(folder, project, own, needsPytest) : ambient(folder);
 }
 
-const INSTALLED = { '.venv/': '.venv/pyvenv.cfg', '*.egg-info/': 'package.egg-info/PKG-INFO' };
-
 /** Removes a lockfile that the install has just made, and never one that has been committed since. */
 function withoutNewLockfile(folder: Folder, install: string, lockfile: string): string {
   return folder.has(lockfile) ? install : `${install} && git clean -fq ${lockfile}`;
@@ -107,7 +113,6 @@ function uv(folder: Folder, project: unknown, needsPytest: boolean): Environment
   return {
     setup: withoutNewLockfile(folder, ['uv sync', ...flags].join(' '), 'uv.lock'),
     run: (command) => ['uv run', ...runFlags, command].join(' '),
-    outputs: INSTALLED,
   };
 }
 
@@ -124,7 +129,6 @@ function poetry(folder: Folder, project: unknown): Environment {
   return {
     setup: withoutNewLockfile(folder, install.filter(Boolean).join(' '), 'poetry.lock'),
     run: (command) => `${apart} poetry run ${command}`,
-    outputs: INSTALLED,
   };
 }
 
@@ -142,7 +146,8 @@ function pip(folder: Folder, project: unknown, name: string, needsPytest: boolea
   return {
     setup: `python3 -m venv ${name}${install}`,
     run: (command) => `${name}/bin/${command}`,
-    outputs: { [`${name}/`]: `${name}/pyvenv.cfg`, '*.egg-info/': INSTALLED['*.egg-info/'] },
+    // With no build system named, pip falls back on setuptools.
+    outputs: { [`${name}/`]: `${name}/pyvenv.cfg`, ...(isInstallable && EGG_INFO) },
   };
 }
 
