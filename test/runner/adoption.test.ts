@@ -25,7 +25,7 @@ onEachDatabase("an MCP server in a runner's worktree", (database) => {
       settings: { checks: { test: check } },
       tasks: { a: `signal $BATON_ATTEMPT "$PWD"; await after-$BATON_ATTEMPT` },
     });
-    const run = project.start();
+    const run = project.start('--no-preflight');
     const worktree = checkout(await project.signalled('1'));
     await project.call('enqueue_task', { description: 'Other', worker_category: 'planning' });
     const mcp = await project.mcp({ cwd: worktree.root, env: { NOTES: project.notes } });
