@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { claimsOn, findSubmission, requireTask } from '../../core/tasks/api.ts';
+import { classifyPath } from '../../delivery/proof/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
@@ -16,6 +17,7 @@ import type { SubmissionRow } from '../../store/schema/submissions.ts';
 /** Limits on patch text, in characters. A file beyond them is still listed, with its counts. */
 const PATCH_LIMIT = 60_000;
 const TOTAL_LIMIT = 600_000;
+const SINGLE_FILE_LIMIT = 2_000_000;
 /** A file of more bytes is listed without being compared. */
 const LARGEST_FILE = 16 * 1024 * 1024;
 /** Read beyond a limit, so that a credential which straddles it is still recognised. */
@@ -23,6 +25,7 @@ const MASKING_MARGIN = 500;
 
 const fileChange = z.object({
   path: z.string(),
+  kind: z.enum(['code', 'test', 'harness', 'docs']).describe('Harness decides how checks run.'),
   added: z.number(),
   removed: z.number(),
   patch: z
@@ -41,6 +44,7 @@ export const getDiff = defineOperation({
     claim_id: name.optional().describe('Default: the latest claim that left any work.'),
     submission_id: name.optional().describe('This submission, instead of the latest work.'),
     since: name.optional().describe('Only what has changed since this earlier submission.'),
+    path: z.string().optional().describe('Only this file, with room for a much longer patch.'),
   }),
   output: z.object({
     claim_id: z.string().nullable(),
@@ -49,7 +53,7 @@ export const getDiff = defineOperation({
     base: z.string().nullable().describe('The commit that it is compared with.'),
     files: z.array(fileChange),
   }),
-  async handler(ctx, { task_id, claim_id, submission_id, since }) {
+  async handler(ctx, { task_id, claim_id, submission_id, since, path }) {
     const task = await requireTask(ctx.store, task_id);
     const work = submission_id
       ? workOf(await requireSubmission(ctx, task, submission_id, 'submission_id'))
@@ -59,12 +63,13 @@ export const getDiff = defineOperation({
 
     const to = await requireCommit(ctx, work.commit);
     const base = await baseOf(ctx, to, work.base);
-    if (!earlier?.commit_id) return { ...work, base, files: await compare(ctx, base, to) };
+    if (!earlier?.commit_id)
+      return { ...work, base, files: await compare(ctx, base, to, { path }) };
     // Between two rounds the task's branch takes in what others have landed, in files of their own.
     const own = await listChanges(ctx.repository.root, { from: base, to });
     const paths = new Set([...own.map(({ path }) => path), ...fromJson(earlier.files)]);
     const from = await requireCommit(ctx, earlier.commit_id);
-    return { ...work, base: from, files: await compare(ctx, from, to, paths) };
+    return { ...work, base: from, files: await compare(ctx, from, to, { path, among: paths }) };
   },
 });
 
@@ -122,21 +127,36 @@ async function baseOf(ctx: Context, commit: string, recorded: string | null) {
   return fork && fork !== commit ? fork : ((await resolveCommit(root, `${commit}^`)) ?? null);
 }
 
-async function compare(ctx: Context, from: string | null, to: string, only?: Set<string>) {
+interface Selection {
+  path: string | undefined;
+  among?: Set<string>;
+}
+
+async function compare(ctx: Context, from: string | null, to: string, only: Selection) {
+  const { settings } = await ctx.workspace.settingsInForce();
   const { root } = ctx.repository;
   const comparison = { from, to };
   const changes = (await listChanges(root, comparison)).filter(
-    ({ path }) => !isOwnFile(path) && (only?.has(path) ?? true),
+    ({ path }) =>
+      !isOwnFile(path) && (only.among?.has(path) ?? true) && (only.path ?? path) === path,
   );
   const objects = changes.flatMap(({ before, after }) => [before.object, after.object]);
   const sizes = await sizesOf(root, objects);
   const files = new Map<string, FileDiff>();
   for (const { path, before, after } of changes) {
     const cut = [before, after].some(({ object }) => (sizes.get(object) ?? 0) > LARGEST_FILE);
-    files.set(path, { path, added: 0, removed: 0, patch: '', cut });
+    files.set(path, {
+      path,
+      kind: classifyPath(path, settings),
+      added: 0,
+      removed: 0,
+      patch: '',
+      cut,
+    });
   }
 
-  let room = TOTAL_LIMIT;
+  const fileLimit = only.path === undefined ? PATCH_LIMIT : SINGLE_FILE_LIMIT;
+  let room = Math.max(TOTAL_LIMIT, fileLimit);
   const onLine = (path: string, line: string) => {
     const file = files.get(path);
     if (!file) return;
@@ -144,7 +164,7 @@ async function compare(ctx: Context, from: string | null, to: string, only?: Set
     if (line.startsWith('-')) file.removed += 1;
     if (file.cut) return;
     const text = file.patch === '' ? line : `\n${line}`;
-    const space = Math.min(PATCH_LIMIT - file.patch.length, room);
+    const space = Math.min(fileLimit - file.patch.length, room);
     file.cut = text.length > space;
     const shown = file.cut ? head(mask(ctx, head(text, space + MASKING_MARGIN)), space) : text;
     file.patch += shown;
