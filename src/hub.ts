@@ -15,7 +15,11 @@ import { queue } from './core/tasks/feature.ts';
 import { plans } from './core/tasks/plans/feature.ts';
 import { costs } from './delivery/costs/feature.ts';
 import { landing } from './delivery/landing/feature.ts';
+
 import { proof } from './delivery/proof/feature.ts';
+
+import { review } from './delivery/review/feature.ts';
+
 import type { CallerOptions } from './engine/caller.ts';
 import { Connection } from './engine/connection.ts';
 import type { Feature, Wiring } from './engine/feature.ts';
@@ -63,6 +67,7 @@ const FEATURES = [
   costs,
   upkeep,
   landing,
+  review,
   access,
   trackers,
   goals,

@@ -84,6 +84,11 @@ export function isHeld({ status }: { status: TaskStatus }): boolean {
   return HELD.some((held) => held === status);
 }
 
+/** Its work has passed its checks, and its worker has no more to do, unless the work is sent back. */
+export function isHandedIn({ status }: { status: TaskStatus }): boolean {
+  return status === 'complete' || status === 'in_review';
+}
+
 export function isFinished({ status }: { status: TaskStatus }): boolean {
   return !UNFINISHED_STATUSES.includes(status);
 }

@@ -1,4 +1,5 @@
 import type { Expression } from 'kysely';
+import type { DecisionRow } from '../store/schema/decisions.ts';
 import type {
   CheckCommand,
   CheckResult,
@@ -7,6 +8,7 @@ import type {
   TaskRow,
   WorkerRow,
 } from '../store/schema/queue.ts';
+import type { ReviewerKind } from '../store/schema/reviews.ts';
 import type { Proof, SubmissionRow } from '../store/schema/submissions.ts';
 import type { Db } from '../store/sql.ts';
 import type { Context, Tx } from './context.ts';
@@ -45,6 +47,10 @@ export interface Feature<Operations = OperationLoaders> {
    * checks do, and is given what the features before it have concluded.
    */
   judgeSubmission?(ctx: Context, work: SubmittedWork, soFar: Judgement): Promise<Judgement>;
+  /** Runs instead for work that was done out of Baton's sight, and so is no submission. */
+  judgeUnseenWork?(ctx: Context): Promise<Judgement>;
+  /** The decision that `approve` and `reject` mean by a name that is no decision's or gate's. */
+  decisionAbout?(ctx: Context, name: string): Promise<DecisionRow | undefined>;
   briefSections?(ctx: Context, subject: BriefSubject): Promise<BriefSection[]>;
 }
 
@@ -132,6 +138,8 @@ export interface Judgement {
   refusal?: { problem: TaskProblem; costsAttempt: boolean };
   /** Why the task waits for review instead of being complete. */
   hold?: string;
+  /** Who must approve work that is held. Default: a person. */
+  reviewers?: ReviewerKind[];
 }
 
 export interface BriefSubject {
@@ -143,6 +151,7 @@ export interface BriefSubject {
 
 /** In order of need: when space is short, later topics are left out first. */
 export const BRIEF_TOPICS = [
+  'review',
   'task',
   'checks',
   'answers',

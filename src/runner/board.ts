@@ -11,8 +11,9 @@ export interface RunEvent {
 export interface Assignment {
   taskId: string;
   title: string;
+  /** For a reviewer or a planner, which hold no claim, the id of the errand. */
   claimId: string;
-  phase: 'preparing' | 'working' | 'checking' | 'saving';
+  phase: 'preparing' | 'working' | 'checking' | 'saving' | 'reviewing' | 'planning';
   run: number;
   attempt: number;
   /** On the clock of `performance.now()`. */

@@ -1,4 +1,5 @@
 import { endSession } from '../agents/sessions/api.ts';
+import { isHandedIn } from '../core/lifecycle.ts';
 import {
   allowsCredentials,
   findClaim,
@@ -52,7 +53,7 @@ export async function closeJob(ctx: Context, job: JobRow, { reason, cause, remot
   }
   await ctx.write(async (tx) => {
     const task = await requireTask(tx, job.task_id);
-    const isResult = task.status === 'complete' && task.claim_id === job.claim_id;
+    const isResult = isHandedIn(task) && task.claim_id === job.claim_id;
     const hasWork = isResult && (sealed?.commit ?? task.result_commit) !== null;
     const state = hasWork ? 'delivered' : 'closed';
     await patchJob(tx, job, { state, sealed_commit: sealed?.commit ?? null });

@@ -113,3 +113,14 @@ function openLog(ctx: Context, path: string) {
     close: () => closeSync(descriptor),
   };
 }
+
+/** What a launch used, as far as its client said. */
+export function measurementOf({ settings }: Worker, { report }: Launch) {
+  return {
+    client: settings.agent,
+    model: settings.model,
+    input_tokens: report?.usage?.inputTokens,
+    output_tokens: report?.usage?.outputTokens,
+    cost_usd: report?.usage?.costUsd,
+  };
+}

@@ -27,7 +27,11 @@ export async function previewRun(ctx: Context, request: RunRequest) {
     const { ready, reason, workerId } = readiness(task);
     if (workerId) return `is held by ${workerId}`;
     if (task.status !== 'queued') return `is ${task.status}`;
-    if (!workers.some((worker) => workerSuits(worker, task.route))) {
+    if (
+      !workers.some(
+        (worker) => worker.settings.role === 'worker' && workerSuits(worker, task.route),
+      )
+    ) {
       return `needs a worker with ${describeRoute(task.route)}`;
     }
     // In later waves, waiting for the earlier ones goes without saying.

@@ -1,6 +1,6 @@
 import type { Context } from '../engine/context.ts';
 import { invalid, invalidArgument } from '../kernel/errors.ts';
-import type { WorkerSettings } from '../kernel/settings/runner.ts';
+import type { WorkerRole, WorkerSettings } from '../kernel/settings/runner.ts';
 import { toJson } from '../store/json.ts';
 import type { WorkerRow } from '../store/schema/queue.ts';
 import type { RunRequest } from './request.ts';
@@ -68,4 +68,12 @@ function crewFromFlags({ agents, exec, workers, model }: RunRequest): Crew {
       capabilities: [],
     },
   ]);
+}
+
+/** The seats that may act in a role. If none has it, the ordinary workers review and plan too. */
+export function seatsFor<Seat extends { worker: Worker }>(seats: Seat[], role: WorkerRole): Seat[] {
+  const having = (wanted: WorkerRole) =>
+    seats.filter((seat) => seat.worker.settings.role === wanted);
+  if (role === 'worker' || having(role).length > 0) return having(role);
+  return having('worker').length > 0 ? having('worker') : seats;
 }

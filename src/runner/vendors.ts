@@ -1,4 +1,6 @@
-import { DAY, MINUTE } from '../kernel/clock.ts';
+import { DAY, formatDuration, MINUTE } from '../kernel/clock.ts';
+import { maskSecrets } from '../kernel/secrets.ts';
+import type { LaunchOutcome } from './launch-outcome.ts';
 
 const LONGEST_GUESS = 30 * MINUTE;
 const MOST_FALSE_STARTS = 3;
@@ -59,6 +61,21 @@ export class Vendors {
     if (standing.pausedUntil <= now) standing.falseStarts += 1;
     if (!standing.hasWorked || standing.falseStarts > MOST_FALSE_STARTS) standing.retired = reason;
     else this.recordRateLimit(vendor, now);
+  }
+
+  /** Returns what is wrong with the vendor, if a launch says more about it than about its work. */
+  recordOutcome(vendor: string, outcome: LaunchOutcome, now: number): string | undefined {
+    if (outcome.kind === 'rate_limited') this.recordRateLimit(vendor, now, outcome.resetsAt);
+    else if (outcome.kind === 'false_start') this.recordFalseStart(vendor, now, outcome.reason);
+    else {
+      this.recordWork(vendor);
+      return undefined;
+    }
+    const trouble = outcome.kind === 'rate_limited' ? 'is rate limited' : 'could not start';
+    const consequence = this.retirement(vendor)
+      ? 'is out of this run'
+      : `is paused for ${formatDuration(this.pauseLeft(vendor, now))}`;
+    return `${vendor} ${trouble} (${maskSecrets(outcome.reason)}), and ${consequence}`;
   }
 
   #standing(vendor: string): Standing {

@@ -21,6 +21,7 @@ import { describeEnding } from './endings.ts';
 import { Job } from './job.ts';
 import { lastLine } from './launch.ts';
 import { chooseWorker } from './matching.ts';
+import { seatsFor } from './roster.ts';
 import { budgetObstacle, type RunScope } from './scope.ts';
 import { Setbacks } from './setbacks.ts';
 import { collide, type Offer } from './survey.ts';
@@ -35,6 +36,8 @@ export class Workforce {
   readonly #connection: Connection;
   readonly #scope: RunScope;
   readonly #onChange: () => void;
+  /** The seats that take tasks. */
+  readonly #builders: Seat[];
   readonly #running = new Map<string, Promise<void>>();
   /** The one that has been idle for longest first, so that vendors take turns. */
   readonly #idle: Set<Seat>;
@@ -43,10 +46,30 @@ export class Workforce {
     this.#connection = connection;
     this.#scope = scope;
     this.#onChange = onChange;
+    this.#builders = seatsFor(scope.board.seats, 'worker');
     this.#idle = new Set(scope.board.seats);
   }
 
-  /** The claims of the jobs that are running. */
+  /** The seats that can start on something now, the one that has been idle for longest first. */
+  freeSeats(now: number): Seat[] {
+    this.#noteAbsences(now);
+    const isFull = this.#running.size >= (this.#scope.request.workers ?? Number.POSITIVE_INFINITY);
+    return isFull ? [] : [...this.#idle].filter((seat) => !seat.absence);
+  }
+
+  /** Keeps a free seat for some work, under the id of its claim or errand. The work must not reject. */
+  occupy(seat: Seat, id: string, work: Promise<unknown>): void {
+    this.#idle.delete(seat);
+    const freeSeat = () => {
+      seat.assignment = undefined;
+      this.#running.delete(id);
+      this.#idle.add(seat);
+      this.#onChange();
+    };
+    this.#running.set(id, work.then(freeSeat));
+  }
+
+  /** The ids of the claims and errands that are being worked on. */
   get claimIds(): string[] {
     return [...this.#running.keys()];
   }
@@ -57,7 +80,7 @@ export class Workforce {
 
   /** The kinds of ready task that a worker of this run could take. */
   async routes(ctx: Context): Promise<string[]> {
-    const { seats } = this.#scope.board;
+    const seats = this.#builders;
     const special = await routesOnOffer(ctx.store);
     const isStaffed = (route: string) => seats.some(({ worker }) => workerSuits(worker, route));
     return [OPEN_ROUTE, ...special.filter(isStaffed)];
@@ -65,9 +88,9 @@ export class Workforce {
 
   /** Starts what can be started. Returns whether a task is left that time alone will let start. */
   async assign(ctx: Context, offers: Offer[], now: number): Promise<boolean> {
-    const { board, vendors } = this.#scope;
+    const { vendors } = this.#scope;
     this.#noteAbsences(now);
-    const remaining = board.seats.filter(({ worker }) => !vendors.retirement(worker.vendor));
+    const remaining = this.#builders.filter(({ worker }) => !vendors.retirement(worker.vendor));
     const started: TaskRow[] = [];
     let isPending = false;
     for (const offer of offers) {
@@ -107,10 +130,9 @@ export class Workforce {
       const claim = await findClaim(ctx.store, job.claim_id);
       if (claim?.state === 'failed') failedVendors.push(job.vendor);
     }
-    this.#noteAbsences(now);
     const workersOf = (seats: Seat[]) => seats.flatMap((seat) => (seat.absence ? [] : seat.worker));
-    const { seats } = this.#scope.board;
-    const idle = workersOf([...this.#idle]);
+    const seats = this.#builders;
+    const idle = workersOf(this.freeSeats(now).filter((seat) => seats.includes(seat)));
     const busy = workersOf(seats.filter((seat) => !this.#idle.has(seat)));
     const worker = chooseWorker({ task, failedVendors, idle, busy, now });
     if (!worker && idle.some((one) => workerSuits(one, task.route))) {
@@ -124,16 +146,8 @@ export class Workforce {
     return this.#connection.withContext(async (ctx) => {
       const claimed = await claimJob(ctx, this.#scope, task, seat.worker);
       if (!claimed) return false;
-      const { id } = claimed.claim;
-      this.#idle.delete(seat);
       const job = ctx.attempt(`Closing ${task.id}`, () => this.#carryOut(ctx, seat, claimed));
-      const freeSeat = () => {
-        seat.assignment = undefined;
-        this.#running.delete(id);
-        this.#idle.add(seat);
-        this.#onChange();
-      };
-      this.#running.set(id, job.then(freeSeat));
+      this.occupy(seat, claimed.claim.id, job);
       return true;
     });
   }

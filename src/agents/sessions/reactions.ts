@@ -1,4 +1,4 @@
-import { findClaim } from '../../core/tasks/api.ts';
+import { claimsOn, findClaim } from '../../core/tasks/api.ts';
 import type { Tx } from '../../engine/context.ts';
 import type { DomainEvent, EventHandlers } from '../../engine/events.ts';
 import { fromJson } from '../../store/json.ts';
@@ -18,7 +18,8 @@ import { noteHandoff } from './self-reports.ts';
  */
 export const sessionReactions: EventHandlers<Tx> = {
   'task.claimed': onClaimed,
-  'task.completed': onCompleted,
+  'task.completed': onHandedIn,
+  'task.in_review': onHandedIn,
   'handoff.accepted': noteHandoff,
 
   async 'task.refused'(tx, { task, sessionId, data }) {
@@ -59,9 +60,13 @@ async function onClaimed(tx: Tx, { task, sessionId, data }: DomainEvent<'task.cl
   if (task.retry_count > 0) await takeUpFailedTask(tx, sessionId, task);
 }
 
-async function onCompleted(tx: Tx, { task, sessionId, data }: DomainEvent<'task.completed'>) {
-  if (!task || sessionId === null) return;
-  const isFirstTry = Number(task.attempts === 0 && task.retry_count === 0);
+/** Work counts for its session when its checks pass, since the session may be over by the approval. */
+async function onHandedIn(tx: Tx, event: DomainEvent<'task.completed' | 'task.in_review'>) {
+  const { type, task, sessionId, data } = event;
+  if (!task || sessionId === null || 'reviewed' in data) return;
+  const claims = type === 'task.in_review' ? await claimsOn(tx, task.id) : [];
+  const isRevision = claims.some(({ id, state }) => state === 'completed' && id !== data.claim_id);
+  const isFirstTry = Number(task.attempts === 0 && task.retry_count === 0 && !isRevision);
   await addCounts(tx, sessionId, {
     steps_completed: 1,
     steps_verified: Number(data.evidence === 'verified'),

@@ -1,13 +1,18 @@
+import * as z from 'zod';
 import type { Tx } from '../../engine/context.ts';
+import type { Judgement } from '../../engine/feature.ts';
 import { refused } from '../../kernel/errors.ts';
 import { scopeMatcher } from '../../kernel/globs.ts';
 import type { WriteMode } from '../../store/engines/engine.ts';
-import { fromJson } from '../../store/json.ts';
+import { fromJson, toJson } from '../../store/json.ts';
 import type { ClaimRow, Evidence, SavedWork, TaskRow } from '../../store/schema/queue.ts';
 import type { SubmissionRow } from '../../store/schema/submissions.ts';
 import type { Reader } from '../../store/sql.ts';
 import {
   acceptanceTestsOf,
+  cannotBecome,
+  claimsOn,
+  completeApproved,
   completeClaim,
   enqueue,
   findClaim,
@@ -15,6 +20,8 @@ import {
   holdForReview,
   lockHeld,
   lockTask,
+  type NewTask,
+  patchClaim,
   readinessOf,
 } from '../tasks/api.ts';
 import type { Report } from './report.ts';
@@ -38,7 +45,7 @@ export async function acceptWork(
   tx: Tx,
   offer: Offer,
   evidence: Evidence,
-  hold?: string,
+  { hold, reviewers = ['person'] }: Pick<Judgement, 'hold' | 'reviewers'> = {},
 ): Promise<Held> {
   const { work, report } = offer;
   const task = await lockTask(tx, offer.claim.task_id);
@@ -52,20 +59,58 @@ export async function acceptWork(
   const outsideScope = filesOutsideScope(held, work).filter((path) => !given.includes(path));
   if (hold !== undefined) {
     const kept = { ...report, outside_scope: outsideScope };
-    return holdForReview(tx, held, { evidence, work, outsideScope, report: kept }, hold);
+    const completion = { evidence, work, outsideScope, report: kept };
+    return holdForReview(tx, held, completion, { reason: hold, reviewers });
   }
   const { spawned_tasks = [], ...said } = report;
+  const spawned = await addFollowUps(tx, task, spawned_tasks);
+  const stored = { ...said, spawned, outside_scope: outsideScope };
+  return completeClaim(tx, held, { evidence, work, outsideScope, report: stored });
+}
+
+/** Completes a task that was in review, and adds the follow-ups that were held with its work. */
+export async function approveHeldWork(tx: Tx, task: TaskRow): Promise<TaskRow> {
+  await assertNothingAwaited(tx, task);
+  const claims = await claimsOn(tx, task.id);
+  const claim = claims.find(({ id }) => id === task.claim_id);
+  if (!claim) throw cannotBecome(task, 'approved', 'No work on it has been submitted.');
+  const followUps = pendingFollowUps([claim, ...claims]);
+  const spawned = await addFollowUps(tx, task, followUps);
+  const { spawned_tasks: _added, ...said } = fromJson(claim.report) ?? {};
+  await patchClaim(tx, claim, { report: toJson<Record<string, unknown>>({ ...said, spawned }) });
+  const { outside_scope } = heldReport.parse(said);
+  return completeApproved(tx, { task, claim }, outside_scope);
+}
+
+const heldReport = z.object({
+  spawned_tasks: z.array(z.custom<NewTask>()).default([]),
+  /** Present once the work has been accepted. */
+  spawned: z.array(z.string()).optional(),
+  outside_scope: z.array(z.string()).default([]),
+});
+
+/**
+ * The follow-ups that wait for an approval, given a task's claims with the latest first. An agent that
+ * mends work which was sent back need not name them again.
+ */
+export function pendingFollowUps(claims: readonly ClaimRow[]): NewTask[] {
+  for (const claim of claims.filter(({ state }) => state === 'completed')) {
+    const { spawned, spawned_tasks } = heldReport.parse(fromJson(claim.report) ?? {});
+    if (spawned || spawned_tasks.length > 0) return spawned_tasks;
+  }
+  return [];
+}
+
+async function addFollowUps(tx: Tx, task: TaskRow, drafts: readonly NewTask[]): Promise<string[]> {
   const spawned: string[] = [];
-  for (const draft of spawned_tasks) {
+  for (const draft of drafts) {
     const plan_id = draft.plan_id ?? task.plan_id ?? undefined;
     const followUp = await enqueue(tx, { ...draft, plan_id });
     spawned.push(followUp.task.id);
   }
   // A follow-up that is a subtask of this very task would leave it complete with work outstanding.
   if (spawned.length > 0) await assertNothingAwaited(tx, await lockTask(tx, task.id));
-
-  const stored = { ...said, spawned, outside_scope: outsideScope };
-  return completeClaim(tx, held, { evidence, work, outsideScope, report: stored });
+  return spawned;
 }
 
 /** Subtasks or dependencies may have been added to the task while it was held. */
@@ -74,12 +119,13 @@ export async function assertNothingAwaited(reader: Reader, task: TaskRow): Promi
   const waiting = { ...task, status: 'queued' as const };
   const { prerequisites, reason } = (await readinessOf(reader, [waiting]))(waiting);
   if (!prerequisites.some((link) => link.is_unmet && link.kind !== 'fix')) return;
-  throw refused(
-    'TASK_NOT_READY',
-    `${task.id} ${reason}, so it cannot be complete yet. Hand it back with update_task_status; ` +
-      'it is offered again after them.',
-    { task_id: task.id },
-  );
+  const advice =
+    task.status === 'in_review'
+      ? 'Approve it after them, or send it back.'
+      : 'Hand it back with update_task_status; it is offered again after them.';
+  throw refused('TASK_NOT_READY', `${task.id} ${reason}, so it cannot be complete yet. ${advice}`, {
+    task_id: task.id,
+  });
 }
 
 /** In a shared checkout nobody can tell whose change a file is, so nothing is inferred. */

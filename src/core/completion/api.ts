@@ -1,3 +1,4 @@
+export { approveHeldWork, pendingFollowUps } from './acceptance.ts';
 export { finishUnclaimed } from './direct.ts';
 export { ensureFixTask, fixTasksFor } from './fix-tasks.ts';
 export { completeTask, markDone, waiveCheck } from './operations.ts';

@@ -37,11 +37,19 @@ export async function judgeOffer(
   facts: Omit<SubmittedWork, 'claim' | 'submission'>,
 ): Promise<Judgement> {
   let judgement: Judgement = {};
-  if (!submission) return judgement;
+  if (!submission) return judgeUnseen(ctx);
   for (const { judgeSubmission } of ctx.workspace.features) {
     if (!judgeSubmission || judgement.refusal) continue;
     const added = await judgeSubmission(ctx, { ...facts, claim, submission }, judgement);
     judgement = { ...judgement, ...added };
+  }
+  return judgement;
+}
+
+async function judgeUnseen(ctx: Context): Promise<Judgement> {
+  const judgement: Judgement = {};
+  for (const { judgeUnseenWork } of ctx.workspace.features) {
+    if (judgeUnseenWork) Object.assign(judgement, await judgeUnseenWork(ctx));
   }
   return judgement;
 }
@@ -51,7 +59,7 @@ export async function applyJudgement(
   tx: Tx,
   offer: Offer,
   evidence: Evidence,
-  { proof, refusal, hold }: Judgement,
+  { proof, refusal, ...review }: Judgement,
 ): Promise<Held | { refusal: TaskProblem }> {
   if (offer.submission)
     await recordSubmission(tx, { ...offer.submission, proof: proof ? toJson<Proof>(proof) : null });
@@ -59,6 +67,6 @@ export async function applyJudgement(
   if (hasChangedUnder(offer.claim, await lockTask(tx, offer.claim.task_id))) {
     return { refusal: await refuseOutdatedWork(tx, offer.claim) };
   }
-  if (!refusal) return acceptWork(tx, offer, evidence, hold);
+  if (!refusal) return acceptWork(tx, offer, evidence, review);
   return { refusal: await refuseJudgedWork(tx, offer, refusal) };
 }

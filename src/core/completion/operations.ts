@@ -6,7 +6,7 @@ import { defineOperation } from '../../engine/operation.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { TaskRow, Waiver } from '../../store/schema/queue.ts';
 import { assertChecksExist } from '../checks/api.ts';
-import { isHeld } from '../lifecycle.ts';
+import { isHandedIn, isHeld } from '../lifecycle.ts';
 import {
   type ClaimHints,
   CREDENTIALS_WAIVER,
@@ -86,7 +86,7 @@ export const markDone = defineOperation({
   async handler(ctx, { task_id, worker_id, claim_id, worktree, handoff, ...report }) {
     const task = await requireTask(ctx.store, task_id);
     const claim = await claimToFinish(ctx, task, { worker_id, claim_id });
-    if (task.status === 'complete') {
+    if (isHandedIn(task)) {
       return presentOutcome(ctx, { task, claim: await findClaim(ctx.store, task.claim_id) });
     }
     const isOwn = claim && (isHeld(task) || isRestorable(task, claim) || claim_id !== undefined);
@@ -107,7 +107,7 @@ export const markDone = defineOperation({
  */
 async function claimToFinish(ctx: Context, task: TaskRow, hints: ClaimHints) {
   const claim = await findCallersClaim(ctx, task, hints);
-  const isBareRepeat = !claim && task.status === 'complete' && hints.worker_id === undefined;
+  const isBareRepeat = !claim && isHandedIn(task) && hints.worker_id === undefined;
   return isBareRepeat ? findClaim(ctx.store, task.claim_id) : claim;
 }
 
@@ -118,8 +118,7 @@ async function finishOnce(
   report: Report,
   options: FinishOptions,
 ) {
-  if (claim.state === 'completed' && ['complete', 'in_review'].includes(task.status))
-    return { task, claim };
+  if (claim.state === 'completed' && isHandedIn(task)) return { task, claim };
   const pending = await collectVerdict(ctx, claim);
   if (pending) return pending;
   return finishTask(ctx, await secureClaim(ctx, task, claim), report, options);

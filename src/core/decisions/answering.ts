@@ -21,7 +21,9 @@ import { decisionOnDraft } from '../tasks/api.ts';
 import { findOption, readChoice } from './choices.ts';
 
 const text = z.string().trim().min(1);
-const decisionOrGate = name.describe("A decision's id, or a gate's name.");
+const decisionOrGate = name.describe(
+  "A decision's id, a gate's name, a draft plan, or a task in review.",
+);
 
 export const answerDecision = defineOperation({
   name: 'answer_decision',
@@ -46,7 +48,7 @@ export const answerDecision = defineOperation({
 export const approveDecision = defineOperation({
   name: 'approve_decision',
   description:
-    'Approve a gate, a spec change or a rollback, or accept what an escalation recommends.',
+    'Approve work in review, a draft plan, a gate, a spec change or a rollback, or accept what an escalation recommends.',
   role: 'admin',
   input: z.object({
     decision_id: decisionOrGate,
@@ -56,7 +58,11 @@ export const approveDecision = defineOperation({
       .max(50)
       .optional()
       .describe('What the work that follows must respect.'),
-    override: text.optional().describe('Why a gate may pass in spite of what stands in its way.'),
+    override: text
+      .optional()
+      .describe(
+        'Why a gate may pass in spite of what stands in its way, or work in spite of an edit to its task.',
+      ),
   }),
   output: decisionView,
   handler: (ctx, { decision_id, ...verdict }) =>
@@ -65,7 +71,7 @@ export const approveDecision = defineOperation({
 
 export const rejectDecision = defineOperation({
   name: 'reject_decision',
-  description: 'Reject a gate, a spec change or a rollback.',
+  description: 'Reject work in review, a draft plan, a gate, a spec change or a rollback.',
   role: 'admin',
   input: z.object({
     decision_id: decisionOrGate,
@@ -90,6 +96,10 @@ async function giveVerdict(
   if (gate) return viewDecision(await decideGate(ctx, gate, verdict));
   const onDraft = await decisionOnDraft(ctx.store, given);
   if (onDraft) return giveVerdict(ctx, onDraft.id, verdict);
+  for (const { decisionAbout } of ctx.workspace.features) {
+    const meant = await decisionAbout?.(ctx, given);
+    if (meant) return giveVerdict(ctx, meant.id, verdict);
+  }
   const suggestion = didYouMean(given, await knownGates(ctx));
   throw missing(
     'DECISION_NOT_FOUND',
@@ -101,7 +111,7 @@ async function giveVerdict(
 /** To approve a question that has no option of that name is to accept its recommendation. */
 function asChoice(
   decision: DecisionRow,
-  { option, note, conditions = [] }: GateVerdict,
+  { option, note, override, conditions = [] }: GateVerdict,
 ): Resolution {
   const options = fromJson(decision.options);
   const recommended = options.find(({ recommendation }) => recommendation);
@@ -112,7 +122,7 @@ function asChoice(
     throw invalidArgument('decision_id', `${decision.id} is not a yes-or-no question. ${advice}`);
   }
   const words = [note, ...conditions.map((condition) => `On condition: ${condition}`)];
-  return { option: chosen.option, answer: words.filter(Boolean).join('\n') || null };
+  return { option: chosen.option, answer: words.filter(Boolean).join('\n') || null, override };
 }
 
 async function recordAnswer(

@@ -39,7 +39,8 @@ export async function answerSections(ctx: Context, { task, claim }: BriefSubject
   const since = (claim?.started_at ?? (await ctx.store.now())) - GENERAL_ANSWERS.period;
   const found = await answersFor(ctx.store, { taskId: task?.id ?? null, since });
   const answered = found.filter(({ status }) => status === 'resolved');
-  const own = answered.filter(({ task_id }) => task_id !== null);
+  // A verdict on the task's work has a section of its own.
+  const own = answered.filter(({ task_id, kind }) => task_id !== null && kind !== 'review');
   const general = answered.filter(({ task_id, kind }) => task_id === null && kind === 'escalation');
   const sections: BriefSection[] = [
     { topic: 'answers', title: 'Decided for this task', body: listAnswers(own), source: SOURCE },

@@ -18,7 +18,7 @@ declare module '../../engine/events.ts' {
     /** An L1 went unanswered, and is now an L2. */
     'decision.rose': DecisionIdentity;
     /** The feature that raised the decision reacts to this, going by its topic. */
-    'decision.resolved': DecisionIdentity & { option: string | null; answer: string | null };
+    'decision.resolved': DecisionIdentity & Omit<Resolution, 'automatic'>;
     'decision.withdrawn': DecisionIdentity & { reason: string };
   }
 }
@@ -52,6 +52,7 @@ const ID_PREFIXES = {
   spec_change: 'SPEC',
   rollback: 'DEC',
   assessment: 'DEC',
+  review: 'REV',
   plan: 'DEC',
 };
 
@@ -103,17 +104,19 @@ async function unusedId(tx: Tx, prefix: string): Promise<string> {
 export interface Resolution {
   option: string | null;
   answer: string | null;
+  /** Why it is approved in spite of what stands in its way. */
+  override?: string | undefined;
   automatic?: boolean;
 }
 
 export async function resolveDecision(
   tx: Tx,
   decision: DecisionRow,
-  { option, answer, automatic = false }: Resolution,
+  { option, answer, override, automatic = false }: Resolution,
 ): Promise<void> {
   const outcome = { chosen_option: option, answer, automatic: toFlag(automatic) };
   const task = await close(tx, decision, { ...outcome, status: 'resolved' });
-  const data = { ...identityOf(decision), option, answer };
+  const data = { ...identityOf(decision), option, answer, override };
   await tx.emit({ type: 'decision.resolved', task, data });
 }
 

@@ -9,6 +9,7 @@ export const DECISION_KINDS = [
   'spec_change',
   'rollback',
   'assessment',
+  'review',
   'plan',
 ] as const;
 const DECISION_STATUSES = ['open', 'resolved', 'withdrawn'] as const;

@@ -25,7 +25,14 @@ export {
 } from './claims.ts';
 export { createTasks, gateName, reserveTaskIds, type TaskDraft, titleFrom } from './create.ts';
 export { changeTask, type TaskChanges } from './edit.ts';
-export { byHolder, completeClaim, handBack, holdForReview, spendAttempt } from './endings.ts';
+export {
+  byHolder,
+  completeApproved,
+  completeClaim,
+  handBack,
+  holdForReview,
+  spendAttempt,
+} from './endings.ts';
 export { enqueue } from './enqueue.ts';
 export {
   type AcceptanceTest,

@@ -1,6 +1,6 @@
 import type { Tx } from '../../engine/context.ts';
 import { clip, oneLine } from '../../kernel/text.ts';
-import { toJson } from '../../store/json.ts';
+import { fromJson, toJson } from '../../store/json.ts';
 import type {
   ClaimRow,
   ClaimState,
@@ -9,6 +9,7 @@ import type {
   TaskProblem,
   TaskRow,
 } from '../../store/schema/queue.ts';
+import type { ReviewerKind } from '../../store/schema/reviews.ts';
 import { compiled } from '../../store/sql.ts';
 import type { Held } from './claiming.ts';
 import { patchClaim } from './claims.ts';
@@ -19,6 +20,7 @@ import { releaseDependents } from './links.ts';
 import { moveTask } from './moving.ts';
 import { ATTEMPTS_PER_RUN, afterFailedRun } from './rules.ts';
 import { NO_SCOPE, unparkBehind } from './scopes.ts';
+import type { TaskColumns } from './tasks.ts';
 
 const closeClaim = compiled((db, { id, state, work, report, ended_at }: ClaimRow) =>
   db.updateTable('claims').set({ state, work, report, ended_at }).where('id', '=', id),
@@ -62,32 +64,35 @@ export interface Completion {
 
 /** Only the completion module calls this, once it has decided on the evidence. */
 export async function completeClaim(tx: Tx, held: Held, completion: Completion): Promise<Held> {
-  const { evidence, work, report } = completion;
+  const { work, report } = completion;
   const claim = await endClaim(tx, held, 'completed', work, report);
-  const task = await moveTask(tx, claim.task_id, 'complete', {
-    by: claim,
-    set: {
-      evidence,
-      notes: report.notes ?? null,
-      result_commit: work?.commit ?? null,
-      problem: null,
-      completed_at: tx.now,
-    },
-  });
+  const set = { ...resultOf(completion), completed_at: tx.now };
+  const task = await moveTask(tx, claim.task_id, 'complete', { by: claim, set });
   await releaseDependents(tx, task);
-  await tx.emit({
-    type: 'task.completed',
-    task,
-    ...byHolder(claim),
-    data: {
-      claim_id: claim.id,
-      evidence,
-      files_changed: work?.files.length ?? 0,
-      outside_scope: completion.outsideScope.slice(0, 50),
-      usage: report.usage,
-    },
-  });
+  const data = describeResult(claim, completion);
+  await tx.emit({ type: 'task.completed', task, ...byHolder(claim), data });
   return { task, claim };
+}
+
+function resultOf({ evidence, work, report }: Completion): TaskColumns {
+  return {
+    evidence,
+    notes: report.notes ?? null,
+    result_commit: work?.commit ?? null,
+    // Earlier work may have finished landing just after it was sent back.
+    landed_commit: null,
+    problem: null,
+  };
+}
+
+function describeResult(claim: ClaimRow, { evidence, work, outsideScope, report }: Completion) {
+  return {
+    claim_id: claim.id,
+    evidence,
+    files_changed: work?.files.length ?? 0,
+    outside_scope: outsideScope.slice(0, 50),
+    usage: report.usage,
+  };
 }
 
 /** Ends the claim as a completion does, and frees its worker. The task's dependents go on waiting. */
@@ -95,22 +100,26 @@ export async function holdForReview(
   tx: Tx,
   held: Held,
   completion: Completion,
-  reason: string,
+  review: { reason: string; reviewers: ReviewerKind[] },
 ): Promise<Held> {
-  const { evidence, work, report } = completion;
+  const { work, report } = completion;
   const claim = await endClaim(tx, held, 'completed', work, report);
-  const task = await moveTask(tx, claim.task_id, 'hold_for_review', {
-    by: claim,
-    set: {
-      evidence,
-      notes: report.notes ?? null,
-      result_commit: work?.commit ?? null,
-      problem: null,
-    },
-  });
-  const data = { claim_id: claim.id, reason, usage: report.usage };
+  const set = resultOf(completion);
+  const task = await moveTask(tx, claim.task_id, 'hold_for_review', { by: claim, set });
+  const data = { ...describeResult(claim, completion), ...review };
   await tx.emit({ type: 'task.in_review', task, ...byHolder(claim), data });
   return { task, claim };
+}
+
+/** Completes a task that was in review. What its worker did and used was counted when it was held. */
+export async function completeApproved(tx: Tx, { claim }: Held, outsideScope: string[]) {
+  const task = await moveTask(tx, claim.task_id, 'approve', { set: { completed_at: tx.now } });
+  await releaseDependents(tx, task);
+  const work = fromJson(claim.work);
+  const completion = { evidence: task.evidence ?? 'none', work, outsideScope, report: {} };
+  const data = { ...describeResult(claim, completion), reviewed: true as const };
+  await tx.emit({ type: 'task.completed', task, ...byHolder(claim), data });
+  return task;
 }
 
 /** Spends one attempt. The last of a run's attempts ends the run. Returns the attempts left. */

@@ -1,4 +1,5 @@
 import type { Evidence, TaskProblem, TaskStatus } from '../../store/schema/queue.ts';
+import type { ReviewerKind } from '../../store/schema/reviews.ts';
 import type { Usage } from './fields.ts';
 
 export type FailureCause = 'checks' | 'reported' | 'lapsed';
@@ -6,6 +7,13 @@ export type FailureCause = 'checks' | 'reported' | 'lapsed';
 interface OnClaim {
   claim_id: string;
 }
+
+type Result = OnClaim & {
+  evidence: Evidence;
+  files_changed: number;
+  outside_scope: string[];
+  usage?: Usage | undefined;
+};
 
 declare module '../../engine/events.ts' {
   /**
@@ -26,14 +34,12 @@ declare module '../../engine/events.ts' {
     'task.progress': { message: string };
     'task.verifying': OnClaim & { check_run_id: string };
     'task.refused': OnClaim & { attempt: number; reason: string };
-    'task.completed': OnClaim & {
-      evidence: Evidence;
-      files_changed: number;
-      outside_scope: string[];
-      usage?: Usage | undefined;
+    'task.completed': Result & {
+      /** The work had been held, so its worker's part ended with `task.in_review`. */
+      reviewed?: true | undefined;
     };
     /** The worker is done with the task, which now waits for a verdict on its submission. */
-    'task.in_review': OnClaim & { reason: string; usage?: Usage | undefined };
+    'task.in_review': Result & { reason: string; reviewers: ReviewerKind[] };
     'task.run_failed': OnClaim & {
       cause: FailureCause;
       run: number;
@@ -43,7 +49,7 @@ declare module '../../engine/events.ts' {
     'task.escalated': { decision_id: string };
     'task.handed_back': OnClaim & { reason: string };
     'task.blocked': { claim_id: string | null; problem: TaskProblem };
-    'task.requeued': { from: TaskStatus; note: string | null };
+    'task.requeued': { from: TaskStatus; note: string | null; landed_commit?: string | undefined };
     'task.abandoned': { reason: string };
     'task.cancelled': { reason: string | null };
     /** A later import brought another status for a task that nobody had worked on here. */

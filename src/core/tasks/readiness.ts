@@ -102,6 +102,7 @@ async function readQueueState(reader: Reader, tasks: readonly ReadinessRow[]): P
 
 function findObstacle(task: ReadinessRow, prerequisites: Prerequisite[], around: QueueState) {
   if (task.status === 'complete' || isHeld(task)) return null;
+  if (task.status === 'in_review') return 'waits for review';
   if (task.status !== 'queued') {
     const message = fromJson(task.problem)?.message;
     return message ? clip(oneLine(message), 200) : null;

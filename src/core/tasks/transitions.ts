@@ -4,7 +4,13 @@ import { toJson } from '../../store/json.ts';
 import type { ClaimState, SavedWork, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
 import { openDecisions, withdrawDecision } from '../inbox/api.ts';
-import { type ImportedStatus, isFinished, isHeld, TRANSITIONS } from '../lifecycle.ts';
+import {
+  type ImportedStatus,
+  isFinished,
+  isHeld,
+  TRANSITIONS,
+  type Transition,
+} from '../lifecycle.ts';
 import { findClaim } from './claims.ts';
 import { endClaim } from './endings.ts';
 import { escalateExhaustedTask, TASK_SPENT } from './escalation.ts';
@@ -47,25 +53,33 @@ export async function blockTask(tx: Tx, open: TaskRow, problem: TaskProblem, sav
 export async function requeueTask(tx: Tx, stopped: TaskRow, note: string | null = null) {
   if (stopped.status === 'queued') return stopped;
   if (isHeld(stopped)) throw cannotBecome(stopped, 'queued', 'Its worker must hand it back.');
-  const isBlocked = stopped.status === 'blocked';
-  const changes: TaskColumns = isBlocked
-    ? { problem: null }
-    : {
-        attempts: 0,
-        retry_count: 0,
-        failed_by: toJson([]),
-        evidence: null,
-        completed_at: null,
-        landed_commit: null,
-      };
+  const [transition, changes] = WAYS_BACK[stopped.status] ?? AFRESH;
   // With no latest claim, an old holder's late call cannot take the task back.
-  const task = await moveTask(tx, stopped.id, isBlocked ? 'unblock' : 'retry', {
-    set: { ...changes, claim_id: null },
-  });
+  const task = await moveTask(tx, stopped.id, transition, { set: { ...changes, claim_id: null } });
   if (isFinished(stopped)) await recountDependents(tx, task.id);
-  await tx.emit({ type: 'task.requeued', task, data: { from: stopped.status, note } });
+  const data = { from: stopped.status, note, landed_commit: stopped.landed_commit ?? undefined };
+  await tx.emit({ type: 'task.requeued', task, data });
   return task;
 }
+
+type WayBack = [Transition, TaskColumns];
+
+const WAYS_BACK: Partial<Record<TaskRow['status'], WayBack>> = {
+  blocked: ['unblock', { problem: null }],
+  in_review: ['send_back', { evidence: null }],
+};
+
+const AFRESH: WayBack = [
+  'retry',
+  {
+    attempts: 0,
+    retry_count: 0,
+    failed_by: toJson([]),
+    evidence: null,
+    completed_at: null,
+    landed_commit: null,
+  },
+];
 
 /** The task and those of its subtasks, at any depth, that cancelling it would also cancel. */
 export async function cancellationSet(reader: Reader, task: TaskRow) {

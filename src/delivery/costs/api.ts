@@ -11,4 +11,4 @@ export {
   tokensOf,
   type UsageEntry,
 } from './spending.ts';
-export { recordUsage } from './usage.ts';
+export { recordErrand, recordUsage } from './usage.ts';

@@ -1,6 +1,7 @@
 import type { Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
+import type { ErrandRow } from '../../store/schema/reviews.ts';
 import type { UsageSource } from '../../store/schema/upkeep.ts';
 
 type Figure = number | null | undefined;
@@ -31,12 +32,7 @@ export async function recordUsage(
   { task, claimId, source }: { task: TaskRow; claimId: string; source: UsageSource },
   measurement: Measurement,
 ): Promise<boolean> {
-  const figures = {
-    input_tokens: capFigure(measurement.input_tokens),
-    cached_input_tokens: capFigure(measurement.cached_input_tokens),
-    output_tokens: capFigure(measurement.output_tokens),
-    cost_usd: capFigure(measurement.cost_usd),
-  };
+  const figures = figuresOf(measurement);
   if (Object.values(figures).every((figure) => figure === null)) return false;
   if (source === 'reported' && (await wasMeasured(tx, claimId))) return false;
 
@@ -57,10 +53,29 @@ export async function recordUsage(
 
 export async function recordReportedUsage(
   tx: Tx,
-  { task, data }: DomainEvent<'task.completed' | 'task.run_failed'>,
+  { task, data }: DomainEvent<'task.completed' | 'task.in_review' | 'task.run_failed'>,
 ): Promise<void> {
   if (!task || !data.usage) return;
   await recordUsage(tx, { task, claimId: data.claim_id, source: 'reported' }, data.usage);
+}
+
+export type Errand = Pick<ErrandRow, 'id' | 'role' | 'worker_id' | 'task_id' | 'plan_id'>;
+
+/** Records a launch that holds no claim. One with no figures is kept too, as a run of unknown cost. */
+export async function recordErrand(tx: Tx, errand: Errand, measurement: Measurement) {
+  const { client = null, model = null } = measurement;
+  const row: ErrandRow = { ...errand, client, model, ...figuresOf(measurement), at: tx.now };
+  await tx.db.insertInto('errands').values(row).execute();
+  return row;
+}
+
+function figuresOf(measurement: Measurement) {
+  return {
+    input_tokens: capFigure(measurement.input_tokens),
+    cached_input_tokens: capFigure(measurement.cached_input_tokens),
+    output_tokens: capFigure(measurement.output_tokens),
+    cost_usd: capFigure(measurement.cost_usd),
+  };
 }
 
 /** Capped, so that no absurd figure can make a later sum overflow. */

@@ -6,7 +6,11 @@ export const landing = defineFeature({
     land_work: async () => (await import('./operations.ts')).landWork,
     clean_worktrees: async () => (await import('./operations.ts')).cleanUp,
   },
-  reactions: { 'task.landed': closeDeliveredJobs, 'task.requeued': closeDeliveredJobs },
+  reactions: {
+    'task.landed': closeDeliveredJobs,
+    'task.requeued': closeDeliveredJobs,
+    'task.cancelled': closeDeliveredJobs,
+  },
   aroundCall: withholdFurtherTasks,
   guardCompletion: lazy(async () => (await import('./repairs.ts')).refuseUnresolvedConflicts),
 });

@@ -9,7 +9,12 @@ const SMALLEST_SHARE = 80;
 const LEFT_OUT_TOKENS = 240;
 
 /** How many shares a long section of a topic gets. Any other gets one. */
-const WEIGHTS: Partial<Record<BriefSection['topic'], number>> = { task: 3, answers: 2, failure: 2 };
+const WEIGHTS: Partial<Record<BriefSection['topic'], number>> = {
+  review: 4,
+  task: 3,
+  answers: 2,
+  failure: 2,
+};
 
 /**
  * Fits sections, most needed first, into a budget of tokens. It ends with a list of what did not fit,
@@ -85,7 +90,7 @@ function keepBothEnds(output: string, room: number): string {
 }
 
 function render({ topic, title, body, output }: BriefSection): string {
-  const heading = `${topic === 'task' ? '#' : '##'} ${oneLine(title)}`;
+  const heading = `${topic === 'task' || topic === 'review' ? '#' : '##'} ${oneLine(title)}`;
   const text = closeFence(printable(body).trim());
   return [heading, text, output && fenced(output)].filter(Boolean).join('\n');
 }

@@ -8,6 +8,7 @@ import { type HandoffTables, handoffsMigration } from './handoffs.ts';
 import { type KnowledgeTables, knowledgeMigration } from './knowledge.ts';
 import type { Migration } from './migration.ts';
 import { type QueueTables, queueMigration } from './queue.ts';
+import { type ReviewTables, reviewsMigration } from './reviews.ts';
 import { type RollbackTables, rollbacksMigration } from './rollbacks.ts';
 import { type RunnerTables, runnerMigration } from './runner.ts';
 import { type SessionTables, sessionsMigration } from './sessions.ts';
@@ -32,6 +33,7 @@ export interface Tables
     AccessTables,
     TrackerTables,
     ActivityTables,
+    ReviewTables,
     GoalTables,
     SubmissionTables {}
 
@@ -54,4 +56,5 @@ export const MIGRATIONS: readonly Migration[] = [
   submissionsMigration,
   goalsMigration,
   taskVersionsMigration,
+  reviewsMigration,
 ];

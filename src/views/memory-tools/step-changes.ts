@@ -1,5 +1,5 @@
 import { finishUnclaimed, markDone, presentOutcome } from '../../core/completion/api.ts';
-import { isHeld } from '../../core/lifecycle.ts';
+import { isHandedIn, isHeld } from '../../core/lifecycle.ts';
 import {
   claimByName,
   describeWorker,
@@ -38,7 +38,7 @@ export async function changeStep(ctx: Context, taskId: string, change: StepChang
 
   const task_id = task.id;
   if (status === 'done') {
-    if (isOwn || task.status === 'complete') {
+    if (isOwn || isHandedIn(task)) {
       await ctx.call(markDone, { task_id, claim_id, notes, explanation, worktree });
     } else await presentOutcome(ctx, await finishUnclaimed(ctx, task, { notes, explanation }));
     return;

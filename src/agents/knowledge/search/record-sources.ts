@@ -36,6 +36,7 @@ const task: RecordSource = {
     'task.blocked',
     'task.run_failed',
     'task.completed',
+    'task.in_review',
   ],
   namedIn: 'task_id',
   all: (db) => db.selectFrom('tasks').select('id').orderBy('seq').execute(),

@@ -5,7 +5,7 @@ import { defineOperation } from '../../../engine/operation.ts';
 import { forbidden } from '../../../kernel/errors.ts';
 import type { ClaimRow, TaskRow } from '../../../store/schema/queue.ts';
 import { openDecisions, resolveDecision } from '../../inbox/api.ts';
-import { isHeld } from '../../lifecycle.ts';
+import { isHandedIn, isHeld } from '../../lifecycle.ts';
 import { handBack } from '../endings.ts';
 import { TASK_SPENT } from '../escalation.ts';
 import { claimArguments, problem } from '../fields.ts';
@@ -92,7 +92,8 @@ export const updateTaskStatus = defineOperation({
  * Refuses to move a task that waits for a person, since that would answer their question for them.
  */
 async function assertNotAwaitingPerson(ctx: Context, task: TaskRow): Promise<void> {
-  if (ctx.caller.role === 'admin' || !['blocked', 'escalated'].includes(task.status)) return;
+  const mayWait = ['blocked', 'escalated', 'in_review'].includes(task.status);
+  if (ctx.caller.role === 'admin' || !mayWait) return;
   const decision = (await openDecisions(ctx.store, task.id)).find(({ level }) => level !== 'L1');
   if (!decision) return;
   throw forbidden(
@@ -157,8 +158,11 @@ export const retryTask = defineOperation({
       const spent = (await openDecisions(tx, task.id)).find(({ topic }) => topic === TASK_SPENT);
       if (spent) await resolveDecision(tx, spent, { option: 'retry', answer: note ?? null });
       await withdrawEscalations(tx, task, note ?? 'The task was retried.');
+      // A note on work that was handed in is kept as the verdict on it, and reaches the brief so.
+      const isVerdict = isHandedIn(task);
       task = await requeueTask(tx, await lockTask(tx, task.id), note);
-      if (note && !spent) await tx.emit({ type: 'task.progress', task, data: { message: note } });
+      if (note && !spent && !isVerdict)
+        await tx.emit({ type: 'task.progress', task, data: { message: note } });
       return stateOf(task);
     });
   },

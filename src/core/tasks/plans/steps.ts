@@ -4,7 +4,7 @@ import { clip } from '../../../kernel/text.ts';
 import { fromJson } from '../../../store/json.ts';
 import type { TaskRow, TaskStatus } from '../../../store/schema/queue.ts';
 import type { Reader } from '../../../store/sql.ts';
-import { UNFINISHED_STATUSES } from '../../lifecycle.ts';
+import { isHandedIn, UNFINISHED_STATUSES } from '../../lifecycle.ts';
 
 /** A step is a task of a plan, numbered from 0 in the order in which they were added. */
 const STEP_STATUSES: Partial<Record<TaskStatus, string>> = {
@@ -14,7 +14,7 @@ const STEP_STATUSES: Partial<Record<TaskStatus, string>> = {
 };
 
 export function viewStep(task: TaskRow, index: number) {
-  const notes = task.status === 'complete' ? task.notes : fromJson(task.problem)?.message;
+  const notes = isHandedIn(task) ? task.notes : fromJson(task.problem)?.message;
   return {
     index,
     task_id: task.id,

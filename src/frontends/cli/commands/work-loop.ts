@@ -5,6 +5,7 @@ import {
   markDone,
   waiveCheck,
 } from '../../../core/completion/api.ts';
+import { isHandedIn } from '../../../core/lifecycle.ts';
 import { dequeueTask, logProgress, updateTaskStatus } from '../../../core/tasks/api.ts';
 import { localUser } from '../../../hub.ts';
 import { operationCommand } from '../command.ts';
@@ -69,7 +70,7 @@ export const done = operationCommand<typeof markDone, { passed?: string; followU
     spawned_tasks: followUp && [{ description: followUp }],
   }),
   render: renderOutcome,
-  isNo: (result) => result.status !== 'complete',
+  isNo: (result) => !isHandedIn(result),
 });
 
 export const fail = operationCommand<typeof completeTask, { hopeless?: boolean }>({

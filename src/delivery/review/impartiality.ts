@@ -1,0 +1,50 @@
+import { type ClaimHints, claimsOn, findCallersClaim } from '../../core/tasks/api.ts';
+import type { Context, Tx } from '../../engine/context.ts';
+import { forbidden } from '../../kernel/errors.ts';
+import type { TaskRow } from '../../store/schema/queue.ts';
+import type { ReviewRow } from '../../store/schema/reviews.ts';
+import type { Round } from './rounds.ts';
+
+/** Whoever calls from the checkout that a runner made for a review is the reviewer that it launched. */
+export function isLaunchedReviewer(ctx: Context, review: ReviewRow): boolean {
+  const isHere = review.host === ctx.workspace.host && review.worktree === ctx.worktree;
+  return review.pid !== null && review.worktree !== null && isHere;
+}
+
+/** Whether the caller has worked on the task: in its session, by its name, or in its launch. */
+export async function isAuthor(ctx: Context, task: TaskRow, hints: ClaimHints): Promise<boolean> {
+  const claims = await claimsOn(ctx.store, task.id);
+  const authored = claims.filter(({ state, work }) => state === 'completed' || work !== null);
+  const own = await findCallersClaim(ctx, task, hints);
+  const sessions = await ctx.store.db
+    .selectFrom('sessions')
+    .select('id')
+    .where('connection_id', '=', ctx.caller.id)
+    .where('id', 'in', ['', ...authored.map(({ session_id }) => session_id)])
+    .execute();
+  return (
+    sessions.length > 0 ||
+    authored.some(({ id, session_id }) => id === own?.id || session_id === ctx.sessionId)
+  );
+}
+
+export function ownWork(task: TaskRow) {
+  const message = `You worked on ${task.id}, so its review is for another agent. Call dequeue_task.`;
+  return forbidden('OWN_WORK', message, { task_id: task.id });
+}
+
+/** A shell has a person's rights, even the shell of an agent that a runner launched for this work. */
+export async function assertNotLaunchedFor(tx: Tx, { claim, review }: Round): Promise<void> {
+  const { ctx } = tx;
+  const job = await tx.db
+    .selectFrom('jobs')
+    .select(['host', 'worktree'])
+    .where('claim_id', '=', claim.id)
+    .where('state', '=', 'running')
+    .executeTakeFirst();
+  const isWorker = job?.host === ctx.workspace.host && job.worktree === ctx.worktree;
+  if (!isWorker && !(review && isLaunchedReviewer(ctx, review))) return;
+  const advice = isWorker ? 'Your turn on it is over.' : 'Give yours with submit_review.';
+  const message = `That is a person's verdict on ${claim.task_id}, and you are an agent. ${advice}`;
+  throw forbidden('NEEDS_PERSON', message, { task_id: claim.task_id });
+}

@@ -1,0 +1,131 @@
+import { expect, test } from 'vitest';
+import { newProject, onEachDatabase, refusal } from '../support/project.ts';
+import { remoteQueue } from '../support/queue.ts';
+import { CART, reviewedProject } from './reviewing.ts';
+
+onEachDatabase('review by a person', (database) => {
+  test('holds work, frees its worker, and completes it with its follow-ups on approval', async () => {
+    const { person, author, submit, inbox } = await reviewedProject({ database });
+    await person.add('cart');
+    await person.add('checkout', { dependencies: ['cart'] });
+    const report = { spawned_tasks: [{ description: 'Round it' }], usage: { cost_usd: 0.25 } };
+    const held = await submit('cart', undefined, report);
+
+    expect(held).toMatchObject({ status: 'in_review', spawned_tasks: [] });
+    expect(await author.finish('cart')).toMatchObject({ status: 'in_review' });
+    expect(await author.take('author')).toMatchObject({ task_id: null, remaining: 2 });
+    expect((await person.get('checkout')).reason).toBe('waits for cart (in_review)');
+    expect((await refusal(author.set('cart', 'cancelled'))).code).toBe('NEEDS_PERSON');
+    expect(await inbox()).toMatchObject([{ decision_id: 'REV-001', kind: 'review', holds_up: 2 }]);
+
+    await person.call('approve_decision', { decision_id: 'cart', note: 'Good' });
+
+    expect(await inbox()).toEqual([]);
+    const { tasks } = await person.call('list_tasks', {});
+    expect(tasks.map(({ title, status, ready }) => [title, status, ready])).toEqual([
+      ['Do cart', 'complete', false],
+      ['Do checkout', 'queued', true],
+      ['Round it', 'queued', true],
+    ]);
+    expect((await person.call('get_cost', {})).spent.cost_usd).toBe(0.25);
+    const second = await refusal(person.call('approve_work', { task_id: 'cart' }));
+    expect(second.code).toBe('ALREADY_DECIDED');
+    expect(second.message).toMatch(/ann approved it at .*"Good"/);
+  });
+
+  test('sends work back at no cost, with a brief that opens with the comments and their lines', async () => {
+    const { person, submit, review, inbox } = await reviewedProject({ database });
+    await person.add('cart');
+    await submit('cart', undefined, { spawned_tasks: [{ description: 'Round it' }] });
+    const first = await review('cart');
+    const revise = (comments) =>
+      person.call('revise_work', { task_id: 'cart', summary: 'Nearly', comments });
+
+    const slip = await refusal(revise([{ path: 'cart.js', line: 9, body: 'No' }]));
+    expect(slip.message).toContain('cart.js has only 3 lines');
+    expect((await refusal(revise([{ path: 'cart.ts', body: 'No' }]))).message).toContain('cart.js');
+    await revise([{ path: './cart.js', line: 2, body: 'Add up the prices' }]);
+    expect(await person.get('cart')).toMatchObject({ status: 'queued', retry_count: 0 });
+    expect(await inbox()).toEqual([]);
+    expect((await refusal(revise([]))).message).toMatch(/ann asked for changes at .*"Nearly"/);
+
+    const { brief } = await submit('cart', { 'cart.js': CART.replace('length', 'sum') });
+    expect(brief).toMatch(/^# cart was sent back\n/);
+    expect(brief).toContain('`cart.js:2`: Add up the prices');
+    expect(brief).toContain('> 2 |   return items.length;');
+    expect(await review('cart')).toMatchObject({
+      round: 2,
+      follow_ups: ['Round it'],
+      earlier_rounds: [{ verdicts: [{ verdict: 'revise', comments: [{ line: 2 }] }] }],
+    });
+
+    const { submission_id } = first;
+    const stale = await refusal(person.call('approve_work', { task_id: 'cart', submission_id }));
+    expect(stale.code).toBe('SUBMISSION_CHANGED');
+    expect(stale.message).toMatch(/author then submitted \w{12}, which changes cart.js/);
+    const closed = await refusal(person.call('approve_decision', { decision_id: 'REV-001' }));
+    expect(closed.code).toBe('ALREADY_DECIDED');
+    expect((await person.get('cart')).status).toBe('in_review');
+  });
+
+  test('refuses to approve work for a task that now asks for something else', async () => {
+    const { person, submit, review } = await reviewedProject({ database });
+    await person.add('cart');
+    await submit('cart');
+    await person.call('edit_task', { task_id: 'cart', priority: 'high' });
+    expect((await review('cart')).edited).toEqual([]);
+    await person.call('edit_task', { task_id: 'cart', description: 'Count the items' });
+
+    const approve = (more) => person.call('approve_decision', { decision_id: 'REV-001', ...more });
+    expect((await refusal(approve({}))).message).toContain('its description changed');
+    const seenBefore = { task_id: 'cart', summary: 'No', task_version: 2 };
+    expect((await refusal(person.call('revise_work', seenBefore))).code).toBe('SUBMISSION_CHANGED');
+    await approve({ override: 'It does count them' });
+    expect((await person.get('cart')).status).toBe('complete');
+  });
+
+  test('takes a rejection, a retry and a cancellation as the end of a review', async () => {
+    const { person, submit, inbox } = await reviewedProject({ database });
+    await person.add('cart');
+    await submit('cart');
+    const reject = (reason) => person.call('reject_decision', { decision_id: 'cart', reason });
+    expect((await refusal(reject(undefined))).message).toContain('reason: is required');
+    await reject('Too slow');
+    expect((await submit('cart', { 'a.js': '1\n' })).brief).toContain('says: Too slow');
+
+    await person.call('retry_task', { task_id: 'cart', note: 'Still slow' });
+    const { brief } = await submit('cart', { 'a.js': '2\n' });
+    expect(brief).toContain('says: Still slow');
+    expect(brief).not.toContain('Too slow');
+
+    await person.set('cart', 'cancelled');
+    expect(await inbox()).toEqual([]);
+    expect((await person.call('list_reviews', {})).total).toBe(0);
+  });
+
+  test('lets only one of two verdicts that race stand', async () => {
+    const { project, person, submit, review } = await reviewedProject({ database });
+    await person.add('cart');
+    await submit('cart');
+    const other = await project.hub();
+    const outcomes = await Promise.allSettled(
+      [person, other].map((door) => door.call('revise_work', { task_id: 'cart', summary: 'No' })),
+    );
+
+    expect(outcomes.map(({ reason }) => reason?.code).sort()).toEqual([
+      'ALREADY_DECIDED',
+      undefined,
+    ]);
+    expect((await review('cart')).verdicts).toHaveLength(1);
+  });
+
+  test('holds the work of a remote agent that names no commit', async () => {
+    const project = newProject({ database, settings: { review: { person: 'always' } } });
+    const queue = await remoteQueue(project);
+    await queue.add('cart');
+    await queue.take();
+
+    expect((await queue.finish('cart')).status).toBe('in_review');
+    expect((await queue.call('approve_work', { task_id: 'cart' })).status).toBe('complete');
+  });
+});
