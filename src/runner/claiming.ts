@@ -7,7 +7,14 @@ import {
   startClaim,
   whyNotClaimable,
 } from '../core/tasks/api.ts';
-import { insertJob, isInThisClone, jobsOn, unlandedPredecessors } from '../delivery/landing/api.ts';
+import {
+  insertJob,
+  isInThisClone,
+  jobsOn,
+  rememberBranch,
+  taskBranchFor,
+  unlandedPredecessors,
+} from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { thisProcess } from '../engine/leases.ts';
 import { fromJson } from '../store/json.ts';
@@ -34,6 +41,7 @@ export async function claimJob(ctx: Context, scope: RunScope, wanted: TaskRow, w
   const earlier = (await jobsOn(ctx.store, wanted.id)).find((job) => isInThisClone(ctx, job));
   const name = worktreeNameFor(wanted);
   const worktree = earlier?.worktree ?? join(scope.folder, name);
+  const branch = earlier?.branch ?? (await taskBranchFor(ctx.repository.root, name));
   ctx.worktree = worktree;
   ctx.actor = worker.id;
 
@@ -53,12 +61,13 @@ export async function claimJob(ctx: Context, scope: RunScope, wanted: TaskRow, w
       ...thisProcess(ctx),
       clone: ctx.repository.commonDir,
       worktree,
-      branch: earlier?.branch ?? `baton/tasks/${name}`,
+      branch,
       target: scope.branch.name,
       sealed_commit: null,
       started_at: tx.now,
     };
     await insertJob(tx, job);
+    await rememberBranch(tx, task, job.target, settings.runner.into);
     return { ...held, job };
   });
   if (claimed) rememberClaim(ctx, claimed.claim);

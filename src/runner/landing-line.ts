@@ -7,7 +7,7 @@ import {
   type Landing,
 } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
-import { messageOf } from '../kernel/errors.ts';
+import { codeOf, messageOf } from '../kernel/errors.ts';
 import { listSome } from '../kernel/text.ts';
 import type { RunScope } from './scope.ts';
 import { Setbacks } from './setbacks.ts';
@@ -71,7 +71,8 @@ export class LandingLine {
     } catch (error) {
       if (ctx.signal.aborted) return;
       const message = `could not be landed: ${messageOf(error)}`;
-      this.setbacks.record(task_id, message, now);
+      if (codeOf(error) === 'PUSH_REFUSED') this.setbacks.recordFinal(task_id, message, now);
+      else this.setbacks.record(task_id, message, now);
       board.report({ tone: 'bad', task_id, message });
     } finally {
       board.landing = undefined;

@@ -30,7 +30,7 @@ export async function prepareRun(ctx: Context, request: RunRequest, { board, bat
   const workers = await buildRoster(ctx, request);
   const planId = request.plan_id && (await requirePlan(ctx.store, request.plan_id)).id;
   const folder = await worktreeFolder(ctx.repository, settings);
-  const branch = await IntegrationBranch.open(ctx, request);
+  const branch = await IntegrationBranch.open(ctx, request, planId);
   const tip = await branch.establish(request.from);
   await removeAbandonedCheckouts(ctx);
   await ctx.write(async (tx) => {

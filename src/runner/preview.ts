@@ -1,4 +1,10 @@
-import { describeRoute, findTasks, readinessOf, workerSuits } from '../core/tasks/api.ts';
+import {
+  describeRoute,
+  findTasks,
+  readinessOf,
+  requirePlan,
+  workerSuits,
+} from '../core/tasks/api.ts';
 import { IntegrationBranch } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { groupBy } from '../kernel/collections.ts';
@@ -14,7 +20,8 @@ export type RunPreview = Awaited<ReturnType<typeof previewRun>>;
 /** What a run would do, found without creating a branch, a worktree or a claim. */
 export async function previewRun(ctx: Context, request: RunRequest) {
   const workers = await buildRoster(ctx, request);
-  const branch = await IntegrationBranch.open(ctx, request);
+  const planId = request.plan_id && (await requirePlan(ctx.store, request.plan_id)).id;
+  const branch = await IntegrationBranch.open(ctx, request, planId);
   const wanted = { plan_id: request.plan_id, unfinished: true, limit: MOST_TASKS };
   const { total, nodes } = await ctx.call(getGraph, wanted);
   const ids = nodes.map(({ task_id }) => task_id);

@@ -1,6 +1,6 @@
 import { missingAdvisedSettings } from '../clients/api.ts';
 import { tallyTasks } from '../core/tasks/api.ts';
-import { cleanWorktrees, isInThisClone, openJobs } from '../delivery/landing/api.ts';
+import { branchNotices, cleanWorktrees, isInThisClone, openJobs } from '../delivery/landing/api.ts';
 import type { Connection } from '../engine/connection.ts';
 import type { Context } from '../engine/context.ts';
 import { pause, SECOND } from '../kernel/clock.ts';
@@ -176,6 +176,7 @@ class Run {
       remote: branch.remote?.name ?? null,
       commits_to_merge: toMerge ?? 0,
       landed: this.#landings.landed,
+      ...(await branchNotices(ctx, branch.name)),
       remaining,
       decisions: await listDecisions(ctx),
       kept_worktrees: (leftovers ?? []).filter(({ removed }) => !removed),

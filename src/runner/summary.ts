@@ -3,7 +3,7 @@ import { openDecisions } from '../core/inbox/api.ts';
 import { UNFINISHED_STATUSES } from '../core/lifecycle.ts';
 import { summariseTasks, tallyTasks } from '../core/tasks/api.ts';
 import type { Spending } from '../delivery/costs/api.ts';
-import type { Landing, Leftover } from '../delivery/landing/api.ts';
+import type { BranchNotices, Landing, Leftover } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { git } from '../repo/git.ts';
 import type { OpenDecision } from './board.ts';
@@ -18,7 +18,7 @@ export interface Remainder {
   reason: string | null;
 }
 
-export interface RunSummary {
+export interface RunSummary extends BranchNotices {
   /** `finished`: nothing is left. `stalled`: what is left needs a person. */
   outcome: 'finished' | 'stalled' | 'interrupted';
   branch: string;

@@ -2,7 +2,9 @@ import { type SqlBool, sql } from 'kysely';
 import { findOverlap, findTasks, heldClaims, heldScopes } from '../core/tasks/api.ts';
 import {
   type Delivery,
+  followGit,
   gatherDeliveries,
+  removedLandings,
   repairOf,
   unlandedPredecessors,
 } from '../delivery/landing/api.ts';
@@ -31,6 +33,7 @@ export interface Survey {
 /** `open` has the jobs that are running under a living runner, or are delivered. */
 export async function surveyWork(ctx: Context, scope: RunScope, routes: string[], open: JobRow[]) {
   const { store } = ctx;
+  await followGit(ctx);
   const tasks = await offeredTasks(ctx, scope, routes);
   const inFlight = await findTasks(
     store,
@@ -44,8 +47,17 @@ export async function surveyWork(ctx: Context, scope: RunScope, routes: string[]
 
   const own = open.filter((job) => job.state === 'delivered' && job.target === scope.branch.name);
   // Work that was done by hand is landed only when a task needs it. The rest is for `baton land`.
-  const needed = [...own.map(({ task_id }) => task_id), ...[...unlanded.values()].flat()];
-  const deliveries = await gatherDeliveries(store, needed);
+  const rebuilt = (await removedLandings(store)).filter(
+    ({ branch, removal }) => branch === scope.branch.name && removal === 'rebuilt',
+  );
+  const needed = [...own, ...rebuilt].map(({ task_id }) => task_id);
+  const gathered = await gatherDeliveries(store, [...needed, ...[...unlanded.values()].flat()]);
+  const concerned = [...tasks, ...gathered.map(({ task }) => task)];
+  const misplaced = await scope.branch.destination.obstacles(concerned);
+  const deliveries = gathered.map((delivery) => ({
+    ...delivery,
+    obstacle: delivery.obstacle ?? misplaced.get(delivery.task.id),
+  }));
 
   const stuck = deliveries.filter(({ obstacle }) => obstacle).map(({ task }) => task.id);
   const running = open.filter(({ state }) => state === 'running').map(({ task_id }) => task_id);
@@ -54,6 +66,7 @@ export async function surveyWork(ctx: Context, scope: RunScope, routes: string[]
   const offers = tasks.map((task): Offer => {
     const before = unlanded.get(task.id) ?? [];
     if (before.length > 0) return { task, obstacle: `waits for ${before.join(', ')} to land` };
+    if (misplaced.has(task.id)) return { task, obstacle: misplaced.get(task.id) };
     if (running.includes(task.id)) return { task, obstacle: 'is being saved' };
     const rival =
       findOverlap(held, task.scope)?.task_id ?? onTheWay.find((other) => collide(task, other))?.id;

@@ -1,23 +1,9 @@
 import { expect, test } from 'vitest';
 import { newProject, onEachDatabase, refusal } from '../support/project.ts';
+import { completeByHand, outcomes } from './by-hand.ts';
 import { BRANCH, finishes, scriptedRun } from './scripted-run.ts';
 
 const NOT_BOTH = { checks: { test: '! { [ -e left ] && [ -e right ] && echo Both are here; }' } };
-
-/** Does a task as an agent that was started by hand would, in a worktree of its own. */
-async function completeByHand(project, task_id: string, work, fields = {}) {
-  const worktree = project.addWorktree(`work-${task_id}`);
-  const hub = await project.hub({ root: worktree.root });
-  const known = await hub.call('get_task', { task_id }).catch(() => undefined);
-  if (!known) await hub.call('enqueue_task', { task_id, description: `Do ${task_id}`, ...fields });
-  await hub.call('dequeue_task', { worker_id: task_id, task_id });
-  if (typeof work === 'function') work(worktree);
-  else worktree.write(work);
-  await hub.call('mark_done', { task_id });
-  return worktree;
-}
-
-const outcomes = ({ landings }) => landings.map(({ task_id, outcome }) => `${task_id} ${outcome}`);
 
 onEachDatabase('landing work that was done by hand', (database) => {
   test('two changes that fail only together give a repair task with the facts', async () => {

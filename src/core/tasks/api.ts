@@ -52,7 +52,14 @@ export {
   removeLinks,
   setGateMet,
 } from './links.ts';
-export { countTasks, selectTasks, summariseTasks, type TaskFilter, tallyTasks } from './listing.ts';
+export {
+  countTasks,
+  selectTasks,
+  summariseTasks,
+  type TaskFilter,
+  tallyLandings,
+  tallyTasks,
+} from './listing.ts';
 export { cannotBecome, moveTask } from './moving.ts';
 export { dequeueTask } from './operations/dequeue.ts';
 export { editTask, enqueueTask } from './operations/enqueue.ts';
@@ -114,6 +121,7 @@ export {
   escalateTask,
   importStatus,
   markLanded,
+  markUnlanded,
   requeueTask,
   saveHeldWork,
   type WorkByClaim,

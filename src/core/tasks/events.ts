@@ -55,5 +55,7 @@ declare module '../../engine/events.ts' {
     /** A later import brought another status for a task that nobody had worked on here. */
     'task.status_imported': { from: string; to: string };
     'task.landed': { commit: string };
+    /** Its branch no longer has the work. */
+    'task.unlanded': { reason: string };
   }
 }

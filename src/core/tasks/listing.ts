@@ -82,7 +82,7 @@ export async function summariseTasks(
     : query.where('seq', '>', seq);
   const rows = await ordered
     .select(['id', 'seq', 'title', 'status', 'priority', 'retry_count', 'evidence', 'external_id'])
-    .select(['plan_id', 'parent_id', 'waits', 'gate', 'scope', 'route', 'problem'])
+    .select(['plan_id', 'parent_id', 'waits', 'gate', 'scope', 'route', 'problem', 'landed_commit'])
     .select(sql<string>`substr(description, 1, ${sql.lit(SUMMARY_LENGTH + 1)})`.as('description'))
     .orderBy('seq')
     .limit(limit)
@@ -104,6 +104,18 @@ export function taskListing(
     read: (after, limit) => summariseTasks(reader, filter, limit, after),
     cursorAfter: ({ cursor }) => cursor,
   };
+}
+
+/** How many complete tasks have landed, and how many have work that has yet to. */
+export async function tallyLandings(reader: Reader, planId?: string) {
+  const { query } = await selectTasks(reader, { planId, statuses: ['complete'] });
+  const unlanded = sql`case when landed_commit is null then result_commit end`;
+  return query
+    .select(({ fn }) => [
+      fn.count<number>('landed_commit').as('landed'),
+      fn.count<number>(unlanded).as('unlanded'),
+    ])
+    .executeTakeFirstOrThrow();
 }
 
 /** How many tasks have each status and each kind of evidence. */

@@ -131,6 +131,11 @@ export async function markLanded(tx: Tx, taskId: string, commit: string): Promis
   return task;
 }
 
+export async function markUnlanded(tx: Tx, taskId: string, reason: string): Promise<void> {
+  const task = await patchTask(tx, await lockTask(tx, taskId), { landed_commit: null });
+  await tx.emit({ type: 'task.unlanded', task, data: { reason } });
+}
+
 /** Puts a queued task before a person, because Baton has found that no agent will get it done. */
 export async function escalateTask(tx: Tx, id: string, problem: TaskProblem): Promise<TaskRow> {
   const task = await moveTask(tx, id, 'escalate', { by: 'baton' });

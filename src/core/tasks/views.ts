@@ -32,6 +32,7 @@ export const taskSummary = z.object({
   dependencies: texts,
   retry_count: z.number(),
   evidence,
+  landed: z.boolean().describe('Whether its work is on an integration branch.'),
   external_id: textOrNull,
   plan_id: textOrNull,
   parent: textOrNull,
@@ -44,7 +45,14 @@ export type TaskSummary = z.output<typeof taskSummary>;
 export type SummaryRow = ReadinessRow &
   Pick<
     TaskRow,
-    'title' | 'description' | 'priority' | 'retry_count' | 'evidence' | 'external_id' | 'parent_id'
+    | 'title'
+    | 'description'
+    | 'priority'
+    | 'retry_count'
+    | 'evidence'
+    | 'external_id'
+    | 'parent_id'
+    | 'landed_commit'
   >;
 
 export function summariseTask(task: SummaryRow, readiness: Readiness): TaskSummary {
@@ -58,6 +66,7 @@ export function summariseTask(task: SummaryRow, readiness: Readiness): TaskSumma
     dependencies: own.map((link) => link.needs_id),
     retry_count: task.retry_count,
     evidence: task.evidence,
+    landed: task.landed_commit !== null,
     external_id: task.external_id,
     plan_id: task.plan_id,
     parent: task.parent_id,

@@ -1,10 +1,21 @@
+export { taskBranchFor } from './branch-names.ts';
 export { cleanWorktrees } from './cleaning.ts';
 export { type Delivery, gatherDeliveries, unlandedPredecessors } from './deliveries.ts';
+export { rememberBranch } from './destinations.ts';
+export { followGit } from './following.ts';
 export { IntegrationBranch } from './integration.ts';
 export { adoptJob, insertJob, isInThisClone, jobsOn, openJobs, patchJob } from './jobs.ts';
 export { Lander } from './lander.ts';
 export { differenceFrom, filesWithConflictMarkers, merge } from './merging.ts';
+export { branchNotices } from './notices.ts';
 export { cleanUp, integrationFields, landWork } from './operations.ts';
+export { removedLandings } from './records.ts';
 export { Remote } from './remote.ts';
 export { originalOf, type Repair, repairOf } from './repairs.ts';
-export { hasLanded, type Landing, type Leftover } from './views.ts';
+export {
+  type BranchNotices,
+  branchNoticesView,
+  hasLanded,
+  type Landing,
+  type Leftover,
+} from './views.ts';

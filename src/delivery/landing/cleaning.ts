@@ -8,7 +8,9 @@ import { git, resolveCommit } from '../../repo/git.ts';
 import { ownGit } from '../../repo/own-git.ts';
 import { describeLoss, removeWorktree } from '../../repo/removal.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
+import { listBranches } from './branch-names.ts';
 import { isInThisClone, jobsOn } from './jobs.ts';
+import { followMovedClone } from './relocation.ts';
 import type { Leftover } from './views.ts';
 
 export interface CleanRequest {
@@ -22,6 +24,7 @@ export interface CleanRequest {
 export async function cleanWorktrees(ctx: Context, request: CleanRequest): Promise<Leftover[]> {
   const { root } = ctx.repository;
   const leftovers: Leftover[] = [];
+  await followMovedClone(ctx);
   for (const job of await latestJobs(ctx, request.taskIds)) {
     const { task_id, worktree, branch } = job;
     const tip = await resolveCommit(root, `refs/heads/${branch}`);
@@ -51,8 +54,7 @@ async function latestJobs(ctx: Context, taskIds: readonly string[] | undefined) 
 
 /** One listing spares a git process for each of the many jobs that have left nothing behind. */
 async function jobsWithLeftovers(ctx: Context, jobs: JobRow[]): Promise<JobRow[]> {
-  const listing = ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads'];
-  const branches = new Set((await git(ctx.repository.root, listing)).split('\n'));
+  const branches = new Set(await listBranches(ctx.repository.root));
   return jobs.filter((job) => branches.has(job.branch) || existsSync(job.worktree));
 }
 
@@ -67,7 +69,11 @@ async function describeUnmergedWork(ctx: Context, job: JobRow, tip: string | und
   const loss = await describeLoss(ctx.repository, job.worktree);
   if (loss !== null || tip === undefined) return loss;
   const { defaultBranch } = await ctx.workspace.settingsInForce();
-  const homes = [`refs/heads/${job.target}`, defaultBranch.ref ?? []].flat();
+  const task = await findTask(ctx.store, job.task_id);
+  // Work lands as new commits, so the branch's history does not show that it has.
+  const hasLanded = task?.landed_commit && task.claim_id === job.claim_id;
+  const landed = hasLanded ? (job.sealed_commit ?? task.result_commit) : null;
+  const homes = [`refs/heads/${job.target}`, defaultBranch.ref ?? [], landed ?? []].flat();
   const unmerged = ['rev-list', '--max-count=1', '--ignore-missing', tip, '--not', ...homes];
   const isMerged = (await git(ctx.repository.root, [...unmerged, '--'])) === '';
   return isMerged ? null : `has commits that are not in ${job.target}`;

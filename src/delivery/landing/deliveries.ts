@@ -1,9 +1,12 @@
 import { findClaim, findTask, predecessorsOf } from '../../core/tasks/api.ts';
 import { fromJson } from '../../store/json.ts';
+import type { LandingRow } from '../../store/schema/landings.ts';
 import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
 import type { Reader } from '../../store/sql.ts';
+import { describeRemoval } from './following.ts';
 import { jobsOn } from './jobs.ts';
+import { findLanding } from './records.ts';
 import { findRepairTask } from './repairs.ts';
 
 /** Complete work that has not landed. */
@@ -15,6 +18,8 @@ export interface Delivery {
   commit: string;
   /** The task that was queued when this commit last failed to land. */
   repair: TaskRow | undefined;
+  /** Where it had landed, if it has been taken out again. */
+  removed: LandingRow | undefined;
   /** Other tasks whose work must land before this. */
   after: string[];
   /** Why it cannot land now, worded to follow the task's id in a sentence. */
@@ -38,7 +43,12 @@ export async function findDelivery(reader: Reader, taskId: string): Promise<Deli
   const repair = await findRepairTask(reader, task.id, commit);
   const after = await unlandedPredecessors(reader, task);
   if (repair && (await findDelivery(reader, repair.id))) after.push(repair.id);
-  return { task, claim, job, commit, repair, after, obstacle: findObstacle(job, repair, after) };
+  const landing = await findLanding(reader, task.id);
+  const removed = landing?.removal ? landing : undefined;
+  // What a person took out goes back only when they say so.
+  const byHand = removed && removed.removal !== 'rebuilt' && describeRemoval(removed);
+  const obstacle = byHand || findObstacle(job, repair, after);
+  return { task, claim, job, commit, repair, removed, after, obstacle };
 }
 
 function findObstacle(job: JobRow | undefined, repair: TaskRow | undefined, after: string[]) {

@@ -1,5 +1,7 @@
 import { defineFeature, lazy } from '../../engine/feature.ts';
 import { closeDeliveredJobs, withholdFurtherTasks } from './jobs.ts';
+import { followGitFirst } from './reading-calls.ts';
+import { forgetLanding } from './records.ts';
 
 export const landing = defineFeature({
   operations: {
@@ -8,9 +10,13 @@ export const landing = defineFeature({
   },
   reactions: {
     'task.landed': closeDeliveredJobs,
-    'task.requeued': closeDeliveredJobs,
     'task.cancelled': closeDeliveredJobs,
+    async 'task.requeued'(tx, event) {
+      await closeDeliveredJobs(tx, event);
+      await forgetLanding(tx, event);
+    },
   },
-  aroundCall: withholdFurtherTasks,
+  aroundCall: (ctx, call, next) =>
+    followGitFirst(ctx, call, () => withholdFurtherTasks(ctx, call, next)),
   guardCompletion: lazy(async () => (await import('./repairs.ts')).refuseUnresolvedConflicts),
 });

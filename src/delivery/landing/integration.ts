@@ -1,9 +1,18 @@
+import { type OwnCheckout, withOwnCheckout } from '../../core/checks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { invalidArgument, refused } from '../../kernel/errors.ts';
-import { isAncestor, resolveCommit, tryGit } from '../../repo/git.ts';
+import { git, isAncestor, resolveCommit, tryGit } from '../../repo/git.ts';
+import { assertRecentGit } from '../../repo/git-version.ts';
 import { ownGit } from '../../repo/own-git.ts';
 import { listWorktrees, type Repository } from '../../repo/repository.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
+import { assertNameIsFree } from './branch-names.ts';
+import { Destination, impliedBranch } from './destinations.ts';
+import { adoptEarlierLandings, followGit, isBatonsBranch } from './following.ts';
+import { approvePush, Hook, type Push } from './hooks.ts';
+import { findRewrite } from './notices.ts';
+import { knownBranches, saveBranch } from './records.ts';
+import { followMovedClone } from './relocation.ts';
 import { Remote } from './remote.ts';
 
 export interface IntegrationChoice {
@@ -15,25 +24,30 @@ export interface IntegrationChoice {
 export class IntegrationBranch {
   readonly name: string;
   readonly remote: Remote | undefined;
+  readonly destination: Destination;
+  readonly #ctx: Context;
   readonly #repository: Repository;
 
-  private constructor(repository: Repository, name: string, remote: Remote | undefined) {
-    this.#repository = repository;
+  private constructor(ctx: Context, name: string, remote: Remote | undefined, isNamed: boolean) {
+    this.#ctx = ctx;
+    this.#repository = ctx.repository;
     this.name = name;
     this.remote = remote;
+    this.destination = new Destination(ctx, name, isNamed);
   }
 
   /** Checks the choice, and changes nothing. */
-  static async open(ctx: Context, choice: IntegrationChoice): Promise<IntegrationBranch> {
-    const { repository } = ctx;
-    const settings = await ctx.settings();
-    const name = choice.into ?? settings.runner.into;
-    if ((await tryGit(repository.root, ['check-ref-format', '--branch', name])) !== name) {
+  static async open(ctx: Context, choice: IntegrationChoice, planId?: string) {
+    const { root } = ctx.repository;
+    await assertRecentGit(root);
+    const name = choice.into ?? (await impliedBranch(ctx, planId));
+    if ((await tryGit(root, ['check-ref-format', '--branch', name])) !== name) {
       throw invalidArgument('into', `"${name}" is not a valid name for a branch.`);
     }
-    const remoteName = choice.remote ?? settings.remote;
-    const remote = remoteName ? await Remote.open(repository.root, remoteName) : undefined;
-    const branch = new IntegrationBranch(repository, name, remote);
+    await assertNameIsFree(root, name);
+    const remoteName = choice.remote ?? (await ctx.settings()).remote;
+    const remote = remoteName ? await Remote.open(root, remoteName) : undefined;
+    const branch = new IntegrationBranch(ctx, name, remote, choice.into !== undefined);
     await branch.#assertNotCheckedOut();
     return branch;
   }
@@ -42,27 +56,61 @@ export class IntegrationBranch {
     return `refs/heads/${this.name}`;
   }
 
+  async exists(): Promise<boolean> {
+    return (await resolveCommit(this.#repository.root, this.#ref)) !== undefined;
+  }
+
   /**
    * Creates the branch at `from`, which is the current commit by default. One of Baton's own that
    * has been merged since is brought up to there, so that new work does not start from old code.
+   * One that builds on a history that was since rewritten starts again, and its work lands anew.
    */
   async establish(from: string | undefined): Promise<string> {
+    const ctx = this.#ctx;
     const { root } = this.#repository;
     const start = await resolveCommit(root, from ?? 'HEAD');
     if (start === undefined) {
       if (from !== undefined) throw invalidArgument('from', `"${from}" is not a commit.`);
       throw refused('NO_COMMITS', 'Work needs a commit to start from. Make the first one.');
     }
+    await followMovedClone(ctx);
     const shared = await this.#read();
     // Work that landed here before a remote was named must not be left behind.
     const known = shared ?? (await resolveCommit(root, this.#ref));
-    const mayFollow = from !== undefined || this.name.startsWith('baton/');
+    const recorded = (await knownBranches(ctx.store)).find(({ name }) => name === this.name);
+    if (known) await adoptEarlierLandings(ctx, this.name, known);
+    await followGit(ctx);
+
+    const mayFollow = from !== undefined || isBatonsBranch(this.name);
     const isBehind = known === undefined || (mayFollow && (await isAncestor(root, known, start)));
-    const wanted = isBehind ? start : known;
+    const rewrite = !isBehind && recorded ? await findRewrite(ctx, recorded, known) : undefined;
+    const rebuild = rewrite?.canRebuild ? rewrite : undefined;
+    const wanted = isBehind ? start : (rebuild?.onto ?? known);
+    if (rebuild && known) await ownGit(root, ['update-ref', `refs/baton/replaced/${known}`, known]);
     if (wanted !== shared) await this.advance(shared, wanted);
     const tip = await this.tip();
     await this.follow(tip);
+    await this.#record(
+      isBehind || rebuild ? wanted : (recorded?.start ?? tip),
+      rewrite && !rebuild ? rewrite.fork : undefined,
+    );
+    await followGit(ctx, rebuild && { branch: this.name, fork: rebuild.fork });
+    if (rebuild && known) {
+      ctx.warn(
+        `${this.name} was built on commits that have since been rewritten, so it starts again from ` +
+          `${wanted.slice(0, 7)}, and its work lands anew. It was at ${known.slice(0, 7)}.`,
+      );
+    }
     return tip;
+  }
+
+  /** `lostFork` is a commit that the default branch has dropped, and that this one still builds on. */
+  async #record(start: string, lostFork: string | undefined): Promise<void> {
+    const { name, remote } = this;
+    const { ref } = (await this.#ctx.workspace.settingsInForce()).defaultBranch;
+    const shared = ref && (await tryGit(this.#repository.root, ['merge-base', start, ref]));
+    const branch = { name, remote: remote?.name ?? null, start, fork: lostFork ?? shared ?? null };
+    await this.#ctx.write((tx) => saveBranch(tx, branch));
   }
 
   async tip(): Promise<string> {
@@ -71,9 +119,13 @@ export class IntegrationBranch {
     throw refused('BRANCH_GONE', `${this.name} was deleted. Run the command again to create it.`);
   }
 
-  /** Moves the branch by compare-and-swap. False if it is no longer at `from`. */
-  async advance(from: string | undefined, to: string): Promise<boolean> {
+  /** Moves the branch by compare-and-swap. False if it is no longer at `from`. `checkout` is at `to`. */
+  async advance(from: string | undefined, to: string, checkout?: OwnCheckout): Promise<boolean> {
     if (this.remote) {
+      await this.#askPrePushHook(
+        { remote: this.remote.name, branch: this.name, from, to },
+        checkout,
+      );
       const hasMoved = await this.remote.swapBranch(this.name, from, to);
       if (hasMoved) await this.follow(to);
       return hasMoved;
@@ -99,6 +151,15 @@ export class IntegrationBranch {
     if (await isHere()) return true;
     if (job) await this.remote?.fetchJob(job);
     return isHere();
+  }
+
+  async #askPrePushHook(push: Push, checkout: OwnCheckout | undefined): Promise<void> {
+    const ctx = this.#ctx;
+    const hook = await Hook.find(ctx, 'pre-push');
+    const unpushed = ['rev-list', '-1', push.to, '--not', `--remotes=${push.remote}`, '--'];
+    if (!hook || (await git(this.#repository.root, unpushed)) === '') return;
+    const ask = (where: OwnCheckout) => approvePush(ctx, hook, where, push);
+    await (checkout ? ask(checkout) : withOwnCheckout(ctx, push.to, ask));
   }
 
   #read(): Promise<string | undefined> {

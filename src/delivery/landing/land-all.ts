@@ -2,9 +2,11 @@ import { requirePlan, requireTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { refused } from '../../kernel/errors.ts';
 import { cleanWorktrees } from './cleaning.ts';
-import { findDelivery, gatherDeliveries } from './deliveries.ts';
+import { type Delivery, findDelivery, gatherDeliveries } from './deliveries.ts';
+import { followGit } from './following.ts';
 import { IntegrationBranch, type IntegrationChoice } from './integration.ts';
-import { describeLanding, isRetriable, Lander } from './lander.ts';
+import { describeLanding, Lander, obstacleTo } from './lander.ts';
+import { branchNotices } from './notices.ts';
 import { hasLanded, type Landing } from './views.ts';
 
 export interface LandRequest extends IntegrationChoice {
@@ -17,27 +19,52 @@ export interface LandRequest extends IntegrationChoice {
 
 /** Lands the named tasks, or all complete work, each after whatever it builds on. */
 export async function landAll(ctx: Context, request: LandRequest) {
-  const branch = await IntegrationBranch.open(ctx, request);
+  const planId = request.plan_id && (await requirePlan(ctx.store, request.plan_id)).id;
+  const branch = await IntegrationBranch.open(ctx, request, planId);
+  await followGit(ctx);
+  // Bringing the branch up to date may show that it lacks work which had landed.
+  const hasWork = (await unlandedTasks(ctx, planId)).length > 0;
+  if (!request.dry_run && (hasWork || (await branch.exists())))
+    await branch.establish(request.from);
   const named = await namedTasks(ctx, request.task_ids);
-  const wanted = request.task_ids.length > 0 ? named : await unlandedTasks(ctx, request.plan_id);
+  const wanted = request.task_ids.length > 0 ? named : await unlandedTasks(ctx, planId);
   const deliveries = await gatherDeliveries(ctx.store, wanted);
-  const ids = deliveries.map(({ task }) => task.id);
-  if (request.dry_run || ids.length === 0) {
-    const landings = deliveries.map((delivery) =>
-      describeLanding(delivery, delivery.obstacle ? 'waiting' : 'ready', {
-        reason: delivery.obstacle ?? null,
-      }),
-    );
-    return { branch: branch.name, landings };
-  }
+  // Landing everything asks for work that a moved branch lost, but not for what was reverted.
+  const dropped = deliveries.filter(({ removed }) => removed?.removal === 'dropped');
+  const retried = [...named, ...dropped.map(({ task }) => task.id)];
+  const landings = request.dry_run
+    ? await preview(branch, deliveries, retried)
+    : await landAndClean(ctx, branch, deliveries, { retried, force: request.force });
+  return { branch: branch.name, landings, ...(await branchNotices(ctx, branch.name)) };
+}
 
-  await branch.establish(request.from);
+interface Overrides {
+  retried: string[];
+  force: boolean;
+}
+
+async function preview(branch: IntegrationBranch, deliveries: Delivery[], retried: string[]) {
+  const misplaced = await branch.destination.obstacles(deliveries.map(({ task }) => task));
+  return deliveries.map((delivery) => {
+    const { id } = delivery.task;
+    const reason = obstacleTo(delivery, retried.includes(id)) ?? misplaced.get(id) ?? null;
+    return describeLanding(delivery, reason ? 'waiting' : 'ready', { reason });
+  });
+}
+
+async function landAndClean(
+  ctx: Context,
+  branch: IntegrationBranch,
+  deliveries: Delivery[],
+  overrides: Overrides,
+): Promise<Landing[]> {
   const lander = new Lander(ctx, branch);
   try {
-    const landings = await landInOrder(ctx, lander, ids, { named, force: request.force });
+    const ids = deliveries.map(({ task }) => task.id);
+    const landings = await landInOrder(ctx, lander, ids, overrides);
     const taskIds = landings.filter(hasLanded).map(({ task_id }) => task_id);
     await ctx.attempt('Removing worktrees', () => cleanWorktrees(ctx, { taskIds }));
-    return { branch: branch.name, landings };
+    return landings;
   } finally {
     await lander.close();
   }
@@ -50,7 +77,7 @@ async function landInOrder(
   ctx: Context,
   lander: Lander,
   ids: string[],
-  { named, force }: { named: string[]; force: boolean },
+  { retried, force }: Overrides,
 ): Promise<Landing[]> {
   const tried: Landing[] = [];
   for (let untried = ids; ; ) {
@@ -58,9 +85,10 @@ async function landInOrder(
     for (const id of untried) {
       const delivery = await findDelivery(ctx.store, id);
       if (!delivery) continue;
-      const retry = named.includes(id);
-      if (delivery.obstacle && !(retry && isRetriable(delivery))) {
-        waiting.push(describeLanding(delivery, 'waiting', { reason: delivery.obstacle }));
+      const retry = retried.includes(id);
+      const reason = obstacleTo(delivery, retry);
+      if (reason) {
+        waiting.push(describeLanding(delivery, 'waiting', { reason }));
         continue;
       }
       ctx.progress({ message: `Landing ${id}`, done: tried.length, total: ids.length });
@@ -86,15 +114,13 @@ async function namedTasks(ctx: Context, given: string[]): Promise<string[]> {
   return ids;
 }
 
-async function unlandedTasks(ctx: Context, plan: string | undefined): Promise<string[]> {
+async function unlandedTasks(ctx: Context, planId: string | undefined): Promise<string[]> {
   let query = ctx.store.db
     .selectFrom('tasks')
     .select('id')
     .where('status', '=', 'complete')
     .where('landed_commit', 'is', null)
     .where('result_commit', 'is not', null);
-  if (plan !== undefined) {
-    query = query.where('plan_id', '=', (await requirePlan(ctx.store, plan)).id);
-  }
+  if (planId !== undefined) query = query.where('plan_id', '=', planId);
   return (await query.orderBy('seq').execute()).map(({ id }) => id);
 }

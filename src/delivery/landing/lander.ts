@@ -1,24 +1,28 @@
-import { configuredChecks } from '../../core/checks/api.ts';
 import { isFinished } from '../../core/lifecycle.ts';
-import { cancelTask, lockTask, markLanded } from '../../core/tasks/api.ts';
+import { cancelTask, findSubmission, lockTask, markLanded } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
-import { unavailable } from '../../kernel/errors.ts';
+import { unique } from '../../kernel/collections.ts';
 import { listSome } from '../../kernel/text.ts';
-import { git } from '../../repo/git.ts';
+import { git, resolveCommit } from '../../repo/git.ts';
+import type { LandingRow } from '../../store/schema/landings.ts';
 import type { CheckResult } from '../../store/schema/queue.ts';
+import { Change, JOURNAL_FOLDER } from './changes.ts';
 import { type Delivery, findDelivery } from './deliveries.ts';
+import { rememberBranch } from './destinations.ts';
+import { followGit } from './following.ts';
+import { landedSubmissions } from './history.ts';
 import type { IntegrationBranch } from './integration.ts';
 import { jobsOn } from './jobs.ts';
+import type { Difference } from './merging.ts';
+import { findLanding, forgetLanding, saveLanding } from './records.ts';
 import { queueRepair } from './repairs.ts';
-import { TrialCheckout, type TrialFailure } from './trial.ts';
+import { TaskLanding } from './task-landing.ts';
+import { Trial, type TrialFailure, type Veto } from './trial.ts';
 import { withLandingTurn } from './turns.ts';
 import type { Landing } from './views.ts';
 
-/** How often the branch may move under a landing before it is given up for now. */
-const MOST_ROUNDS = 5;
-
 export interface LandingOptions {
-  /** Try again although an earlier failure's repair is not complete. */
+  /** Try again although an earlier failure's repair is not complete, or a person took it out. */
   retry?: boolean;
   /** Land work from a shared checkout, or with files that look like credentials. */
   force?: boolean;
@@ -33,87 +37,127 @@ export function describeLanding(
   return { task_id: task.id, title: task.title, outcome, ...blank, ...details };
 }
 
-/** Whether only an unfinished repair, which a person may overrule, stands in the way. */
-export function isRetriable({ job, after }: Delivery): boolean {
-  return job?.state !== 'running' && after.length === 0;
+/** With `retry`, a person overrules an unfinished repair, or their own removal of the work. */
+export function obstacleTo({ job, after, obstacle }: Delivery, retry = false): string | undefined {
+  if (!retry || job?.state === 'running') return obstacle;
+  return after.length > 0 ? `waits for ${after.join(', ')} to land` : undefined;
 }
+
+/** Where on the branch a task's work is, and the two commits whose difference it is. */
+type Place = Pick<LandingRow, 'commit_id' | 'change_from' | 'change_to'>;
 
 /** Merges complete work into the integration branch, one task at a time, if the result passes. */
 export class Lander {
   readonly #ctx: Context;
   readonly #branch: IntegrationBranch;
-  readonly #trial: TrialCheckout;
+  readonly #trial: Trial;
 
   constructor(ctx: Context, branch: IntegrationBranch) {
     this.#ctx = ctx;
     this.#branch = branch;
-    this.#trial = new TrialCheckout(ctx);
+    this.#trial = new Trial(ctx, branch);
   }
 
   /** Undefined if there is nothing to land, as when another process has just done so. */
   land(taskId: string, options: LandingOptions = {}): Promise<Landing | undefined> {
     return withLandingTurn(this.#ctx, this.#branch.name, async () => {
-      const delivery = await findDelivery(this.#ctx.store, taskId);
-      if (!delivery) return undefined;
-      if (delivery.obstacle && !(options.retry && isRetriable(delivery))) {
-        return describeLanding(delivery, 'waiting', { reason: delivery.obstacle });
-      }
-      if (!(await this.#branch.obtain(delivery.commit, delivery.job))) {
-        return describeLanding(delivery, 'refused', { reason: explainAbsence(delivery) });
-      }
-      for (let round = 0; round < MOST_ROUNDS; round += 1) {
-        const landing = await this.#tryOnTip(delivery, options);
-        if (landing) return landing;
-      }
-      const message = `${this.#branch.name} kept moving while ${taskId} was checked. Try again.`;
-      throw unavailable('BRANCH_BUSY', message);
+      const tip = await this.#branch.tip();
+      await followGit(this.#ctx);
+      const found = await findDelivery(this.#ctx.store, taskId);
+      if (!found) return undefined;
+      const reason =
+        obstacleTo(found, options.retry) ??
+        (await this.#branch.destination.obstacles([found.task])).get(taskId);
+      if (reason) return describeLanding(found, 'waiting', { reason });
+      const delivery = await this.#withCommitAtHand(found);
+      if (!delivery) return describeLanding(found, 'refused', { reason: explainAbsence(found) });
+      const earlier = await this.#findUnrecordedLanding(delivery, tip);
+      return earlier ? this.#record(delivery, 'contained', earlier) : this.#try(delivery, options);
     });
   }
 
-  /** Runs the checks on the branch as it is. The record tells later refusals what failed before. */
-  async failuresOnBranch(): Promise<CheckResult[]> {
-    const checks = configuredChecks(await this.#ctx.settings());
-    await this.#trial.checkOut(await this.#branch.tip());
-    return this.#trial.failuresOf(checks.filter(({ run }) => !run.includes('BATON_TASK_ID')));
+  failuresOnBranch(): Promise<CheckResult[]> {
+    return this.#trial.failuresOnBranch();
   }
 
   close(): Promise<void> {
-    return this.#trial.remove();
+    return this.#trial.close();
   }
 
-  /** Undefined if the branch moved meanwhile, so that what was checked is not what would land. */
-  async #tryOnTip(delivery: Delivery, { force }: LandingOptions): Promise<Landing | undefined> {
-    const { name } = this.#branch;
-    const tip = await this.#branch.tip();
-    const merged = await this.#trial.merge(tip, delivery.commit, mergeMessage(delivery));
-    const isMixed = delivery.claim?.shared_checkout === 1 && !force;
-    if ('conflicts' in merged) {
-      if (isMixed) return refuse(delivery, MIXED);
-      const reason = `conflicts with ${name} in ${listSome(merged.conflicts)}`;
-      return this.#sendBack(delivery, tip, { reason, ...merged, failedChecks: [], output: '' });
+  /** Git may have collected the commit with the session logs, once the task's branch was removed. */
+  async #withCommitAtHand(delivery: Delivery): Promise<Delivery | undefined> {
+    for (const commit of unique([
+      delivery.commit,
+      delivery.task.result_commit ?? delivery.commit,
+    ])) {
+      if (await this.#branch.obtain(commit, delivery.job)) return { ...delivery, commit };
     }
-    if (merged.commit === tip) return this.#record(delivery, 'contained', tip);
-
-    if (merged.changesProject && isMixed) return refuse(delivery, MIXED);
-    if (merged.credentials.length > 0 && !force) {
-      return refuse(delivery, `adds what looks like credentials: ${listSome(merged.credentials)}`);
-    }
-    const fault = merged.changesProject && (await this.#trial.judge(delivery, name, tip));
-    if (fault) return this.#sendBack(delivery, tip, fault);
-    const hasMoved = await this.#branch.advance(tip, merged.commit);
-    return hasMoved ? this.#record(delivery, 'landed', merged.commit) : undefined;
+    return undefined;
   }
 
-  /** If the process dies before this, the next try finds the work contained and records it then. */
-  async #record(delivery: Delivery, outcome: Landing['outcome'], commit: string) {
+  /** A process that dies just after it has moved the branch leaves the landing for this to find. */
+  async #findUnrecordedLanding({ task, commit, repair, removed }: Delivery, tip: string) {
+    if (removed) return undefined;
+    const { root } = this.#ctx.repository;
+    const own = (await landedSubmissions(root, [tip, `^${commit}`])).find(
+      ({ submitted, taskId }) => taskId === task.id && submitted === (task.result_commit ?? commit),
+    );
+    const before = own && (await resolveCommit(root, `${own.commit}^`));
+    if (!own || !before) return undefined;
+    if (repair && !(await new Change(root, before, own.commit).isIntactIn(tip))) return undefined;
+    return { commit_id: own.commit, change_from: before, change_to: own.commit };
+  }
+
+  async #try(delivery: Delivery, { force }: LandingOptions): Promise<Landing> {
+    const candidate = new TaskLanding(this.#ctx, delivery, this.#branch.name);
+    const veto: Veto = (difference) => (force ? undefined : objectionTo(delivery, difference));
+    const result = await this.#trial.land(candidate, veto);
+    const { tip } = result;
+    switch (result.outcome) {
+      case 'landed': {
+        const { commit } = result;
+        return this.#record(delivery, 'landed', {
+          commit_id: commit,
+          change_from: tip,
+          change_to: commit,
+        });
+      }
+      case 'contained':
+        return this.#record(delivery, 'contained', {
+          commit_id: tip,
+          ...(await this.#changeOf(delivery)),
+        });
+      case 'refused':
+        return refuse(delivery, result.reason);
+      case 'failed':
+        return this.#sendBack(delivery, tip, result.failure);
+    }
+  }
+
+  /** Work that got there without a landing of its own: by its repair, or by a person's merge. */
+  async #changeOf({ task, repair }: Delivery): Promise<Omit<Place, 'commit_id'>> {
+    const { store } = this.#ctx;
+    const repaired = repair && (await findLanding(store, repair.id));
+    if (repaired) return { change_from: repaired.change_from, change_to: repaired.change_to };
+    const submission = await findSubmission(store, task.submission_id);
+    return { change_from: submission?.base ?? null, change_to: task.result_commit };
+  }
+
+  async #record(delivery: Delivery, outcome: Landing['outcome'], place: Place): Promise<Landing> {
     const { task, repair } = delivery;
+    const { name: branch } = this.#branch;
+    const commit = place.commit_id;
+    const usual = (await this.#ctx.settings()).runner.into;
     await this.#ctx.write(async (tx) => {
+      await saveLanding(tx, { task_id: task.id, branch, anchor: commit, removal: null, ...place });
+      await rememberBranch(tx, task, branch, usual);
       await markLanded(tx, task.id, commit);
       const spare = repair && (await lockTask(tx, repair.id));
       if (spare && !isFinished(spare)) {
         await cancelTask(tx, spare, `${task.id} has landed without it.`, new Map());
       }
     });
+    await this.#ctx.attempt(`Reading ${branch}`, () => followGit(this.#ctx));
     await this.#branch.remote?.withdrawJobs(await jobsOn(this.#ctx.store, task.id));
     return describeLanding(delivery, outcome, { commit });
   }
@@ -126,17 +170,26 @@ export class Lander {
     if (earlierRepair && !isFinished(earlierRepair)) {
       return describeLanding(delivery, 'failed', { reason });
     }
-    const log = ['log', '--first-parent', '--max-count=10', '--format=%s', `${commit}..${tip}`];
-    const subjects = await git(this.#ctx.repository.root, [...log, '--']);
+    const log = ['log', '--first-parent', '--no-show-signature', '--max-count=10', '--format=%s'];
+    const subjects = await git(this.#ctx.repository.root, [...log, `${commit}..${tip}`, '--']);
     const landedMeanwhile = subjects.split('\n').filter(Boolean);
     const branch = this.#branch.name;
     const failed = { ...fault, task, commit, branch, tip, earlierRepair, landedMeanwhile };
-    const repair = await this.#ctx.write((tx) => queueRepair(tx, failed));
+    const repair = await this.#ctx.write(async (tx) => {
+      await forgetLanding(tx, { task });
+      return queueRepair(tx, failed);
+    });
     return describeLanding(delivery, 'failed', { reason, repair_id: repair.id });
   }
 }
 
-const MIXED = 'was done in a checkout shared with other tasks, so their changes are mixed with it';
+function objectionTo({ claim }: Delivery, { paths, credentials }: Difference): string | undefined {
+  if (claim?.shared_checkout === 1 && paths.some((path) => !path.startsWith(JOURNAL_FOLDER))) {
+    return 'was done in a checkout shared with other tasks, so their changes are mixed with it';
+  }
+  if (credentials.length === 0) return undefined;
+  return `adds what looks like credentials: ${listSome(credentials)}`;
+}
 
 function refuse(delivery: Delivery, why: string): Landing {
   const override = `baton land ${delivery.task.id} --force`;
@@ -150,13 +203,4 @@ function explainAbsence({ commit, claim }: Delivery): string {
     `has its work in ${commit.slice(0, 12)}, which this clone lacks.${origin} Land it there, or ` +
     'set "remote" in baton.yaml so that clones exchange their work'
   );
-}
-
-function mergeMessage({ task, claim }: Delivery): string {
-  const facts = [
-    `Baton-Task: ${task.id}`,
-    claim && `Baton-Worker: ${claim.worker_id}`,
-    `Baton-Evidence: ${task.evidence}`,
-  ];
-  return `${task.id}: ${task.title}\n\n${facts.filter(Boolean).join('\n')}`;
 }

@@ -6,14 +6,31 @@ import { gitIn, type LinkedWorktree } from '../../repo/own-git.ts';
 import { isLikelySecret } from '../../repo/snapshots.ts';
 
 /** Returns the paths that conflict. If there are any, the merge is left in progress. */
-export async function merge(
+export function merge(
   worktree: LinkedWorktree,
   commit: string,
   { message, fastForward }: { message: string; fastForward: boolean },
 ): Promise<string[]> {
+  const style = fastForward ? '--ff' : '--no-ff';
+  const command = ['merge', '-q', style, '--no-log', '-m', maskSecrets(message), commit];
+  return conflictsOf(worktree, command);
+}
+
+/** Commits what a landing changed once more, or its opposite. Returns the paths that conflict. */
+export async function replay(
+  worktree: LinkedWorktree,
+  command: 'cherry-pick' | 'revert',
+  landing: string,
+): Promise<string[]> {
+  const conflicts = await conflictsOf(worktree, [command, '--no-commit', '-m', '1', landing]);
+  if (conflicts.length === 0)
+    await gitIn(worktree, ['commit', '-q', '--allow-empty', '-m', command]);
+  return conflicts;
+}
+
+async function conflictsOf(worktree: LinkedWorktree, command: string[]): Promise<string[]> {
   try {
-    const style = fastForward ? '--ff' : '--no-ff';
-    await gitIn(worktree, ['merge', '-q', style, '--no-log', '-m', maskSecrets(message), commit]);
+    await gitIn(worktree, command);
     return [];
   } catch (error) {
     const unmerged = await gitIn(worktree, ['diff', '--name-only', '--diff-filter=U', '-z']);

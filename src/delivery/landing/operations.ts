@@ -3,10 +3,14 @@ import { removeAbandonedCheckouts } from '../../core/checks/api.ts';
 import { requireTask } from '../../core/tasks/api.ts';
 import { name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
-import { landingView, leftoverView } from './views.ts';
+import { branchNoticesView, landingView, leftoverView } from './views.ts';
 
 export const integrationFields = {
-  into: name.optional().describe('The branch to land on. Default: baton/integration.'),
+  into: name
+    .optional()
+    .describe(
+      'The branch to land on. Default: where the plan last landed, else baton/integration.',
+    ),
   from: name.optional().describe('Where that branch starts if it is new. Default: HEAD.'),
   remote: name.optional().describe('The git remote that holds the branch for several machines.'),
 };
@@ -31,7 +35,11 @@ export const landWork = defineOperation({
       .describe('Also work from a shared checkout, or that seems to add credentials.'),
     dry_run: z.boolean().default(false).describe('Only list what would be tried.'),
   }),
-  output: z.object({ branch: z.string(), landings: z.array(landingView) }),
+  output: z.object({
+    branch: z.string(),
+    landings: z.array(landingView),
+    ...branchNoticesView.shape,
+  }),
   handler: async (ctx, input) => (await import('./land-all.ts')).landAll(ctx, input),
 });
 

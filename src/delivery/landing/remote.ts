@@ -6,6 +6,8 @@ import { git, resolveCommit, runGit, tryGit } from '../../repo/git.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
 
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-auto-gc'];
+/** Git would run the pre-push hook in the user's checkout, for every ref and try, with no time-out. */
+const PUSH = ['push', '--quiet', '--no-verify'];
 const RETRY_DELAYS = [SECOND / 2, 2 * SECOND];
 
 /** Outside `refs/heads`, so that work in progress starts no CI run and shows in no branch list. */
@@ -41,16 +43,18 @@ export class Remote {
   }
 
   /** False if the branch is no longer at `from`. With no `from`, it must not exist yet. */
-  swapBranch(branch: string, from: string | undefined, to: string): Promise<boolean> {
+  async swapBranch(branch: string, from: string | undefined, to: string): Promise<boolean> {
+    await this.#pushLargeFiles(to);
     const ref = `refs/heads/${branch}`;
     return this.#transfer(
-      ['push', '--quiet', `--force-with-lease=${ref}:${from ?? ''}`, this.name, `${to}:${ref}`],
+      [...PUSH, `--force-with-lease=${ref}:${from ?? ''}`, this.name, `${to}:${ref}`],
       /stale info|cannot lock ref|incorrect old value|already exists/,
     );
   }
 
   async publishJob(job: JobRow, commit: string): Promise<void> {
-    await this.#transfer(['push', '--quiet', this.name, `+${commit}:${jobRef(job)}`]);
+    await this.#pushLargeFiles(commit);
+    await this.#transfer([...PUSH, this.name, `+${commit}:${jobRef(job)}`]);
   }
 
   async fetchJob(job: JobRow): Promise<void> {
@@ -61,7 +65,16 @@ export class Remote {
   async withdrawJobs(jobs: readonly JobRow[]): Promise<void> {
     if (jobs.length === 0) return;
     const deletions = jobs.map((job) => `:${jobRef(job)}`);
-    await tryGit(this.#root, ['push', '--quiet', '--no-verify', this.name, ...deletions]);
+    await tryGit(this.#root, [...PUSH, this.name, ...deletions]);
+  }
+
+  /** Git LFS leaves this to the pre-push hook. */
+  async #pushLargeFiles(commit: string): Promise<void> {
+    const search = ['grep', '-q', '-F', 'filter=lfs', commit, '--', ':(glob)**/.gitattributes'];
+    const usesLfs = (await tryGit(this.#root, search)) !== undefined;
+    if (usesLfs && (await tryGit(this.#root, ['config', 'filter.lfs.clean']))) {
+      await this.#transfer(['-c', 'core.hooksPath=/dev/null', 'lfs', 'push', this.name, commit]);
+    }
   }
 
   /** False if git gives the expected refusal. Other failures may be the network's, and are retried. */
@@ -72,7 +85,7 @@ export class Remote {
       if (refusal?.test(stderr)) return false;
       const delay = RETRY_DELAYS[failures];
       if (delay === undefined) {
-        const message = `git ${args[0]} failed for the remote ${this.name}: ${stderr}`;
+        const message = `git could not reach the remote ${this.name}, or was refused: ${stderr}`;
         throw unavailable('REMOTE_FAILED', maskSecrets(message));
       }
       await pause(delay);

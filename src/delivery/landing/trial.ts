@@ -6,88 +6,181 @@ import {
   OwnCheckout,
 } from '../../core/checks/api.ts';
 import type { Context } from '../../engine/context.ts';
-import { BatonError } from '../../kernel/errors.ts';
+import { BatonError, unavailable } from '../../kernel/errors.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import { listSome } from '../../kernel/text.ts';
-import { git } from '../../repo/git.ts';
-import { isOwnFile } from '../../repo/own-files.ts';
 import { fromJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, TaskRow } from '../../store/schema/queue.ts';
-import type { Delivery } from './deliveries.ts';
-import { differenceFrom, merge } from './merging.ts';
+import { JOURNAL_FOLDER } from './changes.ts';
+import type { IntegrationBranch } from './integration.ts';
+import { type Difference, differenceFrom } from './merging.ts';
+import { recordChecked } from './records.ts';
 import type { LandingFailure } from './repairs.ts';
+
+/** How often the branch may move under a landing before it is given up for now. */
+const MOST_ROUNDS = 5;
+
+/** Something to put on the branch, such as a task's work. */
+export interface Candidate {
+  /** The task whose waivers and choice of checks apply. */
+  task: TaskRow;
+  /** Commits the change in the checkout, which is at the tip. Returns the paths that conflict. */
+  apply(checkout: OwnCheckout, tip: string): Promise<string[]>;
+  /** Writes the commit that is to land, which has this tree, and the tip as its first parent. */
+  commit(checkout: OwnCheckout, tip: string, tree: string): Promise<string>;
+}
 
 export type TrialFailure = Omit<LandingFailure, 'landedMeanwhile'>;
 
-export type Merged =
-  { conflicts: string[] } | { commit: string; changesProject: boolean; credentials: string[] };
+export type TrialResult = { tip: string } & (
+  | { outcome: 'landed'; commit: string }
+  | { outcome: 'contained' }
+  | { outcome: 'refused'; reason: string }
+  | { outcome: 'failed'; failure: TrialFailure }
+);
 
-/** The worktree in which merges are tried. It lasts for many, so ignored build output is kept. */
-export class TrialCheckout {
+/** Why a change must not land whatever its checks say. It is asked before they run. */
+export type Veto = (difference: Difference) => string | undefined;
+
+/** The only way onto an integration branch: the very commit that lands has passed the checks. */
+export class Trial {
   readonly #ctx: Context;
+  readonly #branch: IntegrationBranch;
   #checkout: OwnCheckout | undefined;
 
-  constructor(ctx: Context) {
+  constructor(ctx: Context, branch: IntegrationBranch) {
     this.#ctx = ctx;
+    this.#branch = branch;
   }
 
-  /** Leaves the result checked out. It is `tip` itself if that has the work already. */
-  async merge(tip: string, work: string, message: string): Promise<Merged> {
-    const { path, worktree } = await this.checkOut(tip);
-    const conflicts = await merge(worktree, work, { message, fastForward: false });
-    if (conflicts.length > 0) return { conflicts };
-    const [commit, { paths, credentials }] = await Promise.all([
-      git(path, ['rev-parse', 'HEAD']),
-      differenceFrom(path, tip),
-    ]);
-    return { commit, changesProject: !paths.every(isOwnFile), credentials };
+  /** Call this within `withLandingTurn`, and `close` when there is no more to land. */
+  async land(candidate: Candidate, veto?: Veto): Promise<TrialResult> {
+    for (let round = 0; round < MOST_ROUNDS; round += 1) {
+      const result = await this.#tryOnTip(candidate, veto).catch(async (error) => {
+        if (await this.#wasDisturbed()) return undefined;
+        throw error;
+      });
+      if (result) return result;
+    }
+    throw unavailable(
+      'BRANCH_BUSY',
+      `${this.#branch.name} kept moving, or Baton's checkout kept being deleted, while ` +
+        `${candidate.task.id} was checked. Try again.`,
+    );
+  }
+
+  /** Runs the checks on the branch as it is. The record tells later refusals what failed before. */
+  async failuresOnBranch(): Promise<CheckResult[]> {
+    const checks = configuredChecks(await this.#ctx.settings());
+    const general = checks.filter(({ run }) => !run.includes('BATON_TASK_ID'));
+    return failuresOf(await this.#checkOut(await this.#branch.tip()), general);
+  }
+
+  async close(): Promise<void> {
+    await this.#checkout?.remove();
+    this.#checkout = undefined;
+  }
+
+  /** Undefined if the branch moved meanwhile, so that what was checked is not what would land. */
+  async #tryOnTip(candidate: Candidate, veto?: Veto): Promise<TrialResult | undefined> {
+    const { name } = this.#branch;
+    const tip = await this.#branch.tip();
+    const checkout = await this.#checkOut(tip);
+    const conflicts = await candidate.apply(checkout, tip);
+    const difference =
+      conflicts.length > 0
+        ? { paths: conflicts, credentials: [] }
+        : await differenceFrom(checkout.path, tip);
+    if (difference.paths.length === 0) return { tip, outcome: 'contained' };
+    const reason = veto?.(difference);
+    if (reason) return { tip, outcome: 'refused', reason };
+    if (conflicts.length > 0) {
+      const failure = fault(`conflicts with ${name} in ${listSome(conflicts)}`, { conflicts });
+      return { tip, outcome: 'failed', failure };
+    }
+
+    try {
+      const tree = await checkout.git(['rev-parse', 'HEAD^{tree}']);
+      const commit = await candidate.commit(checkout, tip, tree);
+      await checkout.switchTo(commit);
+      const changesProject = difference.paths.some((path) => !path.startsWith(JOURNAL_FOLDER));
+      const failure = changesProject && (await this.#judge(checkout, candidate.task, tip, commit));
+      if (failure)
+        return (await this.#wasDisturbed()) ? undefined : { tip, outcome: 'failed', failure };
+      await this.#ctx.write((tx) => recordChecked(tx, commit));
+      const hasMoved = await this.#branch.advance(tip, commit, checkout);
+      return hasMoved ? { tip, outcome: 'landed', commit } : undefined;
+    } catch (error) {
+      return { tip, outcome: 'failed', failure: await this.#blame(error, tip) };
+    }
   }
 
   /**
-   * Runs every check that is not waived on the merge. One that the task did not choose is forgiven
-   * if it fails without the task too: it may be waiting for a later task to make it pass.
+   * Runs every check that is not waived. One that the task did not choose is forgiven if it fails
+   * without the task too: it may be waiting for a later task to make it pass.
    */
-  async judge({ task }: Delivery, branch: string, tip: string): Promise<TrialFailure | undefined> {
+  async #judge(checkout: OwnCheckout, task: TaskRow, tip: string, commit: string) {
+    const { name: branch } = this.#branch;
     const settings = await this.#ctx.settings();
     const waived = fromJson(task.waivers).map(({ check }) => check);
     const checks = configuredChecks(settings).filter(({ name }) => !waived.includes(name));
-    let failures: CheckResult[];
-    try {
-      failures = await this.failuresOf(checks, task, true);
-    } catch (error) {
-      if (!(error instanceof BatonError) || error.code !== 'SETUP_FAILED') throw error;
-      // If the set-up fails without the task too, this throws: no agent is sent to repair that.
-      await (await this.checkOut(tip)).prepare();
-      const reason = `breaks the set-up command when merged into ${branch}`;
-      const output = maskSecrets(String(error.details.output));
-      return { reason, conflicts: [], failedChecks: [], output };
-    }
-    if (failures.length === 0) return undefined;
-
+    if (checks.length === 0) return undefined;
+    const failures = await failuresOf(checkout, checks, task);
     const failedChecks = failures.map(({ name }) => name);
-    if (!checksFor(settings, task).some(({ name }) => failedChecks.includes(name))) {
-      await this.checkOut(tip);
-      const before = await this.failuresOf(configuredChecks(settings, failedChecks));
-      if (before.length === failures.length) return undefined;
+    const edited = await checkout.editedSince(commit);
+
+    let isForgiven = !checksFor(settings, task).some(({ name }) => failedChecks.includes(name));
+    if (isForgiven && failures.length > 0 && edited.length === 0) {
+      await checkout.switchTo(tip);
+      const before = await failuresOf(checkout, configuredChecks(settings, failedChecks));
+      isForgiven = before.length === failures.length;
+      await checkout.switchTo(commit);
     }
-    const reason = `fails when merged into ${branch}: ${listSome(failures.map(describeFailure))}`;
-    return { reason, conflicts: [], failedChecks, output: failureOutput(failures, 2500) };
+    if (!isForgiven) {
+      const reason = `fails when merged into ${branch}: ${listSome(failures.map(describeFailure))}`;
+      return fault(reason, { failedChecks, output: failureOutput(failures, 2500) });
+    }
+    if (edited.length === 0) return undefined;
+    return fault(
+      `has not passed when merged into ${branch}: the checks change ${listSome(edited)}`,
+      {
+        output: 'Run the checks, and keep the changes that they make.',
+      },
+    );
   }
 
-  async checkOut(commit: string): Promise<OwnCheckout> {
+  /** Throws the error again unless the change is its cause: no agent is sent to repair the rest. */
+  async #blame(error: unknown, tip: string): Promise<TrialFailure> {
+    if (!(error instanceof BatonError) || (await this.#wasDisturbed())) throw error;
+    const part = { SETUP_FAILED: 'the set-up command', SUBMODULE_FAILED: 'a submodule' }[
+      error.code
+    ];
+    if (part === undefined) throw error;
+    await (await this.#checkOut(tip)).prepare();
+    const output = maskSecrets(String(error.details.output ?? error.message));
+    return fault(`breaks ${part} when merged into ${this.#branch.name}`, { output });
+  }
+
+  /** What happened in a checkout that somebody deleted meanwhile says nothing about the work. */
+  async #wasDisturbed(): Promise<boolean> {
+    return this.#checkout !== undefined && !(await this.#checkout.isWhole());
+  }
+
+  async #checkOut(commit: string): Promise<OwnCheckout> {
     if (this.#checkout) await this.#checkout.switchTo(commit);
     else this.#checkout = await OwnCheckout.open(this.#ctx, commit, 'landing');
     return this.#checkout;
   }
+}
 
-  async failuresOf(checks: CheckCommand[], task?: TaskRow, reuse = false): Promise<CheckResult[]> {
-    if (checks.length === 0 || !this.#checkout) return [];
-    const run = await this.#checkout.runChecks(checks, { purpose: 'landing', task, reuse });
-    return fromJson(run.results).filter(({ passed }) => !passed);
-  }
+function fault(reason: string, details: Partial<TrialFailure>): TrialFailure {
+  return { reason, conflicts: [], failedChecks: [], output: '', ...details };
+}
 
-  async remove(): Promise<void> {
-    await this.#checkout?.remove();
-    this.#checkout = undefined;
-  }
+/** A pass is reused only for a task's landing. The branch alone is checked in order to learn more. */
+async function failuresOf(checkout: OwnCheckout, checks: CheckCommand[], task?: TaskRow) {
+  if (checks.length === 0) return [];
+  const reuse = task !== undefined;
+  const run = await checkout.runChecks(checks, { purpose: 'landing', task, reuse });
+  return fromJson(run.results).filter(({ passed }) => !passed);
 }

@@ -16,6 +16,12 @@ export function hasLanded({ outcome }: Landing): boolean {
   return outcome === 'landed' || outcome === 'contained';
 }
 
+export const branchNoticesView = z.object({
+  cautions: z.array(z.string()).describe('What speaks against merging an integration branch.'),
+  removals: z.array(z.string()).describe('Work that had landed, and was taken out again.'),
+});
+export type BranchNotices = z.output<typeof branchNoticesView>;
+
 export const leftoverView = z.object({
   task_id: z.string(),
   worktree: z.string(),

@@ -1,7 +1,7 @@
 import { formatDuration } from '../../kernel/clock.ts';
 import { plural, shellQuote } from '../../kernel/text.ts';
 import type { RunPreview, RunSummary } from '../../runner/api.ts';
-import { reviewAdvice } from './commands/landing.ts';
+import { noticeLines, reviewAdvice } from './landing-text.ts';
 import { spendingText } from './run-view.ts';
 import { facts, lines, paragraphs, section, style, table } from './terminal.ts';
 
@@ -35,7 +35,8 @@ export function summaryText(summary: RunSummary): string {
     `\n${headline}`,
     section('Left', left),
     section('Waiting for you', table([{}, { shrinks: true }], questions)),
-    summary.commits_to_merge > 0 && reviewAdvice(branch),
+    noticeLines(summary),
+    summary.commits_to_merge > 0 && reviewAdvice(branch, summary),
     section('Worth adding to baton.yaml', lines(...additions)),
     lines(
       nextStep(summary),

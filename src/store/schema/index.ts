@@ -6,6 +6,7 @@ import { type DecisionTables, decisionsMigration } from './decisions.ts';
 import { type GoalTables, goalsMigration } from './goals.ts';
 import { type HandoffTables, handoffsMigration } from './handoffs.ts';
 import { type KnowledgeTables, knowledgeMigration } from './knowledge.ts';
+import { type LandingTables, landingsMigration } from './landings.ts';
 import type { Migration } from './migration.ts';
 import { type QueueTables, queueMigration } from './queue.ts';
 import { type ReviewTables, reviewsMigration } from './reviews.ts';
@@ -35,7 +36,8 @@ export interface Tables
     ActivityTables,
     ReviewTables,
     GoalTables,
-    SubmissionTables {}
+    SubmissionTables,
+    LandingTables {}
 
 /** The schema's version is the number of these that have run. New steps go at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -57,4 +59,5 @@ export const MIGRATIONS: readonly Migration[] = [
   goalsMigration,
   taskVersionsMigration,
   reviewsMigration,
+  landingsMigration,
 ];

@@ -36,7 +36,6 @@ const ORDER = {
 
 const card = taskSummary.omit({ description: true, dependencies: true }).extend({
   attempts: z.number().describe('Refusals in the current run.'),
-  landed: z.boolean(),
   updated_at: z.string(),
 });
 
@@ -74,7 +73,6 @@ export const getLane = defineOperation({
         ...shown,
         title: clip(row.title, 200),
         attempts: row.attempts,
-        landed: row.landed_commit !== null,
         updated_at: isoTime(row.updated_at),
       };
     });

@@ -5,9 +5,11 @@ import {
   IS_HELD,
   presentWorkers,
   summariseTasks,
+  tallyLandings,
   tallyTasks,
   taskStatus,
 } from '../../core/tasks/api.ts';
+import { branchNotices, branchNoticesView } from '../../delivery/landing/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { isoTime, MINUTE } from '../../kernel/clock.ts';
@@ -54,6 +56,9 @@ export const getStatus = defineOperation({
     waiting: z.number(),
     counts: z.record(taskStatus, z.number()),
     evidence: z.object({ verified: z.number(), reported: z.number(), none: z.number() }),
+    landed: z.number().describe('Complete tasks whose work is on an integration branch.'),
+    unlanded: z.number().describe('Complete tasks with work that is not.'),
+    ...branchNoticesView.shape,
     workers: z.object({
       active_total: z.number(),
       active: z.array(activeWorker),
@@ -92,6 +97,8 @@ export const getStatus = defineOperation({
       waiting: byStatus.queued - ready,
       counts: byStatus,
       evidence: byEvidence,
+      ...(await tallyLandings(store)),
+      ...(await branchNotices(ctx).catch(() => ({ cautions: [], removals: [] }))),
       workers: {
         active_total: byStatus.in_progress + byStatus.verifying,
         active: await activeWorkers(ctx, now),

@@ -13,7 +13,7 @@ function taskTable(tasks: TaskSummary[]): string {
     statusLabel(task),
     { text: task.priority, style: task.priority === 'critical' ? style.red : String },
     task.title,
-    { text: task.worker_id ?? task.reason ?? '', style: style.dim },
+    { text: task.landed ? 'landed' : (task.worker_id ?? task.reason ?? ''), style: style.dim },
   ]);
   return table(
     ['ID', 'STATUS', 'PRIORITY', { title: 'TITLE', shrinks: true }, { shrinks: true }],

@@ -1,21 +1,13 @@
 import { cleanUp, hasLanded, type Landing, landWork } from '../../../delivery/landing/api.ts';
-import { shellQuote } from '../../../kernel/text.ts';
 import { operationCommand } from '../command.ts';
-import { type Cell, facts, lines, paragraphs, prose, style, table } from '../terminal.ts';
+import { noticeLines, reviewAdvice } from '../landing-text.ts';
+import { type Cell, lines, paragraphs, prose, style, table } from '../terminal.ts';
 
 export const INTEGRATION_FLAGS = {
   '--into <branch>': 'into',
   '--from <commit>': 'from',
   '--remote <remote>': 'remote',
 } as const;
-
-export function reviewAdvice(branch: string): string {
-  const name = shellQuote(branch);
-  return facts([
-    ['Review', `git log --first-parent --patch HEAD..${name}`],
-    ['Merge', `git merge ${name}`],
-  ]);
-}
 
 function landingLine(landing: Landing, branch: string): string {
   const { outcome, commit, reason, repair_id } = landing;
@@ -42,11 +34,14 @@ export const land = operationCommand({
     '--force': 'force',
     '--dry-run': 'dry_run',
   },
-  render({ branch, landings }) {
-    if (landings.length === 0) return 'There is no complete work to land.';
+  render({ branch, landings, cautions }) {
+    // Each task that was taken out has its own line among the landings.
+    const notices = { cautions, removals: [] };
     return paragraphs(
+      landings.length === 0 && 'There is no complete work to land.',
       lines(...landings.map((landing) => landingLine(landing, branch))),
-      landings.some(({ outcome }) => outcome === 'landed') && reviewAdvice(branch),
+      noticeLines(notices),
+      landings.some(({ outcome }) => outcome === 'landed') && reviewAdvice(branch, notices),
     );
   },
   isNo: ({ landings }) => landings.some((one) => !hasLanded(one) && one.outcome !== 'ready'),

@@ -4,6 +4,7 @@ import { listSome, oneLine, plural } from '../../../kernel/text.ts';
 import { writeStatusFile } from '../../../records/status-file/api.ts';
 import { getStatus } from '../../../views/overview/api.ts';
 import type { CommandSpec } from '../command.ts';
+import { noticeLines } from '../landing-text.ts';
 import { lines, paragraphs, progressBar, prose, section, style, table } from '../terminal.ts';
 
 type Status = ResultOf<typeof getStatus>;
@@ -42,6 +43,7 @@ export function renderStatus(state: Status): string {
     );
   return paragraphs(
     headline(state),
+    noticeLines(state),
     section(`Needs you (${state.decisions_total})`, decisionLines(state)),
     section(`Working (${workers.active_total})`, workerLines(state)),
     section(
@@ -58,7 +60,8 @@ export function renderStatus(state: Status): string {
   );
 }
 
-function headline({ workspace, total, counts, evidence, ready, waiting, checks }: Status): string {
+function headline(state: Status): string {
+  const { workspace, total, counts, evidence, landed, unlanded, ready, waiting, checks } = state;
   const name = style.bold(oneLine(workspace));
   const checking =
     checks.length > 0
@@ -81,6 +84,7 @@ function headline({ workspace, total, counts, evidence, ready, waiting, checks }
   const { queued: _queued, complete, in_progress, ...others } = counts;
   return lines(
     `${name}  ${progressBar(complete, wanted)}  ${complete} of ${plural(wanted, 'task')} complete${proof && ` (${proof})`}`,
+    tally({ landed, 'complete but not landed': unlanded }),
     tally({ ready, waiting, 'in progress': in_progress, ...others }),
     checking,
   );

@@ -1,0 +1,176 @@
+import type { OwnCheckout } from '../../core/checks/api.ts';
+import { claimsOn, findSubmission } from '../../core/tasks/api.ts';
+import type { Context } from '../../engine/context.ts';
+import { unique } from '../../kernel/collections.ts';
+import { BATON_IDENTITY, git, isAncestor, splitEntries, tryGit } from '../../repo/git.ts';
+import { ownGit } from '../../repo/own-git.ts';
+import { commitAsUser, signsCommits } from '../../repo/user-commits.ts';
+import { fromJson } from '../../store/json.ts';
+import type { Delivery } from './deliveries.ts';
+import {
+  knownCommits,
+  landedSubmissions,
+  lastSharedWith,
+  listCommits,
+  SUBMISSION_TRAILER,
+} from './history.ts';
+import { Hook, settleMessage, submitMessage } from './hooks.ts';
+import { merge, replay } from './merging.ts';
+import { bodyFor, coAuthorTrailer, proofTrailer, subjectsFor } from './messages.ts';
+import { repairOf } from './repairs.ts';
+import type { Candidate } from './trial.ts';
+
+/** An agent that made more commits than this was saving its progress, and not telling a story. */
+const MOST_KEPT_COMMITS = 20;
+
+/** A task's work on its way onto a branch: how it is merged, and the commits that then hold it. */
+export class TaskLanding implements Candidate {
+  readonly #ctx: Context;
+  readonly #root: string;
+  readonly #delivery: Delivery;
+  readonly #branch: string;
+  /** Whether the merge was git's plain one, so that the work's own history describes the result. */
+  #isPlainMerge = false;
+
+  constructor(ctx: Context, delivery: Delivery, branch: string) {
+    this.#ctx = ctx;
+    this.#root = ctx.repository.root;
+    this.#delivery = delivery;
+    this.#branch = branch;
+  }
+
+  get task() {
+    return this.#delivery.task;
+  }
+
+  /** The commit that was judged. The delivery's may add session logs to it. */
+  get submitted(): string {
+    return this.task.result_commit ?? this.#delivery.commit;
+  }
+
+  async apply(checkout: OwnCheckout, tip: string): Promise<string[]> {
+    const { commit, removed } = this.#delivery;
+    this.#isPlainMerge = false;
+    // To a merge, work that was reverted is still there, so its landing is made again instead.
+    if (removed && removed.change_to === removed.commit_id) {
+      const isKnown = (await knownCommits(this.#root, [removed.commit_id])).size > 0;
+      if (isKnown) return replay(checkout.worktree, 'cherry-pick', removed.commit_id);
+    }
+    const superseded = await this.#supersededCommits(tip);
+    this.#isPlainMerge = superseded.length === 0;
+    if (!this.#isPlainMerge) {
+      // A stand-in for the tip that descends from them makes git merge only what came after.
+      const parents = [tip, ...superseded].flatMap((parent) => ['-p', parent]);
+      const standIn = ['commit-tree', `${tip}^{tree}`, ...parents, '-m', 'Stand in for the tip'];
+      await checkout.git(['update-ref', '--no-deref', 'HEAD', await ownGit(this.#root, standIn)]);
+    }
+    return merge(checkout.worktree, commit, { message: this.task.id, fastForward: false });
+  }
+
+  /** A merge, whose second parent has the work: the worker's own commits, or else one that is new. */
+  async commit(checkout: OwnCheckout, tip: string, tree: string): Promise<string> {
+    const { task, claim, job } = this.#delivery;
+    const proof = fromJson(
+      (await findSubmission(this.#ctx.store, task.submission_id))?.proof ?? null,
+    );
+    const trailers = [
+      `Baton-Task: ${task.id}`,
+      claim && `Baton-Worker: ${claim.worker_id}`,
+      `Baton-Evidence: ${task.evidence}`,
+      proof && proofTrailer(proof),
+      `${SUBMISSION_TRAILER}: ${this.submitted}`,
+      claim && coAuthorTrailer(claim.worker_id, job?.vendor),
+    ].filter((trailer) => typeof trailer === 'string');
+    const draft = { subjects: subjectsFor(task), body: bodyFor(task), trailers };
+    const message = await settleMessage(this.#ctx, checkout, draft);
+    // Whoever counts tasks by their trailers must find each once.
+    const ownMessage = message.replace(/^Baton-(Task|Worker|Evidence|Proof): .*\n/gm, '');
+    const work = await this.#commitWork(checkout, tip, tree, ownMessage);
+    return commitAsUser(this.#root, { tree, parents: [tip, work], message });
+  }
+
+  /**
+   * The commits that the tip has dealt with although they are not its ancestors: other tasks' work,
+   * which landed as new commits, and history that a person has dropped since the task began.
+   */
+  async #supersededCommits(tip: string): Promise<string[]> {
+    const { commit } = this.#delivery;
+    const ownIds = [this.task.id, repairOf(this.task)?.repairs ?? []].flat();
+    const unmerged = new Set(await listCommits(this.#root, [commit, `^${tip}`]));
+    const landed = (await landedSubmissions(this.#root, [tip, `^${commit}`]))
+      .filter(({ taskId }) => !ownIds.includes(taskId))
+      .map(({ submitted }) => submitted);
+    const shared = await this.#sharingHistory(landed, tip);
+    const candidates = [...shared, ...(await this.#formerBases(ownIds, unmerged))];
+    return unique(candidates.filter((candidate) => unmerged.has(candidate)));
+  }
+
+  /** The latest commits of this work, off the branch, that any of the submissions has too. */
+  async #sharingHistory(submissions: string[], tip: string): Promise<string[]> {
+    const known = await knownCommits(this.#root, submissions);
+    if (known.size === 0) return [];
+    const shared = ['merge-base', '--all', this.#delivery.commit, tip, ...known];
+    return (await tryGit(this.#root, shared))?.split('\n') ?? [];
+  }
+
+  /** Where the tries at the task started, if that was on a branch that no longer leads there. */
+  async #formerBases(taskIds: string[], unmerged: ReadonlySet<string>): Promise<string[]> {
+    const { ref } = (await this.#ctx.workspace.settingsInForce()).defaultBranch;
+    const refs = [`refs/heads/${this.#branch}`, ref ?? []].flat();
+    const claims = (await Promise.all(taskIds.map((id) => claimsOn(this.#ctx.store, id)))).flat();
+    const bases: string[] = [];
+    for (const { holder, baseline } of claims) {
+      const start = fromJson(baseline)?.commit;
+      if (!start || !unmerged.has(start)) continue;
+      // A runner starts at the branch's tip. A person may start from commits of their own.
+      const base = holder === 'runner' ? start : await lastSharedWith(this.#root, start, refs);
+      if (base && !(ref && (await isAncestor(this.#root, base, ref)))) bases.push(base);
+    }
+    return bases;
+  }
+
+  async #commitWork(checkout: OwnCheckout, tip: string, tree: string, message: string) {
+    const { commit } = this.#delivery;
+    const { ref } = (await this.#ctx.workspace.settingsInForce()).defaultBranch;
+    // Commits of the default branch that the work brings along must stay the same commits.
+    const shared = ref && (await tryGit(this.#root, ['merge-base', commit, ref]));
+    const earlier = unique([tip, shared ?? tip]);
+    const kept = this.#isPlainMerge && (await this.#keepableHead(checkout, earlier));
+    if (kept === commit || shared === commit) return commit;
+    if (kept)
+      return commitAsUser(this.#root, { tree: `${commit}^{tree}`, parents: [kept], message });
+    const parents = await git(this.#root, ['merge-base', '--independent', ...earlier]);
+    return commitAsUser(this.#root, { tree, parents: parents.split('\n'), message });
+  }
+
+  /** The last of the worker's own commits, if all of them are as the project wants its commits. */
+  async #keepableHead(checkout: OwnCheckout, earlier: string[]): Promise<string | undefined> {
+    const listing = ['rev-list', '--header', '--topo-order', this.#delivery.commit, '--not'];
+    const commits = splitEntries(await git(this.#root, [...listing, ...earlier, '--'])).map(
+      parseCommit,
+    );
+    const first = commits.findIndex(({ isBatons, isMerge }) => !isBatons || isMerge);
+    const own = first === -1 ? [] : commits.slice(first);
+    if (own.length === 0 || own.some(({ isBatons }) => isBatons)) return undefined;
+    if (this.#delivery.job && own.length > MOST_KEPT_COMMITS) return undefined;
+    if (own.some(({ isSigned }) => !isSigned) && (await signsCommits(this.#root))) return undefined;
+    const hook = await Hook.find(this.#ctx, 'commit-msg');
+    for (const { message } of own) {
+      if (hook && (await submitMessage(hook, checkout, message)).objection) return undefined;
+    }
+    return own[0]?.id;
+  }
+}
+
+/** Reads one record of `git rev-list --header`. */
+function parseCommit(record: string) {
+  const end = record.indexOf('\n\n');
+  const header = end === -1 ? record : record.slice(0, end);
+  return {
+    id: header.slice(0, header.indexOf('\n')),
+    isMerge: header.split('\nparent ').length > 2,
+    isSigned: header.includes('\ngpgsig'),
+    isBatons: header.includes(`<${BATON_IDENTITY.GIT_COMMITTER_EMAIL}>`),
+    message: record.slice(header.length + 2).replace(/^ {4}/gm, ''),
+  };
+}

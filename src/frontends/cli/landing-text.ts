@@ -1,0 +1,16 @@
+import type { BranchNotices } from '../../delivery/landing/api.ts';
+import { shellQuote } from '../../kernel/text.ts';
+import { facts, lines, prose, style } from './terminal.ts';
+
+export function noticeLines({ cautions, removals }: BranchNotices): string {
+  return lines(...[...cautions, ...removals].map((notice) => style.yellow(prose(notice))));
+}
+
+/** A merge is advised only while nothing speaks against it. */
+export function reviewAdvice(branch: string, { cautions }: BranchNotices): string {
+  const name = shellQuote(branch);
+  return facts([
+    ['Review', `git log --first-parent --patch HEAD..${name}`],
+    ['Merge', cautions.length === 0 ? `git merge ${name}` : null],
+  ]);
+}
