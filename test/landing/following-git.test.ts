@@ -114,6 +114,20 @@ test('a file that main was rewritten to remove does not come back', async () => 
   expect(project.git('log', '--full-history', BRANCH, '--', 'secret.txt')).toBe('');
 });
 
+test('a commit that was only moved from main to the branch in use is no rewrite', async () => {
+  const project = newProject();
+  const hub = await project.hub();
+  project.commit({ started: '' });
+  project.git('switch', '--create', 'feature');
+  project.git('branch', '--force', 'main', 'main^');
+  for (const id of ['a', 'b']) {
+    await completeByHand(project, id, { [id]: '' });
+    expect((await hub.call('land_work', {})).cautions).toEqual([]);
+  }
+
+  expect(project.git('diff', '--name-only', 'main', BRANCH)).toBe('a\nb\nstarted');
+});
+
 test('a commit that an agent puts on the branch is named, and no merge is advised', async () => {
   const script = `git switch -q ${BRANCH}; touch bad; git add .; git commit -qm Mine; git switch -q -; touch a`;
   const project = await scriptedRun({ tasks: { a: script } });

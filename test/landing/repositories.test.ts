@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, readdirSync, renameSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
@@ -97,6 +97,21 @@ test("a branch of the user's that is in the way gets a remedy, which works", asy
   expect((await project.run()).stderr).toMatch(/beside your branch baton\..*--into/s);
   await finishes(project.run('--into', 'next'));
   expect(project.git('ls-tree', '--name-only', 'next', 'a')).toBe('a');
+});
+
+const hasReftable = spawnSync('git', ['refs', '-h'], { encoding: 'utf8' }).status === 129;
+
+test.skipIf(!hasReftable)('a repository that keeps its refs in a reftable works', async () => {
+  const project = await scriptedRun({
+    tasks: { a: 'touch a "$(git rev-parse --git-path index.lock)"' },
+    settings: { checks: { test: 'test -e a' } },
+  });
+  project.git('refs', 'migrate', '--ref-format=reftable');
+
+  await finishes(project.run());
+
+  expect(project.landedFiles()).toContain('a');
+  expect(project.git('worktree', 'list').split('\n')).toHaveLength(1);
 });
 
 test('a git that is too old is named', async () => {

@@ -7,6 +7,7 @@ import { messageOf } from '../../kernel/errors.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
 import { diagnoseGit } from '../../records/journal/api.ts';
 import { resolveCommit } from '../../repo/git.ts';
+import { describeOldGit } from '../../repo/git-version.ts';
 import type { SetupFinding } from '../../repo/setup/changes.ts';
 import { examineDisk } from '../../store/engines/sqlite-disk.ts';
 import { describeLocation } from '../../store/location.ts';
@@ -44,6 +45,8 @@ export async function diagnose(
   await examine('database', databaseRemedy, () => examineDatabase(workspace));
   const disk = examineDisk(workspace.store.location);
   if (disk) findings.push({ subject: 'disk', ...warning(disk.detail, disk.remedy) });
+  const oldGit = await describeOldGit(root);
+  if (oldGit) findings.push({ subject: 'git', ...failed(oldGit, 'Install a newer one.') });
   await examine('git', 'Mend that, then run `baton init`.', () => diagnoseGit(workspace));
 
   const clients = connectedClients(root);

@@ -56,10 +56,6 @@ export class IntegrationBranch {
     return `refs/heads/${this.name}`;
   }
 
-  async exists(): Promise<boolean> {
-    return (await resolveCommit(this.#repository.root, this.#ref)) !== undefined;
-  }
-
   /**
    * Creates the branch at `from`, which is the current commit by default. One of Baton's own that
    * has been merged since is brought up to there, so that new work does not start from old code.

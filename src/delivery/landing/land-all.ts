@@ -22,9 +22,9 @@ export async function landAll(ctx: Context, request: LandRequest) {
   const planId = request.plan_id && (await requirePlan(ctx.store, request.plan_id)).id;
   const branch = await IntegrationBranch.open(ctx, request, planId);
   await followGit(ctx);
-  // Bringing the branch up to date may show that it lacks work which had landed.
+  // A branch that has to be rebuilt has work to land again, although none is waiting yet.
   const hasWork = (await unlandedTasks(ctx, planId)).length > 0;
-  if (!request.dry_run && (hasWork || (await branch.exists())))
+  if (!request.dry_run && (hasWork || (await branchNotices(ctx, branch.name)).cautions.length > 0))
     await branch.establish(request.from);
   const named = await namedTasks(ctx, request.task_ids);
   const wanted = request.task_ids.length > 0 ? named : await unlandedTasks(ctx, planId);

@@ -1,5 +1,11 @@
 import { isFinished } from '../../core/lifecycle.ts';
-import { cancelTask, findSubmission, lockTask, markLanded } from '../../core/tasks/api.ts';
+import {
+  allowsCredentials,
+  cancelTask,
+  findSubmission,
+  lockTask,
+  markLanded,
+} from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { unique } from '../../kernel/collections.ts';
 import { listSome } from '../../kernel/text.ts';
@@ -183,11 +189,14 @@ export class Lander {
   }
 }
 
-function objectionTo({ claim }: Delivery, { paths, credentials }: Difference): string | undefined {
+function objectionTo(
+  { task, claim }: Delivery,
+  { paths, credentials }: Difference,
+): string | undefined {
   if (claim?.shared_checkout === 1 && paths.some((path) => !path.startsWith(JOURNAL_FOLDER))) {
     return 'was done in a checkout shared with other tasks, so their changes are mixed with it';
   }
-  if (credentials.length === 0) return undefined;
+  if (credentials.length === 0 || allowsCredentials(task)) return undefined;
   return `adds what looks like credentials: ${listSome(credentials)}`;
 }
 

@@ -1,6 +1,7 @@
 import type { Context } from '../../engine/context.ts';
 import { listSome, plural, shellQuote } from '../../kernel/text.ts';
 import { isAncestor, resolveCommit } from '../../repo/git.ts';
+import { listWorktrees } from '../../repo/repository.ts';
 import type { IntegrationBranchRow } from '../../store/schema/landings.ts';
 import { describeRemoval, isBatonsBranch, refOf } from './following.ts';
 import { lastSharedWith, uncheckedCommits } from './history.ts';
@@ -76,6 +77,11 @@ export async function findRewrite(
   if (!ref || !onto) return undefined;
   const fork = await lastSharedWith(root, tip, [ref], branch.fork ? [branch.fork] : []);
   if (!fork || (await isAncestor(root, fork, onto))) return undefined;
+  // The commits may only have been moved to the branch that the user is now working on.
+  const [own] = await listWorktrees(ctx.repository);
+  if (own?.branch && own.branch !== branch.name) {
+    if (await isAncestor(root, fork, `refs/heads/${own.branch}`)) return undefined;
+  }
   // Whoever only takes back a merge of the branch may well mean to merge it later.
   const isMergeUndone =
     (await isAncestor(root, onto, fork)) &&

@@ -85,6 +85,7 @@ export const getStatus = defineOperation({
     const ready = await countTasks(store, { ready: true });
     const decisions = await openDecisions(store);
     const idle = (await presentWorkers(store, now)).filter((worker) => !worker.is_busy);
+    const notices = await ctx.attempt('Reading the branches', () => branchNotices(ctx));
     const isRemote = ctx.worktree === null;
     return {
       workspace: ctx.repository.name,
@@ -98,7 +99,7 @@ export const getStatus = defineOperation({
       counts: byStatus,
       evidence: byEvidence,
       ...(await tallyLandings(store)),
-      ...(await branchNotices(ctx).catch(() => ({ cautions: [], removals: [] }))),
+      ...(notices ?? { cautions: [], removals: [] }),
       workers: {
         active_total: byStatus.in_progress + byStatus.verifying,
         active: await activeWorkers(ctx, now),
