@@ -56,19 +56,27 @@ export async function prepareRun(ctx: Context, request: RunRequest, { board, bat
 /** Stops the run if no agent's work could pass or be trusted. A check that is simply red is noted. */
 async function passPreflight(ctx: Context, board: Board, commit: string): Promise<void> {
   const { preflight } = await loadPreflight();
-  const onTrial = () => board.report({ tone: 'plain', message: 'Trying a fresh worktree first.' });
+  let when = 'When this tree was last tried';
+  const onTrial = () => {
+    when = 'Before any task';
+    board.report({ tone: 'plain', message: 'Trying a fresh worktree first.' });
+  };
   const findings = await preflight(ctx, { commit, reuse: true, onTrial });
   if (ctx.signal.aborted) return;
   const faults = findings.filter((finding) => finding.status !== 'ok');
   const fatal = faults.filter(({ stopsRun }) => stopsRun);
+  const advise = (remedy: string) => {
+    for (const message of remedy.split('\n')) board.report({ tone: 'plain', message });
+  };
   if (fatal.length === 0) {
-    for (const { detail } of faults) board.noticeOnce(`Before any task, ${detail}`);
+    for (const { status, detail, remedy } of faults) {
+      board.noticeOnce(status === 'failed' ? `${when}, ${detail}` : detail);
+      if (status === 'warning') advise(remedy);
+    }
     return;
   }
   for (const { detail } of fatal) board.report({ tone: 'bad', message: detail });
-  for (const remedy of unique(fatal.map((finding) => finding.remedy))) {
-    for (const message of remedy.split('\n')) board.report({ tone: 'plain', message });
-  }
+  for (const remedy of unique(fatal.map((finding) => finding.remedy))) advise(remedy);
   const subjects = listSome(fatal.map(({ subject }) => subject));
   throw refused(
     'PREFLIGHT_FAILED',

@@ -50,11 +50,15 @@ test('a check that needs an ignored file stops the run, and the advised line men
   await finishes(project.run());
 });
 
-test('an npm project with no set-up is given its own', async () => {
+test('an npm project with no set-up is given its own, and stopped once it passes for the user', async () => {
   const files = { 'package.json': '{}', 'package-lock.json': '{}', '.gitignore': 'node_modules/' };
   const checks = { test: `node -e "require('left-pad')"` };
-  const project = await scriptedRun({ tasks, files, settings: { checks } });
+  const project = await scriptedRun({ files, settings: { checks } });
+  expect((await finishes(project.run())).stdout).toContain('worktrees: {setup: npm ci}');
+  expect((await project.run()).stdout).toContain('When this tree was last tried');
+
   project.write({ 'node_modules/left-pad/index.js': '' });
+  project.commit({ 'new.txt': '' });
   expect(await stopped(project)).toContain('worktrees: {setup: npm ci}');
 });
 

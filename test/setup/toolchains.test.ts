@@ -128,6 +128,11 @@ test.each([
     { ...TESTED, 'Cargo.toml': '', Makefile: 'test:\n' },
     { test: 'npm test', 'cargo-test': 'cargo test --no-fail-fast' },
   ],
+  [
+    'only a linter at its top',
+    { ...manifest({ lint: 'eslint .' }), ...manifest({ test: 'ava' }, {}, 'server/') },
+    { lint: 'npm run lint', 'server/test': 'cd server && npm test' },
+  ],
   ['a script named test', { test: '#!/bin/sh\n' }, {}],
   ['manifests only in its samples', manifest({ test: 'ava' }, {}, 'examples/basic/'), {}],
 ])('the checks of a project with %s', async (_name, files, checks) => {

@@ -44,6 +44,13 @@ export async function remedyForMissingFiles(ctx: Context, worktree: string, clue
   );
 }
 
+/** The line to add if no set-up is configured, and the manifests call for one. */
+export async function remedyForAbsentSetup(ctx: Context): Promise<string | undefined> {
+  const { worktrees } = await ctx.settings();
+  const setup = worktrees.setup === undefined ? await furtherSetup(ctx) : undefined;
+  return setup && putAdvice({ ...worktrees, setup });
+}
+
 export async function remedyForSetup(ctx: Context, worktree: string, clues: string) {
   const { worktrees } = await ctx.settings();
   const { ignored, uncommitted } = await usersOwnFiles(ctx, worktree);

@@ -16,7 +16,12 @@ import type { CheckResult } from '../../store/schema/queue.ts';
 import { failed, ok, warning } from '../doctor/diagnosis.ts';
 import type { PreflightFinding } from './finding.ts';
 import { findStrayImport } from './other-checkouts.ts';
-import { remedyForMissingFiles, remedyForSetup, remedyForStrayImport } from './remedies.ts';
+import {
+  remedyForAbsentSetup,
+  remedyForMissingFiles,
+  remedyForSetup,
+  remedyForStrayImport,
+} from './remedies.ts';
 import { withReplica } from './replica.ts';
 
 const COMMAND_NOT_FOUND = 127;
@@ -66,7 +71,11 @@ class Trial {
       const remedy = await remedyForMissingFiles(ctx, path, `${result.command}\n${result.output}`);
       return { subject, ...failed(detail, remedy), stopsRun: true };
     });
-    return [...setup, ...(await Promise.all(findings))];
+    // In a clone where nothing is installed yet, the checks fail for the user too.
+    const advice = failures.length > 0 && needy.length === 0 && (await remedyForAbsentSetup(ctx));
+    const absence = 'No set-up installs the dependencies in a worktree, which may be why.';
+    const hints = advice ? [{ subject: 'set-up', ...warning(absence, advice) }] : [];
+    return [...setup, ...(await Promise.all(findings)), ...hints];
   }
 
   async #prepare(): Promise<PreflightFinding[]> {
@@ -166,5 +175,5 @@ function endingOf({ exit_code, output, failures }: CheckResult): string {
 }
 
 function excerpt(output: string): string {
-  return clipStart(oneLine(output), 400);
+  return clipStart(oneLine(output), 700);
 }

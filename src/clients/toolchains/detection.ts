@@ -86,11 +86,7 @@ async function findProjects(top: Folder, toolchain: Toolchain, problems: string[
 
   const projects: Project[] = [];
   for (const folder of paths.map((path) => top.folder(path))) {
-    const isCoveredBy = ({ folder: outer, members = [] }: Project) =>
-      members.some((member) => outer.pathOf(member) === folder.path) ||
-      ((outer.path === '.' || folder.path.startsWith(`${outer.path}/`)) &&
-        !toolchain.lockfiles.some((name) => folder.has(name)));
-    if (projects.filter(hasChecks).some(isCoveredBy)) continue;
+    if (projects.some((outer) => covers(outer, folder, toolchain))) continue;
     try {
       const project = { ...(await toolchain.recipeFor(folder)), toolchain: toolchain.name, folder };
       if (folder.path === '.' || hasChecks(project)) projects.push(project);
@@ -99,6 +95,14 @@ async function findProjects(top: Folder, toolchain: Toolchain, problems: string[
     }
   }
   return projects.filter((project) => hasChecks(project) || project.setup !== undefined);
+}
+
+/** A project with no tests, such as one that only holds a formatter, speaks for no folder in it. */
+function covers(project: Project, folder: Folder, { lockfiles }: Toolchain): boolean {
+  const { folder: outer, members = [], checks } = project;
+  if (members.some((member) => outer.pathOf(member) === folder.path)) return true;
+  const isInside = outer.path === '.' || folder.path.startsWith(`${outer.path}/`);
+  return isInside && 'test' in checks && !lockfiles.some((name) => folder.has(name));
 }
 
 function depthOf(path: string): number {
