@@ -46,7 +46,8 @@ onEachDatabase("an MCP server in a runner's worktree", (database) => {
     await run.finished;
 
     expect(project.landed('a.txt')).toBe('good');
-    expect(project.note('checks')).toBe('ran\nran\n');
+    // Once for each attempt, and once more in Baton's own checkout as the work lands.
+    expect(project.note('checks')).toBe('ran\nran\nran\n');
   });
 });
 
