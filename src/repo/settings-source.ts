@@ -1,8 +1,8 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeText } from '../kernel/decode.ts';
 import { invalid } from '../kernel/errors.ts';
-import { readTextIfPresent } from '../kernel/files.ts';
+import { readTextIfPresent, statIfPresent } from '../kernel/files.ts';
 import {
   defaultSettings,
   parseSettings,
@@ -108,7 +108,8 @@ function assertNotMisnamed(expected: string): void {
 
 function stampOf(paths: string[]): string {
   const stamps = paths.map((path) => {
-    const stats = statSync(path, { throwIfNoEntry: false });
+    // With reftable, `refs/heads` is a file, and a plain stat of a path below it throws.
+    const stats = statIfPresent(path);
     return stats && `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
   });
   return stamps.join();
