@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { latestRunOf } from '../core/checks/api.ts';
 import { NON_CODING_TYPES, submitForAgent } from '../core/completion/api.ts';
 import {
@@ -179,7 +180,13 @@ export class Job {
         worktree: this.#row.worktree,
         prompt,
         output: { folder: `${task.id}/run-${run}-${claim.id}`, name: `attempt-${attempt}` },
-        env: { BATON_TASK_ID: task.id, BATON_RUN: String(run), BATON_ATTEMPT: String(attempt) },
+        env: {
+          BATON_TASK_ID: task.id,
+          BATON_RUN: String(run),
+          BATON_ATTEMPT: String(attempt),
+          // If the agent removes its worktree's .git, its git must not go on to find the user's checkout.
+          GIT_CEILING_DIRECTORIES: dirname(this.#row.worktree),
+        },
         baton: this.#scope.baton,
         timeout: seconds * SECOND,
         signal: over.signal,

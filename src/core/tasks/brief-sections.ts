@@ -119,6 +119,7 @@ function savedWorkSection(
       : `See it with \`git show ${work.ref}\`; build on it with \`git merge ${work.ref}\`.`,
     previous.host !== reader.host && `It was saved on ${previous.host}, and may need fetching.`,
     work.left_out.length > 0 && `Not saved: ${listSome(work.left_out.map(inlineCode))}.`,
+    work.set_aside?.length && `Set aside, and not in the files: ${listSome(work.set_aside)}.`,
   ];
   return { topic: 'code', title: 'Saved work', body: lines.filter(Boolean).join('\n') };
 }
