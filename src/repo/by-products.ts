@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, readFileSync, rmSync, statSync, utimes } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync, utimes } from 'node:fs';
 import { join } from 'node:path';
 import { SECOND } from '../kernel/clock.ts';
-import { writeFileAtomically } from '../kernel/files.ts';
+import { lstatIfPresent, writeFileAtomically } from '../kernel/files.ts';
 import { gitFolderOf } from './git-folder.ts';
 
 // By-products are the files that a check or the set-up creates, and that the project forgot to
@@ -41,8 +41,7 @@ export function byProductMatcher(worktree: string): (path: string, print: string
     return () => false;
   }
   const before = ledger.before && new Set(ledger.before);
-  const changedAt = (path: string) =>
-    lstatSync(join(worktree, path), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+  const changedAt = (path: string) => lstatIfPresent(join(worktree, path))?.ctimeMs ?? 0;
   return (path, print) =>
     ledger.made[path] === print ||
     (before !== undefined && !before.has(path) && changedAt(path) <= aliveUntil);

@@ -1,7 +1,7 @@
-import { lstatSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { unique } from '../kernel/collections.ts';
-import { isDraft } from '../kernel/files.ts';
+import { isDraft, lstatIfPresent } from '../kernel/files.ts';
 import { sha256 } from '../kernel/ids.ts';
 import { tryGit } from './git.ts';
 
@@ -63,7 +63,7 @@ export async function ownChanges(worktree: string, paths: string[], commit: stri
 
 async function isOwnEdit(worktree: string, path: string, commit: string | null): Promise<boolean> {
   const file = join(worktree, path);
-  if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  if (!lstatIfPresent(file)?.isFile()) return false;
   const text = plain(readFileSync(file, 'utf8'));
   if (path === DOCUMENTS.dashboard) return text.startsWith(DASHBOARD_MARK);
   if (path !== DOCUMENTS.status) return SEAL.exec(text)?.[2] === checksumOf(text.replace(SEAL, ''));

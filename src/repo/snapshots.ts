@@ -1,6 +1,7 @@
-import { lstatSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { lstatIfPresent } from '../kernel/files.ts';
 import { randomId, sha256 } from '../kernel/ids.ts';
 import { LIMITS } from '../kernel/limits.ts';
 import { containsSecret, isSecretFileName } from '../kernel/secrets.ts';
@@ -20,7 +21,7 @@ export interface Snapshot {
 
 export function isLikelySecret(worktree: string, path: string): boolean {
   const file = join(worktree, path);
-  const stats = lstatSync(file, { throwIfNoEntry: false });
+  const stats = lstatIfPresent(file);
   if (!stats?.isFile()) return false;
   if (isSecretFileName(path)) return true;
   return stats.size <= LIMITS.textBytes && containsSecret(readFileSync(file, 'latin1'));
@@ -33,7 +34,7 @@ export async function findUnfitFiles(worktree: string, changes: Uncommitted[]) {
   const unfit = new Map<string, Unfit>();
   for (const { path, isNew, onDisk } of changes) {
     if (!isNew || onDisk === 'deleted') continue;
-    const stats = lstatSync(join(worktree, path), { throwIfNoEntry: false });
+    const stats = lstatIfPresent(join(worktree, path));
     if (path.endsWith('/')) unfit.set(path, 'repository');
     else if (stats?.isFile() && isSecretFileName(path)) unfit.set(path, 'credentials_file');
     else if (stats && stats.size > LIMITS.committedBytes) unfit.set(path, 'huge');

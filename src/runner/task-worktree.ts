@@ -1,4 +1,3 @@
-import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { allowsCredentials, claimsOn, requireTask } from '../core/tasks/api.ts';
 import {
@@ -12,6 +11,7 @@ import {
 import type { Context } from '../engine/context.ts';
 import { unique } from '../kernel/collections.ts';
 import { refused } from '../kernel/errors.ts';
+import { lstatIfPresent } from '../kernel/files.ts';
 import { sha256 } from '../kernel/ids.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import { slugify } from '../kernel/text.ts';
@@ -119,8 +119,7 @@ export class TaskWorktree {
   }
 
   #lastWritten(): string {
-    const stat = (path: string) =>
-      lstatSync(join(this.#job.worktree, path), { throwIfNoEntry: false });
+    const stat = (path: string) => lstatIfPresent(join(this.#job.worktree, path));
     return this.inherited.map((path) => stat(path)?.mtimeMs).join();
   }
 }

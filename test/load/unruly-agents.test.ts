@@ -59,9 +59,12 @@ find . -mindepth 2 -name .git -prune -print | while read -r found; do
   rm -rf "$found"; git rm -qf --cached --ignore-unmatch "\${found%/.git}"
 done
 git ls-files -s | sed -n 's/^160000[^\t]*\t//p' | xargs -r git rm -qf --cached
+if grep -q 'git stash pop' "$BATON_BRIEF_FILE"; then
+  git stash show -pu | grep -o 'written-.*' > $t/$(fresh)
+  git stash pop -q || git stash drop -q
+fi
 rm -f ./*/outside
 grep -rlE '^(<{7}|>{7}|ghp_)' . --exclude=.git | xargs -r sed -i -E '/^(<{7}|={7}|>{7}|ghp_)/d'
-if grep -q 'git stash pop' "$BATON_BRIEF_FILE"; then git stash pop -q; fi
 for list in */*.needs; do [ -e "$(cat $list)" ] || rm -f $list; done
 write $t/$(fresh)
 `;

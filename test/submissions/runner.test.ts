@@ -84,6 +84,17 @@ test('the finished work of an agent that exits with 1 is checked when the next a
   });
 });
 
+test('work that replaced a folder with a file can be taken up by the next run', async () => {
+  const project = await scriptedRun({
+    files: { 'dir/a.txt': 'a\n' },
+    tasks: { a: '[ -f dir ] || { rm -r dir; echo file > dir; exit 1; }' },
+  });
+
+  await finishes(project.run());
+
+  expect(project.landed('dir')).toBe('file');
+});
+
 test('an agent whose task is edited as it works is launched again with the new text', async () => {
   const script =
     'grep -o "Paint it [a-z]*" "$BATON_BRIEF_FILE" | tail -1 > a.txt; signal began; await edited';

@@ -1,6 +1,6 @@
-import { lstatSync } from 'node:fs';
 import type { Context } from '../../engine/context.ts';
 import { refused } from '../../kernel/errors.ts';
+import { lstatIfPresent } from '../../kernel/files.ts';
 import { listSome } from '../../kernel/text.ts';
 import { confine } from '../../repo/confine.ts';
 import { fromJson, toJson } from '../../store/json.ts';
@@ -147,7 +147,7 @@ async function makeOffer(
 async function followWorker(ctx: Context, claim: ClaimRow, isNamed: boolean): Promise<ClaimRow> {
   const { worktree } = ctx;
   if (worktree === null || worktree === claim.worktree || claim.holder === 'runner') return claim;
-  const isLinked = lstatSync(`${worktree}/.git`, { throwIfNoEntry: false })?.isFile();
+  const isLinked = lstatIfPresent(`${worktree}/.git`)?.isFile();
   const hasMoved =
     isNamed || claim.worktree === null || (ctx.caller.holder === 'shell' && isLinked);
   if (!hasMoved) return claim;
@@ -158,7 +158,7 @@ async function followWorker(ctx: Context, claim: ClaimRow, isNamed: boolean): Pr
 
 function assertFilesExist(worktree: string, report: Report): void {
   const absent = (report.output?.files_created ?? []).filter(
-    (path) => !lstatSync(confine(worktree, path).absolute, { throwIfNoEntry: false }),
+    (path) => !lstatIfPresent(confine(worktree, path).absolute),
   );
   if (absent.length === 0) return;
   throw refused(

@@ -69,7 +69,7 @@ export async function assertWhole(
   throw refused(
     kinds.size === 1 && kinds.has('conflict') ? 'CONFLICT_UNRESOLVED' : 'CANNOT_COMMIT',
     [
-      `${task.id} cannot be submitted whole. Your files are untouched; mend this and submit again.`,
+      `${task.id} cannot be submitted until this is mended. No file has been touched.`,
       ...lines,
     ].join('\n'),
     { task_id: task.id, files: unique(obstacles.map(({ part }) => part)).slice(0, 50) },
