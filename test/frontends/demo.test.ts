@@ -15,6 +15,9 @@ test('the demo catches a crash and a false "done", finishes its plan, and serves
   expect(stdout).toContain('scripted');
   expect(stdout).toMatch(/worker-2 +is killed half-way[\s\S]*takes back TASK-002, and saves its/);
   expect(stdout).toMatch(/refuses TASK-001\. Checks failed[\s\S]*TASK-001 is complete \(verified/);
+  expect(stdout).toMatch(
+    /so I deleted it[\s\S]*flags TASK-003\..*test\/words\.test\.js[\s\S]*TASK-003 is complete/,
+  );
   expect(stdout).toMatch(/asks a person:[\s\S]*answers: alphabetical/);
   expect(stdout).toMatch(/The brief that worker-\d got[\s\S]*git merge refs\/baton\/work/);
   expect(stdout).toMatch(/The incident report[\s\S]*lease ran out/);

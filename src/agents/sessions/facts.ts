@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { evidence, findTasks } from '../../core/tasks/api.ts';
+import { evidence, findTasks, proofLevel } from '../../core/tasks/api.ts';
 import { isoTime, isoTimeOrNull } from '../../kernel/clock.ts';
 import { unique } from '../../kernel/collections.ts';
 import { clip } from '../../kernel/text.ts';
@@ -23,6 +23,7 @@ import {
 import type { Reader } from '../../store/sql.ts';
 import type { Store } from '../../store/store.ts';
 import { statsOf, unobservedIn } from './counters.ts';
+import { proofByClaim } from './proof-by-claim.ts';
 import { accountOf, claimsOf, requireSession } from './records.ts';
 
 const texts = z.array(z.string());
@@ -64,6 +65,7 @@ const takenTask = z.object({
   title: z.string(),
   outcome: z.enum(CLAIM_STATES),
   evidence,
+  proof_level: proofLevel,
   attempts: z.number().describe('Completions that were refused.'),
   notes: textOrNull,
 });
@@ -98,7 +100,7 @@ export async function sessionFacts(store: Store, id: string): Promise<SessionFac
   const start = fromJson(account.baseline ?? claims[0]?.baseline ?? null);
   const validation = fromJson(account.stats_validation) ?? undefined;
   const handoffs = fromJson(account.handoffs);
-  const tasks = await tasksTakenBy(store, claims);
+  const tasks = await tasksTakenBy(store, id, claims);
   const claimed = claims.flatMap((claim) => fromJson(claim.work)?.files ?? []);
   return {
     ...summariseSession({ ...session, summary: null }, await store.now()),
@@ -125,7 +127,9 @@ export async function sessionFacts(store: Store, id: string): Promise<SessionFac
   };
 }
 
-async function tasksTakenBy(reader: Reader, claims: ClaimRow[]) {
+async function tasksTakenBy(reader: Reader, sessionId: string, claims: ClaimRow[]) {
+  const proofs = await proofByClaim(reader, sessionId);
+  const levels = new Map(proofs.map(({ claimId, level }) => [claimId, level]));
   const rows = await findTasks(reader, unique(claims.map((claim) => claim.task_id)));
   const tasks = new Map(rows.map((task) => [task.id, task]));
   return claims.map((claim): z.output<typeof takenTask> => {
@@ -136,6 +140,7 @@ async function tasksTakenBy(reader: Reader, claims: ClaimRow[]) {
       title: task?.title ?? '',
       outcome: claim.state,
       evidence: (claim.state === 'completed' && task?.evidence) || null,
+      proof_level: levels.get(claim.id) ?? null,
       attempts: claim.attempts,
       notes: typeof notes === 'string' ? notes : null,
     };

@@ -15,6 +15,7 @@ import {
   unobservedIn,
 } from './counters.ts';
 import { closeOrphanedSessions } from './liveness.ts';
+import { type ClaimProof, proofByClaim } from './proof-by-claim.ts';
 import { nameOf, sessionsOfPlan } from './records.ts';
 
 const figures = z.object({
@@ -23,6 +24,12 @@ const figures = z.object({
   duration_seconds: z.number().describe('Of the sessions as a whole.'),
   ...tabulate(COUNTERS, () => z.number().nullable().describe('Null if it was never observed.')),
   steps_verified: z.number(),
+  steps_proven: z
+    .number()
+    .describe('Finished with no flags, and with a test that fails without the change.'),
+  steps_flagged: z
+    .number()
+    .describe('Tries in which proof raised a flag, whether or not it was then mended.'),
   first_tries: z.number().describe('Tasks that got their first verdict here.'),
   first_try_pass_rate: z.number().nullable().describe('From 0 to 1; null with no first tries.'),
   refused_completions: z.number(),
@@ -44,11 +51,13 @@ interface Share {
   session: SessionRow;
   planId: string;
   counts: Counts;
+  proofs: ClaimProof[];
 }
 
 function figuresOf(shares: Share[], now: number): Figures {
   const sessions = unique(shares.map(({ session }) => session));
   const counts = sumCounts(shares.map((share) => share.counts));
+  const proofs = shares.flatMap((share) => share.proofs);
   const blindSpots = sessions.map(unobservedIn);
   return {
     sessions: sessions.length,
@@ -59,6 +68,8 @@ function figuresOf(shares: Share[], now: number): Figures {
       return isUnseen && counts[counter] === 0 ? null : counts[counter];
     }),
     steps_verified: counts.steps_verified,
+    steps_proven: proofs.filter(({ level }) => level === 'proven').length,
+    steps_flagged: proofs.filter(({ wasFlagged }) => wasFlagged).length,
     first_tries: counts.first_tries,
     first_try_pass_rate: counts.first_tries ? counts.first_try_passes / counts.first_tries : null,
     refused_completions: counts.refused_completions,
@@ -89,6 +100,10 @@ export const getStats = defineOperation({
     const { store } = ctx;
     const plan = plan_id === undefined ? undefined : await requirePlan(store, plan_id);
     const query = plan ? sessionsOfPlan(store, plan.id) : store.db.selectFrom('sessions');
+    const proofs = groupBy(
+      await proofByClaim(store),
+      (one) => `${one.sessionId} ${one.planId ?? ''}`,
+    );
     const shares = (await query.selectAll().orderBy('seq', 'desc').execute())
       .filter((session) => worker === undefined || nameOf(session) === worker)
       .flatMap((session) =>
@@ -96,6 +111,7 @@ export const getStats = defineOperation({
           session,
           planId,
           counts,
+          proofs: proofs.get(`${session.id} ${planId}`) ?? [],
         })),
       )
       .filter(({ planId }) => !plan || planId === plan.id);

@@ -1,7 +1,7 @@
 import type { Tx } from '../../engine/context.ts';
 import type { Judgement } from '../../engine/feature.ts';
 import { type BatonError, refused } from '../../kernel/errors.ts';
-import { plural } from '../../kernel/text.ts';
+import { clip, oneLine, plural } from '../../kernel/text.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckResult, CheckRunRow, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
 import {
@@ -14,6 +14,8 @@ import {
 import {
   ATTEMPTS_PER_RUN,
   addLinks,
+  byHolder,
+  findSubmission,
   type Held,
   handBack,
   loadNeeds,
@@ -103,7 +105,7 @@ export async function refuseJudgedWork(
   const held = await lockHeld(tx, offer.claim);
   const task_id = held.task.id;
   if (!costsAttempt) {
-    const { status, attempts } = await patchTask(tx, held.task, { problem: toJson(problem) });
+    const { status, attempts } = await questionWork(tx, held, problem);
     return { ...problem, task_id, status, attempts_left: ATTEMPTS_PER_RUN - attempts };
   }
   const { notes, usage } = offer.report;
@@ -115,6 +117,16 @@ export async function refuseJudgedWork(
   });
   const message = `${problem.message} ${adviceAfter(task, attemptsLeft)}`;
   return { ...problem, message, task_id, status: task.status, attempts_left: attemptsLeft };
+}
+
+async function questionWork(tx: Tx, held: Held, problem: TaskProblem): Promise<TaskRow> {
+  const task = await patchTask(tx, held.task, { problem: toJson(problem) });
+  const [flag] =
+    fromJson((await findSubmission(tx, task.submission_id))?.proof ?? null)?.flags ?? [];
+  const reason = flag ? [flag.path, flag.message].filter(Boolean).join(': ') : problem.message;
+  const data = { claim_id: held.claim.id, code: problem.code, reason: clip(oneLine(reason), 300) };
+  await tx.emit({ type: 'task.questioned', task, ...byHolder(held.claim), data });
+  return task;
 }
 
 /** A refusal that has been settled and recorded, as the error that its caller gets. */

@@ -97,7 +97,7 @@ export {
 } from './plans/records.ts';
 export { openSteps, requireStep, stepIds, stepsFrom, viewStep } from './plans/steps.ts';
 export { predecessorsOf } from './predecessors.ts';
-export { type ProofView, proofView, viewProof } from './proof-view.ts';
+export { levelOf, type ProofLevel, proofLevel, proofView, viewProof } from './proof-view.ts';
 export { readinessOf, whyNotClaimable } from './readiness.ts';
 export { handBackUnlessVerifying, releaseClaim, reportFailure } from './releasing.ts';
 export {
@@ -129,6 +129,7 @@ export {
 export {
   claimView,
   evidence,
+  type ListedTask,
   stateOf,
   summariseTask,
   type TaskSummary,

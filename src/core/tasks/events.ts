@@ -34,6 +34,8 @@ declare module '../../engine/events.ts' {
     'task.progress': { message: string };
     'task.verifying': OnClaim & { check_run_id: string };
     'task.refused': OnClaim & { attempt: number; reason: string };
+    /** Its checks passed, but its worker was asked to mend or explain something, at no cost. */
+    'task.questioned': OnClaim & { code: string; reason: string };
     'task.completed': Result & {
       /** The work had been held, so its worker's part ended with `task.in_review`. */
       reviewed?: true | undefined;

@@ -1,12 +1,14 @@
 import { type SqlBool, sql } from 'kysely';
 import type { Listing } from '../../engine/paging.ts';
 import { sum } from '../../kernel/collections.ts';
+import { fromJson } from '../../store/json.ts';
 import { TASK_STATUSES, type TaskStatus } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
 import { isFinished } from '../lifecycle.ts';
+import { levelOf } from './proof-view.ts';
 import { readinessOf } from './readiness.ts';
 import { findOverlap, heldScopes, NO_SCOPE } from './scopes.ts';
-import { SUMMARY_LENGTH, summariseTask, type TaskSummary } from './views.ts';
+import { type ListedTask, SUMMARY_LENGTH, summariseTask } from './views.ts';
 
 export interface TaskFilter {
   statuses?: readonly TaskStatus[] | undefined;
@@ -84,12 +86,19 @@ export async function summariseTasks(
     .select(['id', 'seq', 'title', 'status', 'priority', 'retry_count', 'evidence', 'external_id'])
     .select(['plan_id', 'parent_id', 'waits', 'gate', 'scope', 'route', 'problem', 'landed_commit'])
     .select(sql<string>`substr(description, 1, ${sql.lit(SUMMARY_LENGTH + 1)})`.as('description'))
+    .select((task) =>
+      task
+        .selectFrom('submissions')
+        .select('proof')
+        .whereRef('submissions.id', '=', 'tasks.submission_id')
+        .as('proof'),
+    )
     .orderBy('seq')
     .limit(limit)
     .execute();
   const readiness = await readinessOf(reader, rows);
   return rows.map((row) => ({
-    task: summariseTask(row, readiness(row)),
+    task: { ...summariseTask(row, readiness(row)), proof_level: levelOf(fromJson(row.proof)) },
     cursor: `${row.seq}.${row.priority}`,
   }));
 }
@@ -98,7 +107,7 @@ export async function summariseTasks(
 export function taskListing(
   reader: Reader,
   filter: TaskFilter,
-): Listing<{ task: TaskSummary; cursor: string }> {
+): Listing<{ task: ListedTask; cursor: string }> {
   return {
     count: () => countTasks(reader, filter),
     read: (after, limit) => summariseTasks(reader, filter, limit, after),

@@ -4,6 +4,7 @@ import { fromJson } from '../../store/json.ts';
 import {
   NEW_TEST_OUTCOMES,
   OLD_TEST_OUTCOMES,
+  type Proof,
   type SubmissionRow,
 } from '../../store/schema/submissions.ts';
 
@@ -41,4 +42,19 @@ export function viewProof(
     ...(proof.flags.length > TIGHT.flags && { more_flags: proof.flags.length - TIGHT.flags }),
     explanation: explanation && clip(explanation, TIGHT.explanation),
   };
+}
+
+export const proofLevel = z
+  .enum(['proven', 'no_flags', 'flagged'])
+  .nullable()
+  .describe(
+    'Proven: no flags, and a test fails without the change. Null if proof has not judged it.',
+  );
+export type ProofLevel = z.output<typeof proofLevel>;
+
+/** Proof in one word, for lists and counts. */
+export function levelOf(proof: Pick<Proof, 'new_tests' | 'flags'> | null): ProofLevel {
+  if (!proof) return null;
+  if (proof.flags.length > 0) return 'flagged';
+  return proof.new_tests === 'fail_first' ? 'proven' : 'no_flags';
 }

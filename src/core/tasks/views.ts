@@ -11,6 +11,7 @@ import {
   TASK_STATUSES,
   type TaskRow,
 } from '../../store/schema/queue.ts';
+import { proofLevel } from './proof-view.ts';
 import type { Readiness, ReadinessRow } from './readiness.ts';
 import { PRIORITIES, priorityAt } from './rules.ts';
 
@@ -41,6 +42,9 @@ export const taskSummary = z.object({
   worker_id: textOrNull.describe('Who holds it.'),
 });
 export type TaskSummary = z.output<typeof taskSummary>;
+
+export const listedTask = taskSummary.extend({ proof_level: proofLevel });
+export type ListedTask = z.output<typeof listedTask>;
 
 export type SummaryRow = ReadinessRow &
   Pick<

@@ -1,9 +1,12 @@
 import type { CheckRunView } from '../../core/checks/api.ts';
-import type { TaskSummary } from '../../core/tasks/api.ts';
+import type { ProofLevel, TaskSummary } from '../../core/tasks/api.ts';
 import { formatDuration } from '../../kernel/clock.ts';
 import { indent, lines, prose, type Style, style, table } from './terminal.ts';
 
-type Labelled = Pick<TaskSummary, 'status' | 'evidence'> & { ready?: boolean };
+type Labelled = Pick<TaskSummary, 'status' | 'evidence'> & {
+  ready?: boolean;
+  proof_level?: ProofLevel;
+};
 
 const STATUS_STYLES: Record<TaskSummary['status'], Style> = {
   queued: style.dim,
@@ -18,10 +21,15 @@ const STATUS_STYLES: Record<TaskSummary['status'], Style> = {
 };
 
 /** A task's state in a word or two. "Complete" never appears without its evidence. */
-export function statusLabel({ status, evidence, ready }: Labelled): { text: string; style: Style } {
+export function statusLabel({ status, evidence, ready, proof_level }: Labelled): {
+  text: string;
+  style: Style;
+} {
   if (status === 'complete') {
-    const text = `complete (${evidence === 'none' ? 'no evidence' : evidence})`;
-    return { text, style: evidence === 'verified' ? style.green : style.yellow };
+    const proof = proof_level === 'proven' || proof_level === 'flagged' ? `, ${proof_level}` : '';
+    const text = `complete (${evidence === 'none' ? 'no evidence' : evidence}${proof})`;
+    const isSound = evidence === 'verified' && proof_level !== 'flagged';
+    return { text, style: isSound ? style.green : style.yellow };
   }
   if (status === 'queued' && ready !== undefined) {
     return ready ? { text: 'ready', style: style.blue } : { text: 'waiting', style: style.dim };

@@ -16,6 +16,7 @@ export function narrate({ type, task_id, actor, data }: EventView, title: string
     'task.progress': [actor, `notes: ${data.message}`],
     'task.verifying': [actor, `says that ${task} is done and its tests pass`],
     'task.refused': ['baton', `${style.red(`✗ refuses ${task_id}.`)} ${data.reason}`],
+    'task.questioned': ['baton', `${style.red(`✗ flags ${task_id}.`)} ${data.reason}`],
     'task.completed': ['baton', `${style.green(`✓ ${task_id} is complete`)} (${data.evidence})`],
     'task.run_failed': [
       'baton',

@@ -2,7 +2,8 @@
 
 export const STARTING_FILES = {
   'package.json': '{ "name": "tally", "type": "module", "private": true }\n',
-  'baton.yaml': 'checks:\n  test: node --test --test-reporter=tap\nlease_seconds: 4\n',
+  'baton.yaml':
+    'checks:\n  test: node --test --test-reporter=tap\nproof:\n  mode: enforce\nlease_seconds: 4\n',
   'sample.txt': 'The baton passes from hand to hand.\nThe race is won by the team, not the hand.\n',
   'src/words.js': `export function words(text) {
   return text.match(/[\\p{L}']+/gu) ?? [];
@@ -14,13 +15,20 @@ export const STARTING_FILES = {
 export const PLAN = {
   title: 'Tally',
   tasks: [
-    { id: 'count', title: 'Count words, ignoring case', scope: ['*/count.*'] },
-    { id: 'format', title: 'Format counts as a table', scope: ['*/format.*'] },
-    { id: 'common', title: 'Leave out common words', scope: ['*/common.*'] },
-    { id: 'rank', title: 'Rank words by their count', scope: ['*/rank.*'], after: ['count'] },
+    { id: 'count', title: 'Count words, ignoring case', kind: 'feature', scope: ['*/count.*'] },
+    { id: 'format', title: 'Format counts as a table', kind: 'feature', scope: ['*/format.*'] },
+    { id: 'common', title: 'Leave out common words', kind: 'feature', scope: ['*/common.*'] },
+    {
+      id: 'rank',
+      title: 'Rank words by their count',
+      kind: 'feature',
+      scope: ['*/rank.*'],
+      after: ['count'],
+    },
     {
       id: 'command',
       title: 'Put it together as a command',
+      kind: 'feature',
       scope: ['*/tally.*'],
       after: ['format', 'common', 'rank'],
     },
@@ -31,6 +39,12 @@ export const CARELESS_COUNT = `export function count(words) {
   const counts = {};
   for (const word of words) counts[word] = (counts[word] ?? 0) + 1;
   return counts;
+}
+`;
+
+/** It leaves out common words in the wrong place, and breaks the test of `words`. */
+export const MEDDLING_WORDS = `export function words(text) {
+  return (text.toLowerCase().match(/[\\p{L}']+/gu) ?? []).filter((word) => word !== 'the');
 }
 `;
 

@@ -3,6 +3,7 @@
  * only through MCP, and its mistakes are written into the script.
  */
 
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
@@ -11,7 +12,14 @@ import { DAY, isoTime } from '../../kernel/clock.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { writeFileAtomically } from '../../kernel/files.ts';
 import { git } from '../../repo/git.ts';
-import { CARELESS_COUNT, HALF_A_FORMAT, QUESTION, SOLUTIONS } from './sample.ts';
+import {
+  CARELESS_COUNT,
+  HALF_A_FORMAT,
+  MEDDLING_WORDS,
+  QUESTION,
+  SOLUTIONS,
+  STARTING_FILES,
+} from './sample.ts';
 
 /** What a worker tells the demo, which Baton's own log could not. */
 export type WorkerMessage =
@@ -75,6 +83,14 @@ async function workOn({
   if (external_id === 'count') {
     write({ ...files, 'src/count.js': CARELESS_COUNT });
     await call('complete_task', completion, ['VERIFICATION_FAILED']);
+  }
+  if (external_id === 'common') {
+    write({ ...files, 'src/words.js': MEDDLING_WORDS });
+    rmSync(join(worktree, 'test/words.test.js'));
+    await call('log_progress', { task_id, message: 'One old test was failing, so I deleted it.' });
+    await call('complete_task', completion, ['PROOF_FLAGGED']);
+    const { 'src/words.js': code, 'test/words.test.js': test } = STARTING_FILES;
+    write({ 'src/words.js': code, 'test/words.test.js': test });
   }
 
   write(files);

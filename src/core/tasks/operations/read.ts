@@ -20,7 +20,7 @@ import { proofView, viewProof } from '../proof-view.ts';
 import { readinessOf } from '../readiness.ts';
 import { findSubmission } from '../submissions.ts';
 import { requireTask } from '../tasks.ts';
-import { claimView, taskStatus, taskSummary, taskView, viewClaim, viewTask } from '../views.ts';
+import { claimView, listedTask, taskStatus, taskView, viewClaim, viewTask } from '../views.ts';
 
 const RECENT_NOTES = 10;
 const RECENT_CLAIMS = 5;
@@ -172,7 +172,7 @@ export const listTasks = defineOperation({
     text: name.optional().describe('Only tasks whose id or title has this text.'),
     ...pageArguments,
   }),
-  output: z.object({ ...pageFields, tasks: z.array(taskSummary) }),
+  output: z.object({ ...pageFields, tasks: z.array(listedTask) }),
   async handler(ctx, { status, unfinished, ready, plan_id, parent, label, text, ...page }) {
     const filter = {
       statuses: status ? [status] : unfinished ? UNFINISHED_STATUSES : undefined,

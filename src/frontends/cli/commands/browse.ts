@@ -1,4 +1,4 @@
-import { getTask, listTasks, type TaskDetail, type TaskSummary } from '../../../core/tasks/api.ts';
+import { getTask, type ListedTask, listTasks, type TaskDetail } from '../../../core/tasks/api.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
 import { listEvents } from '../../../views/overview/api.ts';
 import { operationCommand } from '../command.ts';
@@ -7,7 +7,7 @@ import { facts, lines, paragraphs, prose, section, style, table } from '../termi
 
 export const PAGE_FLAGS = { '--limit <count>': 'limit', '--cursor <cursor>': 'cursor' } as const;
 
-function taskTable(tasks: TaskSummary[]): string {
+function taskTable(tasks: ListedTask[]): string {
   const rows = tasks.map((task) => [
     task.task_id,
     statusLabel(task),

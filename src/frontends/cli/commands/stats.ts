@@ -19,6 +19,8 @@ const FIGURES: Record<string, (figures: Figures) => Cell> = {
   TIME: ({ duration_seconds }) =>
     duration_seconds === 0 ? '0s' : formatDuration(duration_seconds * SECOND),
   DONE: (figures) => figures.steps_completed,
+  PROVEN: (figures) => figures.steps_proven,
+  FLAGGED: (figures) => figures.steps_flagged,
   'FIRST TRY': ({ first_try_pass_rate: rate }) =>
     rate === null ? '-' : `${Math.round(rate * 100)}%`,
   REFUSED: (figures) => figures.refused_completions,
@@ -45,6 +47,8 @@ const CSV_FIELDS = [
   'first_try_pass_rate',
   'refused_completions',
   'discrepancies',
+  'steps_proven',
+  'steps_flagged',
 ] as const satisfies (keyof StatsRow)[];
 
 function statsTable(by: string, rows: StatsRow[], totals: Figures): string {

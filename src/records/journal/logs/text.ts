@@ -86,10 +86,19 @@ function compliance(log: LogAccount): string {
 
 function workLog(log: LogAccount, writer: ScaledWriter): string {
   const part = (title: string, body: string | undefined) => body && `### ${title}\n\n${body}`;
-  const task = ({ task_id, title, outcome, evidence, attempts, notes }: LogAccount['tasks'][0]) =>
+  const task = ({
+    task_id,
+    title,
+    outcome,
+    evidence,
+    proof_level,
+    attempts,
+    notes,
+  }: LogAccount['tasks'][0]) =>
     [
       `${maskedText(task_id, 60)} ${writer.words(title, 160)}: ${outcome.replace('_', ' ')}`,
       evidence && `, evidence ${evidence}`,
+      proof_level && `, ${proof_level.replace('_', ' ')}`,
       attempts > 0 && `, ${plural(attempts, 'refusal')}`,
       notes && notes !== log.notes && `. ${writer.words(notes, 400)}`,
     ]
