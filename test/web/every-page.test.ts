@@ -25,6 +25,7 @@ const FILLED = {
 
 const EMPTY = {
   '/': 'baton add',
+  '/reviews': 'review.person',
   '/board': 'baton add',
   '/graph': 'baton',
   '/timeline': 'baton run',

@@ -52,7 +52,26 @@ test("a task's page has each attempt's check output, and the diff", async () => 
   await worker.finish('answer');
   await page.getByText('Verified').waitFor();
   await page.getByRole('link', { name: 'Diff' }).click();
-  await page.getByText('+right').waitFor();
+  await page.locator('.diff-code-insert').getByText('right', { exact: true }).waitFor();
+});
+
+test('an edit that meets another shows both texts, and then replaces only what was touched', async () => {
+  const { queue, open } = await newSite();
+  await queue.add('a');
+  const page = await open('/tasks/a');
+  await page.getByRole('button', { name: 'Edit' }).click();
+  await page.getByLabel('Description').fill('My words');
+  await queue.call('edit_task', { task_id: 'a', description: 'Their words', priority: 'high' });
+  await page.getByRole('button', { name: 'Save' }).click();
+
+  const conflict = page.getByRole('alert');
+  await conflict.getByText('Their words').waitFor();
+  await conflict.getByText('My words').waitFor();
+  expect((await queue.get('a')).description).toBe('Their words');
+  expect(await barriersOn(page)).toEqual([]);
+  await page.getByRole('button', { name: 'Save my changes' }).click();
+  await page.getByText('Saved a.').waitFor();
+  expect(await queue.get('a')).toMatchObject({ description: 'My words', priority: 'high' });
 });
 
 test('the board tells each standing from the others, and says what a task waits for', async () => {

@@ -2,7 +2,14 @@ import { useSearchParams } from 'wouter';
 
 /** The kinds of thing that have a page each, at `/kind/id`. */
 export type Kind =
-  'tasks' | 'sessions' | 'decisions' | 'handoffs' | 'memories' | 'assessments' | 'rollbacks';
+  | 'tasks'
+  | 'reviews'
+  | 'sessions'
+  | 'decisions'
+  | 'handoffs'
+  | 'memories'
+  | 'assessments'
+  | 'rollbacks';
 
 /** Ids may hold characters that mean something in an address. */
 export function pathTo(kind: Kind, id: string): string {

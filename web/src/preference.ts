@@ -15,6 +15,7 @@ export function preference(name: string) {
   };
   return {
     get,
+    subscribe,
     set(value: string | null): void {
       if (value === null) localStorage.removeItem(key);
       else localStorage.setItem(key, value);

@@ -28,6 +28,13 @@ const Rollbacks = onDemand(async () => (await import('./pages/rollbacks/rollback
 export const SECTIONS: Section[] = [
   { path: '/', label: 'Needs you', icon: 'inbox', key: 'n', owns: '/decisions', page: Home },
   {
+    path: '/reviews',
+    label: 'Review',
+    icon: 'review',
+    key: 'v',
+    page: onDemand(async () => (await import('./pages/reviews/reviews.tsx')).Reviews),
+  },
+  {
     path: '/board',
     label: 'Board',
     icon: 'board',
@@ -84,6 +91,7 @@ export const SECTIONS: Section[] = [
 /** The pages of single things. */
 export const DETAILS: Record<Kind, ComponentType<{ id: string }>> = {
   tasks: onDemand(async () => (await import('./pages/task/task.tsx')).TaskPage),
+  reviews: onDemand(async () => (await import('./pages/reviews/review.tsx')).ReviewPage),
   sessions: onDemand(async () => (await import('./pages/sessions/session.tsx')).SessionPage),
   decisions: DecisionPage,
   handoffs: onDemand(async () => (await import('./pages/handoff.tsx')).HandoffPage),

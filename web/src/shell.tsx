@@ -6,7 +6,9 @@ import { useRead } from './api/queries.ts';
 import { token } from './api/token.ts';
 import { Icon } from './components/icon.tsx';
 import { Toasts } from './components/toasts.tsx';
+import { isShortcut } from './keys.ts';
 import logo from './logo.svg';
+import { useWaitingReviews } from './pages/reviews/queue.ts';
 import { preference } from './preference.ts';
 import { SECTIONS } from './sections.ts';
 
@@ -70,7 +72,10 @@ function bringIntoView(link: HTMLElement | null): void {
 
 function Navigation() {
   const [location] = useLocation();
-  const waiting = useRead('get_status', {}).data?.decisions_total ?? 0;
+  const waiting: Record<string, number | undefined> = {
+    '/': useRead('get_status', {}).data?.decisions_total,
+    '/reviews': useWaitingReviews('person').data?.total,
+  };
   const section = `/${location.split('/')[1]}`;
   return (
     <nav aria-label="Sections">
@@ -83,7 +88,7 @@ function Navigation() {
         >
           <Icon name={icon} />
           {label}
-          {path === '/' && waiting > 0 && <span className="count">{waiting}</span>}
+          {waiting[path] ? <span className="count">{waiting[path]}</span> : null}
         </Link>
       ))}
     </nav>
@@ -129,9 +134,7 @@ function useShortcuts(): void {
   useEffect(() => {
     let previous = '';
     const onKeyDown = (event: KeyboardEvent) => {
-      const isTyping =
-        event.target instanceof Element && event.target.closest('input, textarea, select, dialog');
-      if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (!isShortcut(event)) return;
       const section = SECTIONS.find(({ key }) => previous === 'g' && key === event.key);
       const path = event.key === '/' ? '/search' : section?.path;
       previous = path ? '' : event.key;

@@ -12,8 +12,9 @@ import { name } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { isoTime } from '../../kernel/clock.ts';
 import { clip } from '../../kernel/text.ts';
+import { fromJson } from '../../store/json.ts';
 
-const LANES = ['waiting', 'ready', 'running', 'stuck', 'done'] as const;
+const LANES = ['waiting', 'ready', 'running', 'review', 'stuck', 'done'] as const;
 type Lane = (typeof LANES)[number];
 
 /** Every task is in exactly one lane. */
@@ -21,6 +22,7 @@ const MEMBERS: Record<Lane, TaskFilter> = {
   waiting: { ready: false },
   ready: { ready: true },
   running: { statuses: ['in_progress', 'verifying'] },
+  review: { statuses: ['in_review'] },
   stuck: { statuses: ['blocked', 'escalated', 'failed'] },
   done: { statuses: ['complete', 'cancelled'] },
 };
@@ -30,12 +32,14 @@ const ORDER = {
   waiting: ['waits', 'asc'],
   ready: ['priority', 'asc'],
   running: ['updated_at', 'asc'],
+  review: ['updated_at', 'asc'],
   stuck: ['updated_at', 'desc'],
   done: ['updated_at', 'desc'],
 } as const;
 
 const card = taskSummary.omit({ description: true, dependencies: true }).extend({
   attempts: z.number().describe('Refusals in the current run.'),
+  flags: z.number().describe('How many proof raised on its latest submission.'),
   updated_at: z.string(),
 });
 
@@ -60,6 +64,12 @@ export const getLane = defineOperation({
       .select(['id', 'title', 'status', 'priority', 'retry_count', 'evidence', 'external_id'])
       .select(['plan_id', 'parent_id', 'waits', 'gate', 'scope', 'route', 'problem'])
       .select(['attempts', 'landed_commit', 'updated_at'])
+      .select(({ selectFrom }) =>
+        selectFrom('submissions')
+          .select('proof')
+          .whereRef('submissions.id', '=', 'tasks.submission_id')
+          .as('proof'),
+      )
       .orderBy(column, direction)
       .orderBy('seq', direction)
       .limit(limit)
@@ -73,6 +83,7 @@ export const getLane = defineOperation({
         ...shown,
         title: clip(row.title, 200),
         attempts: row.attempts,
+        flags: fromJson(row.proof)?.flags.length ?? 0,
         updated_at: isoTime(row.updated_at),
       };
     });

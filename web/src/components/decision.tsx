@@ -1,4 +1,4 @@
-import { type FormEvent, useId, useState } from 'react';
+import { type FormEvent, lazy, Suspense, useId, useState } from 'react';
 import { Link } from 'wouter';
 import { pathTo } from '../address.ts';
 import type { Result } from '../api/client.ts';
@@ -6,20 +6,25 @@ import { useChange, useRead, useRights } from '../api/queries.ts';
 import { countOf, formatMoney, inWords } from '../format.ts';
 import { Badge, type Look, LookBadge } from './badge.tsx';
 import './decision.css';
-import { Loaded, Output, Problem } from './layout.tsx';
+import { Loaded, Loading, Output, Problem } from './layout.tsx';
 import { TaskLink } from './links.tsx';
 import { Patch } from './patch.tsx';
 import { Prose } from './prose.tsx';
+import { ReviewSummary } from './review-summary.tsx';
 import { Relative } from './time.tsx';
 import { announce } from './toasts.tsx';
 
 type Decision = Result<'list_decisions'>['decisions'][number];
 type Props = { decision: Decision };
 
+const DraftPlan = lazy(async () => ({ default: (await import('./draft-plan.tsx')).DraftPlan }));
+
 const QUESTION: Look = { label: 'Question', tone: 'orange', icon: 'question' };
 
 const KINDS: Record<string, Look> = {
   gate: { label: 'Gate', tone: 'blue', icon: 'gate' },
+  review: { label: 'Review', tone: 'orange', icon: 'review' },
+  plan: { label: 'Draft plan', tone: 'blue', icon: 'graph' },
   spec_change: { label: 'Spec change', tone: 'violet', icon: 'file' },
   rollback: { label: 'Rollback', tone: 'red', icon: 'undo' },
   assessment: { label: 'Assessment', tone: 'violet', icon: 'gauge' },
@@ -71,9 +76,26 @@ export function DecisionCard({ decision }: Props) {
         </span>
       </div>
       <h2 id={titleId}>{decision.summary}</h2>
+      <Body decision={decision} />
+    </article>
+  );
+}
+
+function Body({ decision }: Props) {
+  const { decision_id, kind, subject, task_id, outcome } = decision;
+  if (!outcome && kind === 'review' && task_id) return <ReviewSummary taskId={task_id} />;
+  if (!outcome && kind === 'plan' && subject) {
+    return (
+      <Suspense fallback={<Loading />}>
+        <DraftPlan planId={subject} decisionId={decision_id} />
+      </Suspense>
+    );
+  }
+  return (
+    <>
       <Details decision={decision} />
       {outcome ? <Outcome decision={decision} /> : <Answer decision={decision} />}
-    </article>
+    </>
   );
 }
 

@@ -19,6 +19,7 @@ const LOOKS: Record<string, Look> = {
   'task.abandoned': { label: 'Given up', tone: 'red', icon: 'failed' },
   'task.cancelled': STANDINGS.cancelled,
   'task.escalated': { label: 'Escalated', tone: 'orange', icon: 'question' },
+  'task.in_review': { ...STANDINGS.in_review, label: 'Held for review' },
   'task.requeued': { label: 'Queued again', tone: 'blue', icon: 'undo' },
   'task.handed_back': { label: 'Handed back', tone: 'blue', icon: 'undo' },
   'task.landed': { label: 'Landed', tone: 'green', icon: 'merge' },

@@ -11,6 +11,9 @@ const PATHS = {
   gauge: 'M3 13a6.25 6.25 0 1 1 10 0M8 9.5l2.5-3.5',
   undo: 'M5 2.5L2 5.5l3 3M2 5.5h7.5a4 4 0 0 1 0 8H6',
   search: 'M7 2a5 5 0 1 0 0 10A5 5 0 0 0 7 2M10.7 10.7L14 14',
+  chevron: 'M6 3.5L10.5 8 6 12.5',
+  review:
+    'M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8M8 6.1a1.9 1.9 0 1 0 0 3.8a1.9 1.9 0 0 0 0-3.8',
   plus: 'M8 3v10M3 8h10',
   close: 'M4 4l8 8M12 4l-8 8',
   check: 'M3 8.5l3.2 3.2L13 4.8',
@@ -37,7 +40,7 @@ export type IconName = keyof typeof PATHS;
 /** Decoration only: whatever an icon means is also said in words. */
 export function Icon({ name }: { name: IconName }) {
   return (
-    <svg className="icon" viewBox="0 0 16 16" aria-hidden="true">
+    <svg className="icon" data-icon={name} viewBox="0 0 16 16" aria-hidden="true">
       <path d={PATHS[name]} />
     </svg>
   );

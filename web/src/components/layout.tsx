@@ -11,10 +11,12 @@ interface PageProps {
   actions?: ReactNode;
   /** The page is as large as the window, and its parts scroll by themselves. */
   fills?: boolean;
+  /** For code, which can use all the width there is. */
+  isWide?: boolean;
   children: ReactNode;
 }
 
-export function Page({ title, above, summary, actions, fills, children }: PageProps) {
+export function Page({ title, above, summary, actions, fills, isWide, children }: PageProps) {
   const status = useRead('get_status', {}).data;
   const waiting = status?.decisions_total ? `(${status.decisions_total}) ` : '';
   const tab = `${waiting}${title} · ${status?.workspace ?? 'Baton'}`;
@@ -22,7 +24,7 @@ export function Page({ title, above, summary, actions, fills, children }: PagePr
     document.title = tab;
   }, [tab]);
   return (
-    <div className="page" data-fills={fills}>
+    <div className="page" data-fills={fills} data-wide={isWide || undefined}>
       <header className="page-header">
         <div>
           {above && <div className="row muted small">{above}</div>}

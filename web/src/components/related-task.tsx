@@ -1,5 +1,6 @@
 import { useRead } from '../api/queries.ts';
 import { TaskLink } from './links.tsx';
+import { FlagsBadge } from './proof.tsx';
 import { StandingBadge } from './standing.tsx';
 
 export function RelatedTask({ id }: { id: string }) {
@@ -9,7 +10,10 @@ export function RelatedTask({ id }: { id: string }) {
     <li>
       <div className="row between unwrapped">
         <TaskLink id={id} title={task?.title} />
-        {task && <StandingBadge task={task} />}
+        <span className="row end pushed">
+          {task && <StandingBadge task={task} />}
+          <FlagsBadge count={task?.proof?.flags.length} />
+        </span>
       </div>
     </li>
   );

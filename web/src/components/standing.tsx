@@ -18,7 +18,7 @@ export const STANDINGS = {
   stalled: { label: 'Stalled', tone: 'amber', icon: 'stalled', meaning: 'Its worker is silent.' },
   blocked: { label: 'Blocked', tone: 'red', icon: 'blocked' },
   escalated: { label: 'Needs you', tone: 'orange', icon: 'question' },
-  in_review: { label: 'In review', tone: 'orange', icon: 'question' },
+  in_review: { label: 'In review', tone: 'orange', icon: 'review' },
   failed: { label: 'Failed', tone: 'red', icon: 'failed' },
   cancelled: { label: 'Cancelled', tone: 'neutral', icon: 'cancelled' },
   verified: { label: 'Verified', tone: 'green', icon: 'shield', meaning: 'Baton ran the checks.' },

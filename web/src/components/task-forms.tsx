@@ -7,11 +7,13 @@ import { Icon } from './icon.tsx';
 import { announce } from './toasts.tsx';
 
 type Task = Result<'edit_task'>;
-type Closable = { onClose(): void };
+export type Closable = { onClose(): void };
 
 const PRIORITIES = ['critical', 'high', 'medium', 'low'] as const;
+const KINDS = ['feature', 'fix', 'refactor', 'docs', 'test', 'chore'] as const;
 
-function TaskFields({ task }: { task?: Task }) {
+export function TaskFields({ task, planId }: { task?: Task; planId?: string | undefined }) {
+  const plan = task?.plan_id ?? planId;
   return (
     <>
       <Field label="Title">
@@ -30,10 +32,20 @@ function TaskFields({ task }: { task?: Task }) {
             ))}
           </select>
         </Field>
-        <Field label="Plan">
-          <select name="plan" defaultValue={task?.plan_id ?? ''}>
+        <Field label="Kind">
+          <select name="kind" defaultValue={task?.kind ?? ''}>
             <option value="">None</option>
-            {task?.plan_id && <option value={task.plan_id} hidden label="As it is" />}
+            {KINDS.map((kind) => (
+              <option key={kind} value={kind}>
+                {inWords(kind)}
+              </option>
+            ))}
+          </select>
+        </Field>
+        <Field label="Plan">
+          <select name="plan" defaultValue={plan ?? ''}>
+            <option value="">None</option>
+            {plan && <option value={plan} hidden label="As it is" />}
             <PlanOptions />
           </select>
         </Field>
@@ -48,18 +60,19 @@ function TaskFields({ task }: { task?: Task }) {
   );
 }
 
-function readFields(read: (name: string) => string) {
+export function readFields(read: (name: string) => string) {
   return {
     title: read('title'),
     description: read('description') || read('title'),
     priority: PRIORITIES.find((priority) => priority === read('priority')),
+    kind: KINDS.find((kind) => kind === read('kind')),
     plan_id: read('plan') || undefined,
     dependencies: read('after').match(/[^\s,]+/g) ?? [],
     scope: read('scope').match(/\S[^\r\n]*/g) ?? [],
   };
 }
 
-function AddTask({ onClose }: Closable) {
+function AddTask({ planId, onClose }: Closable & { planId: string | undefined }) {
   const change = useChange('enqueue_task');
   const onSuccess = ({ task_id, reason, warnings }: Result<'enqueue_task'>) => {
     announce(`Added ${task_id}: ${reason ?? 'ready'}.`, warnings);
@@ -73,60 +86,30 @@ function AddTask({ onClose }: Closable) {
       onSubmit={(read) => change.mutate(readFields(read), { onSuccess })}
       onClose={onClose}
     >
-      <TaskFields />
+      <TaskFields planId={planId} />
     </FormDialog>
   );
 }
 
-export function AddTaskButton() {
+export function AddTaskButton({ planId }: { planId?: string }) {
   const [isOpen, setOpen] = useState(false);
   if (!useRights().mayWork) return null;
   return (
     <>
-      <button type="button" className="primary" onClick={() => setOpen(true)}>
+      <button
+        type="button"
+        className={planId ? undefined : 'primary'}
+        onClick={() => setOpen(true)}
+      >
         <Icon name="plus" />
         Add task
       </button>
-      {isOpen && <AddTask onClose={() => setOpen(false)} />}
+      {isOpen && <AddTask planId={planId} onClose={() => setOpen(false)} />}
     </>
   );
 }
 
-/** `task` must have its whole description. */
-export function EditTask({ task: current, onClose }: Closable & { task: Task }) {
-  const change = useChange('edit_task');
-  const [task] = useState(current);
-  const submit = (read: (name: string) => string) => {
-    const fields = readFields(read);
-    // Only what was touched is sent, so that a change made meanwhile by somebody else survives.
-    const ifChanged = <Key extends keyof typeof fields>(key: Key) =>
-      JSON.stringify(fields[key]) === JSON.stringify(task[key]) ? undefined : fields[key];
-    const input = {
-      task_id: task.task_id,
-      title: ifChanged('title'),
-      description: ifChanged('description'),
-      priority: ifChanged('priority'),
-      plan_id: ifChanged('plan_id'),
-      dependencies: ifChanged('dependencies'),
-      scope: ifChanged('scope'),
-      clear: task.plan_id && !fields.plan_id ? ['plan_id' as const] : [],
-    };
-    change.mutate(input, { onSuccess: closeWith(`Saved ${task.task_id}.`, onClose) });
-  };
-  return (
-    <FormDialog
-      title={`Edit ${task.task_id}`}
-      submitLabel="Save"
-      change={change}
-      onSubmit={submit}
-      onClose={onClose}
-    >
-      <TaskFields task={task} />
-    </FormDialog>
-  );
-}
-
-function closeWith(message: string, onClose: () => void) {
+export function closeWith(message: string, onClose: () => void) {
   return ({ warnings }: { warnings?: string[] }) => {
     announce(message, warnings);
     onClose();

@@ -12,6 +12,7 @@ const LANES = [
   { lane: 'waiting', title: 'Waiting', tone: 'neutral', whenEmpty: 'No task waits for another.' },
   { lane: 'ready', title: 'Ready', tone: 'blue', whenEmpty: 'Nothing can start now.' },
   { lane: 'running', title: 'Running', tone: 'violet', whenEmpty: 'Nobody holds a task.' },
+  { lane: 'review', title: 'In review', tone: 'orange', whenEmpty: 'Nothing waits for review.' },
   { lane: 'stuck', title: 'Stuck', tone: 'red', whenEmpty: 'Nothing is stuck.' },
   { lane: 'done', title: 'Done', tone: 'green', whenEmpty: 'Nothing is done yet.' },
 ] as const;

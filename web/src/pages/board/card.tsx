@@ -2,6 +2,7 @@ import { Link } from 'wouter';
 import { pathTo } from '../../address.ts';
 import type { Result } from '../../api/client.ts';
 import { Badge, LookBadge } from '../../components/badge.tsx';
+import { FlagsBadge } from '../../components/proof.tsx';
 import { STANDINGS, useStanding } from '../../components/standing.tsx';
 import { Duration, Relative } from '../../components/time.tsx';
 import { countOf, inWords } from '../../format.ts';
@@ -22,7 +23,7 @@ export function Card({ task }: { task: Task }) {
   ].filter((mark) => mark !== false);
   return (
     <Link
-      href={pathTo('tasks', task.task_id)}
+      href={pathTo(task.status === 'in_review' ? 'reviews' : 'tasks', task.task_id)}
       className="card"
       data-standing={standing}
       data-tone={look.tone}
@@ -32,14 +33,19 @@ export function Card({ task }: { task: Task }) {
         <LookBadge look={look} />
       </span>
       <strong className="clamped">{task.title}</strong>
-      {task.reason && <span className="muted small clamped">{task.reason}</span>}
+      {task.reason && task.status !== 'in_review' && (
+        <span className="muted small clamped">{task.reason}</span>
+      )}
       <span className="row muted small">
         {task.worker_id && (
           <span className="truncated">
             {task.worker_id} · <Duration from={task.updated_at} />
           </span>
         )}
-        {isDone && <Relative time={task.updated_at} />}
+        {(isDone || task.status === 'in_review') && <Relative time={task.updated_at} />}
+        {(task.status === 'complete' || task.status === 'in_review') && (
+          <FlagsBadge count={task.flags} />
+        )}
         {marks.map(({ label, ...mark }) => (
           <Badge key={label} {...mark}>
             {label}

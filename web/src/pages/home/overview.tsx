@@ -17,6 +17,7 @@ export function Progress({ status }: Props) {
     { ...STANDINGS.verified, count: evidence.verified },
     { ...STANDINGS.reported, count: evidence.reported },
     { ...STANDINGS.none, count: evidence.none },
+    { ...STANDINGS.in_review, count: counts.in_review },
     { ...STANDINGS.in_progress, count: status.workers.active_total },
     {
       ...STANDINGS.blocked,
@@ -30,8 +31,17 @@ export function Progress({ status }: Props) {
     <Panel title="Progress" aside={<Link href="/board">Board</Link>}>
       <p className="headline">
         <strong>{formatNumber(counts.complete)}</strong>
-        <span className="muted"> of {countOf(status.total - counts.cancelled, 'task')} done</span>
+        <span className="muted">
+          {' '}
+          of {countOf(status.total - counts.cancelled, 'task')} complete
+        </span>
       </p>
+      {status.landed + status.unlanded > 0 && (
+        <p className="muted small">
+          {formatNumber(status.landed)} landed
+          {status.unlanded > 0 && `, and ${formatNumber(status.unlanded)} not yet`}
+        </p>
+      )}
       <div className="meter" aria-hidden="true">
         {parts.map(({ label, tone, count }) => (
           <span key={label} data-tone={tone} style={{ flexGrow: count }} />

@@ -1,6 +1,7 @@
 import { useState } from 'react';
-import { useRead, useRights } from '../../api/queries.ts';
-import { CancelTask, EditTask, RetryTask } from '../../components/task-forms.tsx';
+import { useRights } from '../../api/queries.ts';
+import { EditTask } from '../../components/edit-task.tsx';
+import { CancelTask, RetryTask } from '../../components/task-forms.tsx';
 import type { Task } from './task.tsx';
 
 export function TaskActions({ task }: { task: Task }) {
@@ -13,7 +14,7 @@ export function TaskActions({ task }: { task: Task }) {
       <button type="button" onClick={() => setOpen('edit')}>
         Edit
       </button>
-      {status !== 'queued' && (
+      {status !== 'queued' && status !== 'in_review' && (
         <button type="button" onClick={() => setOpen('retry')}>
           Retry
         </button>
@@ -23,19 +24,9 @@ export function TaskActions({ task }: { task: Task }) {
           Cancel task
         </button>
       )}
-      {open === 'edit' && <EditWholeTask task={task} onClose={onClose} />}
+      {open === 'edit' && <EditTask task_id={task_id} onClose={onClose} />}
       {open === 'retry' && <RetryTask task_id={task_id} status={status} onClose={onClose} />}
       {open === 'cancel' && <CancelTask task_id={task_id} onClose={onClose} />}
     </>
   );
-}
-
-/** A long description arrives cut, and saving it so would lose its end. */
-function EditWholeTask({ task, onClose }: { task: Task; onClose(): void }) {
-  const { data, isFetchedAfterMount } = useRead('get_task', {
-    task_id: task.task_id,
-    part: 'description',
-  });
-  if (!isFetchedAfterMount || !data || !('text' in data)) return null;
-  return <EditTask task={{ ...task, description: data.text }} onClose={onClose} />;
 }

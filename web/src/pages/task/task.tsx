@@ -1,13 +1,26 @@
-import type { ReactNode } from 'react';
+import { type ComponentType, lazy, Suspense } from 'react';
 import { Link } from 'wouter';
 import { pathTo, useParameter } from '../../address.ts';
 import type { Result } from '../../api/client.ts';
 import { useRead } from '../../api/queries.ts';
+import { Badge } from '../../components/badge.tsx';
 import { DecisionCard } from '../../components/decision.tsx';
+import { describePlace } from '../../components/diff/notes.ts';
 import { EventList } from '../../components/events.tsx';
 import { Handoffs } from '../../components/handoffs.tsx';
-import { Facts, Loaded, Page, Panel, PendingPage } from '../../components/layout.tsx';
+import { Icon } from '../../components/icon.tsx';
+import {
+  Facts,
+  Loaded,
+  Loading,
+  Output,
+  Page,
+  Panel,
+  PendingPage,
+} from '../../components/layout.tsx';
 import { PlanLink } from '../../components/links.tsx';
+import { Points } from '../../components/points.tsx';
+import { FlagsBadge, ProofBadges } from '../../components/proof.tsx';
 import { Prose } from '../../components/prose.tsx';
 import { RelatedTask } from '../../components/related-task.tsx';
 import { StandingBadge } from '../../components/standing.tsx';
@@ -15,16 +28,15 @@ import { Relative } from '../../components/time.tsx';
 import { countOf, formatMoney, inWords } from '../../format.ts';
 import { TaskActions } from './actions.tsx';
 import { Attempts, Checks } from './attempts.tsx';
-import { Diff } from './diff.tsx';
 
 export type Task = Extract<Result<'get_task'>, { status: string }>;
 type Props = { task: Task };
 
-const TABS: Record<string, (props: Props) => ReactNode> = {
+const TABS: Record<string, ComponentType<Props>> = {
   overview: Overview,
   brief: Brief,
   attempts: ({ task }) => <Attempts taskId={task.task_id} />,
-  diff: ({ task }) => <Diff taskId={task.task_id} />,
+  diff: lazy(async () => ({ default: (await import('./diff.tsx')).Diff })),
   handoffs: ({ task }) => <Handoffs filter={{ task_id: task.task_id }} />,
   history: History,
 };
@@ -46,35 +58,49 @@ export function TaskPage({ id }: { id: string }) {
   const summary = (
     <>
       <StandingBadge task={task} />
+      {task.landed_commit && <Badge icon="merge">Landed</Badge>}
+      <FlagsBadge count={task.proof?.flags.length} />
+      <ProofBadges proof={task.proof} />
       {task.worker_id ? `Held by ${task.worker_id}` : task.reason}
     </>
   );
+  const tabs = (
+    <nav className="tabs" aria-label="Parts of the task">
+      {Object.keys(TABS).map((name) => (
+        <Link
+          key={name}
+          href={`${pathTo('tasks', id)}?tab=${name}`}
+          replace
+          aria-current={name === tab ? 'page' : undefined}
+        >
+          {inWords(name)}
+        </Link>
+      ))}
+    </nav>
+  );
+  const isDiff = tab === 'diff';
+  const actions = <TaskActions task={task} />;
   return (
-    <Page title={task.title} above={above} summary={summary} actions={<TaskActions task={task} />}>
-      <div className="columns">
-        <div className="stack">
-          {asked.map((decision) => (
-            <DecisionCard key={decision.decision_id} decision={decision} />
-          ))}
-          <div className="panel">
-            <nav className="tabs" aria-label="Parts of the task">
-              {Object.keys(TABS).map((name) => (
-                <Link
-                  key={name}
-                  href={`${pathTo('tasks', id)}?tab=${name}`}
-                  replace
-                  aria-current={name === tab ? 'page' : undefined}
-                >
-                  {inWords(name)}
-                </Link>
-              ))}
-            </nav>
-            <h2 className="unseen">{inWords(tab)}</h2>
-            <Tab task={task} />
+    <Page title={task.title} above={above} summary={summary} actions={actions}>
+      {tabs}
+      {isDiff ? (
+        <Suspense fallback={<Loading />}>
+          <Tab task={task} />
+        </Suspense>
+      ) : (
+        <div className="columns">
+          <div className="stack">
+            {asked.map((decision) => (
+              <DecisionCard key={decision.decision_id} decision={decision} />
+            ))}
+            <div className="panel">
+              <h2 className="unseen">{inWords(tab)}</h2>
+              <Tab task={task} />
+            </div>
           </div>
+          <Details task={task} />
         </div>
-        <Details task={task} />
-      </div>
+      )}
     </Page>
   );
 }
@@ -83,6 +109,17 @@ function Overview({ task }: Props) {
   return (
     <>
       <Prose>{task.description}</Prose>
+      <AcceptanceTests task={task} />
+      <Points
+        title="Flags"
+        items={(task.proof?.flags ?? []).map(({ path, line, message }) =>
+          path === null ? message : `${describePlace({ path, line })}: ${message}`,
+        )}
+      />
+      <Points
+        title="Its author explains"
+        items={task.proof?.explanation ? [task.proof.explanation] : []}
+      />
       {task.notes && (
         <>
           <h3>Notes from its last worker</h3>
@@ -96,6 +133,27 @@ function Overview({ task }: Props) {
         </p>
       ))}
     </>
+  );
+}
+
+function AcceptanceTests({ task: { accept } }: Props) {
+  if (accept.length === 0) return null;
+  return (
+    <div className="checks">
+      <h3 className="muted small">Acceptance tests</h3>
+      {accept.map(({ path, hidden, content }) => (
+        <details key={path} className="fold">
+          <summary>
+            <Icon name="chevron" />
+            <code className="truncated">{path}</code>
+            {hidden && <Badge tone="violet">Hidden</Badge>}
+          </summary>
+          <Output>
+            {content ?? 'Nobody is shown a hidden test until it lands with the work.'}
+          </Output>
+        </details>
+      ))}
+    </div>
   );
 }
 
@@ -137,6 +195,7 @@ function Details({ task }: Props) {
           entries={[
             ['Priority', inWords(task.priority)],
             ['Type', inWords(task.type)],
+            ['Kind', task.kind && inWords(task.kind)],
             ['Plan', task.plan_id && <PlanLink key="plan" id={task.plan_id} />],
             ['Phase', task.phase],
             ['Gate', task.gate_dependency],

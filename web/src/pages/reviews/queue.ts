@@ -1,0 +1,6 @@
+import { useRead } from '../../api/queries.ts';
+
+/** The riskiest first. Every part of the page asks in the same words, so one answer serves them all. */
+export function useWaitingReviews(waits_for: 'person' | 'agent') {
+  return useRead('list_reviews', { waits_for, limit: 200 });
+}
