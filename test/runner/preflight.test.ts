@@ -62,6 +62,12 @@ test('an npm project with no set-up is given its own, and stopped once it passes
   expect(await stopped(project)).toContain('worktrees: {setup: npm ci}');
 });
 
+test('a crash is shown by its message, and not by the stack that follows it', async () => {
+  const crash = 'echo No such plugin; yes "    at load (loader.js:1:1)" | head -99; exit 2';
+  const project = await scriptedRun({ settings: { checks: { lint: crash } } });
+  expect((await project.run()).stdout).toMatch(/exited with 2\. No such plugin$/m);
+});
+
 test('a file that was never committed is named', async () => {
   const project = await scriptedRun({ tasks, settings: { checks: { test: 'sh verify.sh' } } });
   project.write({ 'verify.sh': 'exit 0', 'draft.txt': '' });

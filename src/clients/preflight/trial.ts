@@ -174,6 +174,8 @@ function endingOf({ exit_code, output, failures }: CheckResult): string {
   return `${ending}. ${detail}`.trim();
 }
 
+/** The end of the output, without the stack frames that would push an error's message out of it. */
 function excerpt(output: string): string {
-  return clipStart(oneLine(output), 700);
+  const lines = output.split('\n').filter((line) => !/^\s+at /.test(line));
+  return clipStart(oneLine(lines.join(' ')), 700);
 }
