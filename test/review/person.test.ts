@@ -12,6 +12,11 @@ onEachDatabase('review by a person', (database) => {
     const held = await submit('cart', undefined, report);
 
     expect(held).toMatchObject({ status: 'in_review', spawned_tasks: [] });
+    expect((await person.call('get_status', {})).evidence).toEqual({
+      verified: 0,
+      reported: 0,
+      none: 0,
+    });
     expect(await author.finish('cart')).toMatchObject({ status: 'in_review' });
     expect(await author.take('author')).toMatchObject({ task_id: null, remaining: 2 });
     expect((await person.get('checkout')).reason).toBe('waits for cart (in_review)');

@@ -2,7 +2,7 @@ import { type SqlBool, sql } from 'kysely';
 import type { Listing } from '../../engine/paging.ts';
 import { sum } from '../../kernel/collections.ts';
 import { fromJson } from '../../store/json.ts';
-import { TASK_STATUSES, type TaskStatus } from '../../store/schema/queue.ts';
+import { type Evidence, TASK_STATUSES, type TaskStatus } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
 import { isFinished } from '../lifecycle.ts';
 import { levelOf } from './proof-view.ts';
@@ -127,7 +127,7 @@ export async function tallyLandings(reader: Reader, planId?: string) {
     .executeTakeFirstOrThrow();
 }
 
-/** How many tasks have each status and each kind of evidence. */
+/** How many tasks have each status and how many complete ones each kind of evidence. */
 export async function tallyTasks(reader: Reader, planId?: string) {
   const { query } = await selectTasks(reader, { planId });
   const rows = await query
@@ -136,15 +136,17 @@ export async function tallyTasks(reader: Reader, planId?: string) {
     .execute();
   const count = (matches: (row: (typeof rows)[number]) => boolean) =>
     sum(rows.filter(matches).map((row) => row.count));
+  const completeWith = (evidence: Evidence) =>
+    count((row) => row.status === 'complete' && row.evidence === evidence);
   const entries = TASK_STATUSES.map((status) => [status, count((row) => row.status === status)]);
   return {
     total: count(() => true),
     remaining: count((row) => !isFinished(row)),
     byStatus: Object.fromEntries(entries) as Record<TaskStatus, number>,
     byEvidence: {
-      verified: count((row) => row.evidence === 'verified'),
-      reported: count((row) => row.evidence === 'reported'),
-      none: count((row) => row.evidence === 'none'),
+      verified: completeWith('verified'),
+      reported: completeWith('reported'),
+      none: completeWith('none'),
     },
   };
 }
