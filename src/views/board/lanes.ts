@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import {
   countTasks,
+  levelOf,
+  proofLevel,
   readinessOf,
   requirePlan,
   selectTasks,
@@ -39,6 +41,7 @@ const ORDER = {
 
 const card = taskSummary.omit({ description: true, dependencies: true }).extend({
   attempts: z.number().describe('Refusals in the current run.'),
+  proof: proofLevel,
   flags: z.number().describe('How many proof raised on its latest submission.'),
   updated_at: z.string(),
 });
@@ -79,11 +82,13 @@ export const getLane = defineOperation({
     const tasks = rows.map((row) => {
       const summary = summariseTask({ ...row, description: '' }, readiness(row));
       const { description, dependencies, ...shown } = summary;
+      const proof = fromJson(row.proof);
       return {
         ...shown,
         title: clip(row.title, 200),
         attempts: row.attempts,
-        flags: fromJson(row.proof)?.flags.length ?? 0,
+        proof: levelOf(proof),
+        flags: proof?.flags.length ?? 0,
         updated_at: isoTime(row.updated_at),
       };
     });

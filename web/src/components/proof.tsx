@@ -38,6 +38,13 @@ const NEW_TESTS: Record<Proof['new_tests'], Look> = {
   unknown: { label: 'New tests unknown', tone: 'neutral', icon: 'question' },
 };
 
+export const PROVEN: Look = {
+  label: 'Proven',
+  tone: 'green',
+  icon: 'check',
+  meaning: 'Proof raised no flag, and a test fails without the change.',
+};
+
 export function ProofBadges({ proof }: { proof: Proof | null }) {
   return (
     proof && (

@@ -50,8 +50,8 @@ export function File({ file, request, layout, notes, commenting }: FileProps) {
     (note) => blocks.findIndex(({ hunk }) => hunk.changes.some((change) => isOn(note, change))),
   );
   return (
-    <details className="file" open={startsOpen}>
-      <summary id={idOfFile(path)}>
+    <details id={idOfFile(path)} className="file" open={startsOpen} tabIndex={-1}>
+      <summary>
         <Icon name="chevron" />
         <code>{path}</code>
         <Counts {...file} />

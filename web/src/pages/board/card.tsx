@@ -2,7 +2,7 @@ import { Link } from 'wouter';
 import { pathTo } from '../../address.ts';
 import type { Result } from '../../api/client.ts';
 import { Badge, LookBadge } from '../../components/badge.tsx';
-import { FlagsBadge } from '../../components/proof.tsx';
+import { FlagsBadge, PROVEN } from '../../components/proof.tsx';
 import { STANDINGS, useStanding } from '../../components/standing.tsx';
 import { Duration, Relative } from '../../components/time.tsx';
 import { countOf, inWords } from '../../format.ts';
@@ -13,9 +13,11 @@ export function Card({ task }: { task: Task }) {
   const standing = useStanding(task);
   const look = STANDINGS[standing];
   const isDone = task.status === 'complete' || task.status === 'cancelled';
+  const isHandedIn = task.status === 'complete' || task.status === 'in_review';
   const isUrgent = !isDone && (task.priority === 'critical' || task.priority === 'high');
   const marks = [
     isUrgent && { label: inWords(task.priority), tone: 'orange' as const },
+    isHandedIn && task.proof === 'proven' && PROVEN,
     task.landed && { label: 'Landed', icon: 'merge' as const },
     !isDone && task.retry_count > 0 && { label: `Run ${task.retry_count + 1}` },
     !isDone &&
@@ -43,9 +45,7 @@ export function Card({ task }: { task: Task }) {
           </span>
         )}
         {(isDone || task.status === 'in_review') && <Relative time={task.updated_at} />}
-        {(task.status === 'complete' || task.status === 'in_review') && (
-          <FlagsBadge count={task.flags} />
-        )}
+        {isHandedIn && <FlagsBadge count={task.flags} />}
         {marks.map(({ label, ...mark }) => (
           <Badge key={label} {...mark}>
             {label}

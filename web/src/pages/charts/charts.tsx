@@ -86,6 +86,8 @@ function Workers() {
           Sessions: ({ sessions }) => formatNumber(sessions),
           'Tasks done': ({ steps_completed }) => formatNumber(steps_completed ?? 0),
           Verified: ({ steps_verified }) => formatNumber(steps_verified),
+          Proven: ({ steps_proven }) => formatNumber(steps_proven),
+          Flagged: ({ steps_flagged }) => formatNumber(steps_flagged),
           'First try': ({ first_try_pass_rate: rate }) =>
             rate === null ? '–' : formatShare(rate, 1),
           Refused: ({ refused_completions }) => formatNumber(refused_completions),

@@ -76,14 +76,9 @@ function describeState({ status, waits_for, reviewer, landed_commit }: Review): 
   return status === 'queued' ? 'Back in the queue' : STANDINGS[status].label;
 }
 
-function Asked({ review: { kind, description, edited, reason, status } }: { review: Review }) {
+function Asked({ review: { kind, description, reason, status } }: { review: Review }) {
   return (
     <Panel title="The task" aside={kind && <Badge>{inWords(kind)}</Badge>}>
-      {edited.length > 0 && (
-        <p className="notice" data-tone="amber">
-          Edited after this work was done: {edited.join(', ')}.
-        </p>
-      )}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be focusable. */}
       <div className="asked" tabIndex={0}>
         <Prose>{description}</Prose>

@@ -70,6 +70,11 @@ function OneRound({ reading, aside, onVerdict }: SubmissionProps) {
 
   return (
     <>
+      {review.edited.length > 0 && (
+        <p className="notice" data-tone="amber">
+          The task was edited after this work was done: {review.edited.join(', ')}.
+        </p>
+      )}
       <div className="dossier">
         <Findings round={round} onFlag={showFlag} />
         {aside}
