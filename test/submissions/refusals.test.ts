@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { credentialsIn } from '../../src/kernel/secrets.ts';
-import { refusal } from '../support/project.ts';
+import { newProject, refusal } from '../support/project.ts';
+import { queueOf } from '../support/queue.ts';
 import { newRepository } from '../support/repository.ts';
 import { claimedTask, TOKEN } from './claimed.ts';
 
@@ -132,4 +133,19 @@ test.each([
   [`"key": "-----BEGIN PRIVATE KEY-----\\n${'MIIE'.repeat(16)}\\n"`, '', 1],
 ])('the credentials in %s', (line, previous, count) => {
   expect(credentialsIn(line, previous)).toHaveLength(count);
+});
+
+test("work that shares a file with the user's uncommitted edits does not land in part", async () => {
+  const project = newProject();
+  const queue = queueOf(await project.hub());
+  project.write({ 'README.md': 'mine\n' });
+  await queue.add('A');
+  await queue.take();
+  project.write({ 'README.md': 'mine\nand the agent\n', 'work.txt': 'work\n' });
+
+  expect((await queue.finish('A')).warnings.join()).toContain('README.md had uncommitted edits');
+
+  expect((await queue.call('land_work', {})).landings).toMatchObject([
+    { outcome: 'refused', reason: expect.stringContaining('lacks its changes to README.md') },
+  ]);
 });

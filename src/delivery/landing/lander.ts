@@ -10,6 +10,7 @@ import type { Context } from '../../engine/context.ts';
 import { unique } from '../../kernel/collections.ts';
 import { listSome } from '../../kernel/text.ts';
 import { git, resolveCommit } from '../../repo/git.ts';
+import { fromJson } from '../../store/json.ts';
 import type { LandingRow } from '../../store/schema/landings.ts';
 import type { CheckResult } from '../../store/schema/queue.ts';
 import { Change, JOURNAL_FOLDER } from './changes.ts';
@@ -196,7 +197,13 @@ function objectionTo(
   if (claim?.shared_checkout === 1 && paths.some((path) => !path.startsWith(JOURNAL_FOLDER))) {
     return 'was done in a checkout shared with other tasks, so their changes are mixed with it';
   }
-  if (credentials.length === 0 || allowsCredentials(task)) return undefined;
+  const entangled = fromJson(claim?.work ?? null)?.entangled ?? [];
+  if (entangled.length > 0) {
+    return `lacks its changes to ${listSome(entangled)}, which had uncommitted edits before it began`;
+  }
+  // A submission has been judged by its added lines. Only work from before there were any has not.
+  const isJudged = task.submission_id !== null || allowsCredentials(task);
+  if (credentials.length === 0 || isJudged) return undefined;
   return `adds what looks like credentials: ${listSome(credentials)}`;
 }
 
