@@ -60,6 +60,12 @@ export const TRANSITIONS = {
   escalate: rule(['queued'], 'escalated', ['baton'], 'escalated'),
   abandon: rule(['escalated'], 'failed', ['person'], 'left failed'),
   retry: rule(['escalated', 'failed', 'cancelled', 'complete'], 'queued', ['person'], 'retried'),
+  take_back: rule(
+    [...UNFINISHED_STATUSES, 'complete', 'failed'],
+    'queued',
+    ['person'],
+    'taken back',
+  ),
   cancel: rule([...UNFINISHED_STATUSES, 'failed'], 'cancelled', ANYONE, 'cancelled'),
   import_queued: rule(IMPORTED_STATUSES, 'queued', CALLERS, 'queued by an import'),
   import_blocked: rule(IMPORTED_STATUSES, 'blocked', CALLERS, 'blocked by an import'),

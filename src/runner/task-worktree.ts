@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { allowsCredentials, claimsOn, requireTask } from '../core/tasks/api.ts';
+import { allowsCredentials, claimsSinceRevert, requireTask } from '../core/tasks/api.ts';
 import {
   differenceFrom,
   filesWithConflictMarkers,
@@ -7,6 +7,7 @@ import {
   jobsOn,
   merge,
   repairOf,
+  startOfRevert,
 } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { unique } from '../kernel/collections.ts';
@@ -83,7 +84,7 @@ export class TaskWorktree {
     }
     const { paths } = await differenceFrom(job.worktree, base);
     const marked = filesWithConflictMarkers(job.worktree, paths);
-    const saved = (await claimsOn(ctx.store, task.id)).find(({ work }) => work !== null);
+    const saved = (await claimsSinceRevert(ctx.store, task.id)).find(({ work }) => work !== null);
     const inherited = unique([...paths, ...uncommitted]);
     const hasWork = inherited.some((path) => !isOwnFile(path));
     return new TaskWorktree(job, {
@@ -124,7 +125,7 @@ export class TaskWorktree {
   }
 }
 
-/** The commits to build on: what a repair is to get landed, and the latest run's saved work. */
+/** The commits to build on: what a repair is to get landed or a revert has undone, and the latest run's saved work. */
 async function earlierWork(ctx: Context, task: TaskRow, branch: IntegrationBranch) {
   const commits: string[] = [];
   const repair = repairOf(task);
@@ -137,8 +138,10 @@ async function earlierWork(ctx: Context, task: TaskRow, branch: IntegrationBranc
     }
     commits.push(repair.commit);
   }
+  const undone = startOfRevert(task);
+  if (undone && (await branch.obtain(undone, undefined))) commits.push(undone);
   const jobs = await jobsOn(ctx.store, task.id);
-  for (const claim of await claimsOn(ctx.store, task.id)) {
+  for (const claim of await claimsSinceRevert(ctx.store, task.id)) {
     const job = jobs.find(({ claim_id }) => claim_id === claim.id);
     // Work from a shared checkout is mixed with other tasks', and is only pointed to in the brief.
     const saved = claim.shared_checkout ? undefined : fromJson(claim.work)?.commit;
@@ -151,7 +154,7 @@ async function earlierWork(ctx: Context, task: TaskRow, branch: IntegrationBranc
 /** Returns whether the task has had this worktree before, in which case all in it is kept. */
 async function checkOut(ctx: Context, job: JobRow, base: string): Promise<boolean> {
   const { repository } = ctx;
-  const claims = await claimsOn(ctx.store, job.task_id);
+  const claims = await claimsSinceRevert(ctx.store, job.task_id);
   // A claim gets its baseline only once its worktree is whole.
   const isUsed = claims.some((claim) => claim.worktree === job.worktree && claim.baseline !== null);
   restoreGitLink(ctx, job);

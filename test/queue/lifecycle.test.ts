@@ -10,41 +10,41 @@ const ALLOWED = {
   queued: {
     holder: 'restore',
     agent: `block cancel claim ${IMPORTS}`,
-    person: `block cancel claim ${IMPORTS}`,
+    person: `block cancel claim ${IMPORTS} take_back`,
     baton: 'block cancel escalate',
   },
   in_progress: {
     holder: 'complete fail_last_run fail_run hand_back hold_for_review refuse start_checks',
     agent: 'block cancel',
-    person: 'block cancel',
+    person: 'block cancel take_back',
     baton: 'block cancel',
   },
   verifying: {
     holder: 'complete fail_last_run fail_run hand_back hold_for_review refuse',
     agent: 'block cancel',
-    person: 'block cancel',
+    person: 'block cancel take_back',
     baton: 'block cancel end_checks',
   },
   blocked: {
     holder: '',
     agent: `block cancel ${IMPORTS} unblock`,
-    person: `block cancel ${IMPORTS} unblock`,
+    person: `block cancel ${IMPORTS} take_back unblock`,
     baton: 'block cancel unblock',
   },
   escalated: {
     holder: 'restore',
     agent: 'cancel',
-    person: 'abandon cancel retry',
+    person: 'abandon cancel retry take_back',
     baton: 'cancel',
   },
   in_review: {
     holder: '',
     agent: 'approve cancel send_back',
-    person: 'approve cancel send_back',
+    person: 'approve cancel send_back take_back',
     baton: 'approve cancel send_back',
   },
-  complete: { holder: '', agent: IMPORTS, person: `${IMPORTS} retry`, baton: '' },
-  failed: { holder: '', agent: 'cancel', person: 'cancel retry', baton: 'cancel' },
+  complete: { holder: '', agent: IMPORTS, person: `${IMPORTS} retry take_back`, baton: '' },
+  failed: { holder: '', agent: 'cancel', person: 'cancel retry take_back', baton: 'cancel' },
   cancelled: { holder: '', agent: IMPORTS, person: `${IMPORTS} retry`, baton: '' },
 };
 
@@ -64,7 +64,7 @@ test('where each transition leads', () => {
       .sort()
       .join(' ');
   expect(Object.fromEntries(TASK_STATUSES.map((status) => [status, into(status)]))).toEqual({
-    queued: 'fail_run hand_back import_queued retry send_back unblock',
+    queued: 'fail_run hand_back import_queued retry send_back take_back unblock',
     in_progress: 'claim end_checks refuse restore',
     verifying: 'start_checks',
     blocked: 'block import_blocked',

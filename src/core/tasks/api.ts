@@ -16,6 +16,7 @@ export {
 export {
   claimsHeldIn,
   claimsOn,
+  claimsSinceRevert,
   findClaim,
   forgetClaim,
   heldClaims,
@@ -100,6 +101,7 @@ export { predecessorsOf } from './predecessors.ts';
 export { levelOf, type ProofLevel, proofLevel, proofView, viewProof } from './proof-view.ts';
 export { readinessOf, whyNotClaimable } from './readiness.ts';
 export { handBackUnlessVerifying, releaseClaim, reportFailure } from './releasing.ts';
+export { dependentsOf, type Reversal, recallTask, revertTask } from './reverting.ts';
 export {
   ATTEMPTS_PER_RUN,
   describeRoute,

@@ -5,7 +5,7 @@ import { clip, listSome, oneLine, plural } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
 import { acceptanceTestsOf } from './acceptance-tests.ts';
-import { claimsOn } from './claims.ts';
+import { claimsSinceRevert } from './claims.ts';
 import { codeToMerge } from './missing-code.ts';
 import { type Predecessor, predecessorsOf } from './predecessors.ts';
 import { recentNotes } from './progress.ts';
@@ -16,7 +16,9 @@ import { findTask } from './tasks.ts';
 export async function queueBriefSections(ctx: Context, { task, claim }: BriefSubject) {
   if (!task) return [];
   const source = `get_task ${task.id}`;
-  const earlier = (await claimsOn(ctx.store, task.id)).filter(({ id }) => id !== claim?.id);
+  const earlier = (await claimsSinceRevert(ctx.store, task.id)).filter(
+    ({ id }) => id !== claim?.id,
+  );
   const predecessors = await predecessorsOf(ctx.store, task);
   const sections = [
     taskSection(task),

@@ -1,6 +1,7 @@
 import { type SqlBool, sql } from 'kysely';
 import { perCaller } from '../../engine/caller.ts';
 import type { Context, Tx } from '../../engine/context.ts';
+import { fromJson } from '../../store/json.ts';
 import { type ClaimRow, HELD } from '../../store/schema/queue.ts';
 import { compiled, type Reader } from '../../store/sql.ts';
 
@@ -72,4 +73,11 @@ export function rememberClaim(ctx: Context, claim: ClaimRow): void {
  */
 export function forgetClaim(ctx: Context, claim: ClaimRow): void {
   ownClaims(ctx.caller).delete(claim.task_id);
+}
+
+/** The claims whose work a new try may build on, the latest first: those since the last revert. */
+export async function claimsSinceRevert(reader: Reader, taskId: string): Promise<ClaimRow[]> {
+  const claims = await claimsOn(reader, taskId);
+  const end = claims.findIndex((claim) => fromJson(claim.work)?.reverted);
+  return end === -1 ? claims : claims.slice(0, end);
 }

@@ -3,7 +3,7 @@ import { findBase } from '../../repo/bases.ts';
 import { git, isAncestor } from '../../repo/git.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
-import { claimsOn } from './claims.ts';
+import { claimsSinceRevert } from './claims.ts';
 import { predecessorsOf } from './predecessors.ts';
 
 /**
@@ -12,7 +12,7 @@ import { predecessorsOf } from './predecessors.ts';
  */
 export async function startOfWork(ctx: Context, claim: ClaimRow, claimedAt: string | null) {
   if (claimedAt === null || claim.holder === 'runner') return claimedAt;
-  for (const earlier of await claimsOn(ctx.store, claim.task_id)) {
+  for (const earlier of await claimsSinceRevert(ctx.store, claim.task_id)) {
     const work = earlier.id === claim.id ? null : fromJson(earlier.work);
     if (!work?.commit || !work.base || work.base === claimedAt) continue;
     const { root } = ctx.repository;

@@ -1,22 +1,31 @@
+import type { Tx } from '../../engine/context.ts';
+import type { DomainEvent } from '../../engine/events.ts';
 import { defineFeature, lazy } from '../../engine/feature.ts';
 import { closeDeliveredJobs, withholdFurtherTasks } from './jobs.ts';
 import { followGitFirst } from './reading-calls.ts';
 import { forgetLanding } from './records.ts';
 
+/** A task that is open again will have other work to land. */
+async function forgetWork(tx: Tx, event: DomainEvent): Promise<void> {
+  await closeDeliveredJobs(tx, event);
+  await forgetLanding(tx, event);
+}
+
 export const landing = defineFeature({
   operations: {
     land_work: async () => (await import('./operations.ts')).landWork,
+    revert_work: async () => (await import('./reverts/operation.ts')).revertWork,
     clean_worktrees: async () => (await import('./operations.ts')).cleanUp,
   },
   reactions: {
     'task.landed': closeDeliveredJobs,
     'task.cancelled': closeDeliveredJobs,
-    async 'task.requeued'(tx, event) {
-      await closeDeliveredJobs(tx, event);
-      await forgetLanding(tx, event);
-    },
+    'task.requeued': forgetWork,
+    'task.reverted': forgetWork,
+    'task.recalled': forgetWork,
   },
   aroundCall: (ctx, call, next) =>
     followGitFirst(ctx, call, () => withholdFurtherTasks(ctx, call, next)),
+  briefSections: lazy(async () => (await import('./reverts/brief-sections.ts')).revertSections),
   guardCompletion: lazy(async () => (await import('./repairs.ts')).refuseUnresolvedConflicts),
 });

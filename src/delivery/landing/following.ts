@@ -5,7 +5,13 @@ import { git, isAncestor, resolveCommit } from '../../repo/git.ts';
 import { ownGit } from '../../repo/own-git.ts';
 import type { IntegrationBranchRow, LandingRow, Removal } from '../../store/schema/landings.ts';
 import { Change, pathsChangedBy } from './changes.ts';
-import { knownCommits, landedSubmissions, listCommits, uncheckedCommits } from './history.ts';
+import {
+  knownCommits,
+  landedSubmissions,
+  listCommits,
+  ownReverts,
+  uncheckedCommits,
+} from './history.ts';
 import { findLanding, knownBranches, saveLanding, untracedLandings } from './records.ts';
 
 /** Baton may bring a branch with such a name up to date, or build it again. */
@@ -150,11 +156,18 @@ async function causeOf(root: string, { branch, anchor }: Standing, rebuilt: Rebu
   return (await isAncestor(root, anchor, rebuilt.fork)) ? 'reverted' : 'rebuilt';
 }
 
-/** Only a commit that is not Baton's can revert work: a later task may undo it as part of its job. */
+/** Only a person can revert work: a later task may undo it as part of its job. */
 async function editsByHand(ctx: Context, { tip, seen }: Move, landings: Standing[]) {
   const { root } = ctx.repository;
+  const known = seen ? [seen] : [];
+  // `baton revert` counts too, since it may be killed between moving the branch and saying so.
   const commits =
-    landings.length > 0 ? await uncheckedCommits(ctx.store, root, tip, seen ? [seen] : []) : [];
+    landings.length > 0
+      ? [
+          ...(await uncheckedCommits(ctx.store, root, tip, known)),
+          ...(await ownReverts(root, tip, known)),
+        ]
+      : [];
   const edited = new Set([...(await pathsChangedBy(root, commits)).values()].flat());
   const pairs = landings.map(({ change_from, change_to }) => `${change_to} ${change_from}`);
   const paths = await pathsChangedBy(root, edited.size > 0 ? pairs : []);

@@ -8,6 +8,16 @@ const MOST_COMMITS = 1000;
 /** Names the submitted commit in the commits that land it, which are not its descendants. */
 export const SUBMISSION_TRAILER = 'Baton-Submission';
 
+/** Names each task whose work a commit of Baton's takes out. */
+export const REVERT_TRAILER = 'Baton-Reverts';
+
+/** The commits on the tip's own line, short of the others, with which Baton has reverted work. */
+export async function ownReverts(root: string, tip: string, others: string[]): Promise<string[]> {
+  const search = ['rev-list', '--first-parent', '--ignore-missing', `--grep=^${REVERT_TRAILER}: `];
+  const output = await git(root, [...search, tip, '--not', ...others, '--']);
+  return output.split('\n').filter(Boolean);
+}
+
 export async function listCommits(root: string, revisions: string[]): Promise<string[]> {
   const listing = ['rev-list', '--ignore-missing', '--stdin'];
   const output = await git(root, listing, { input: `${revisions.join('\n')}\n` });

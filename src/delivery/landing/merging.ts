@@ -16,16 +16,20 @@ export function merge(
   return conflictsOf(worktree, command);
 }
 
-/** Commits what a landing changed once more, or its opposite. Returns the paths that conflict. */
-export async function replay(
-  worktree: LinkedWorktree,
-  command: 'cherry-pick' | 'revert',
-  landing: string,
-): Promise<string[]> {
-  const conflicts = await conflictsOf(worktree, [command, '--no-commit', '-m', '1', landing]);
+/** Commits what a landing changed once more. Returns the paths that conflict. */
+export async function replay(worktree: LinkedWorktree, landing: string): Promise<string[]> {
+  const conflicts = await conflictsOf(worktree, ['cherry-pick', '--no-commit', '-m', '1', landing]);
   if (conflicts.length === 0)
-    await gitIn(worktree, ['commit', '-q', '--allow-empty', '-m', command]);
+    await gitIn(worktree, ['commit', '-q', '--allow-empty', '-m', 'Land again']);
   return conflicts;
+}
+
+/**
+ * Stages the opposite of the change between two commits, neither of which need be an ancestor.
+ * Returns the paths that conflict, whose markers name a commit as those of a merge do.
+ */
+export function undo(worktree: LinkedWorktree, from: string, to: string): Promise<string[]> {
+  return conflictsOf(worktree, ['merge-recursive', to, '--', 'HEAD', from]);
 }
 
 async function conflictsOf(worktree: LinkedWorktree, command: string[]): Promise<string[]> {

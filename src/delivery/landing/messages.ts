@@ -53,7 +53,7 @@ export function bodyFor(task: Pick<TaskRow, 'id' | 'title' | 'description' | 'no
   return texts.flatMap((text) => (text ? asBody(text) : [])).join('\n\n');
 }
 
-function asBody(text: string): string {
+export function asBody(text: string): string {
   const lines = clip(printable(maskSecrets(text)).trim(), LONGEST_TEXT).split('\n');
   return (
     lines

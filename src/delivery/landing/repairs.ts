@@ -59,6 +59,14 @@ export async function findRepairTask(reader: Reader, taskId: string, commit: str
   return repairs.find((repair) => repairOf(repair)?.commit === commit);
 }
 
+/** Every task that was queued to get this one landed, or to get one of those landed. */
+export async function repairsOf(reader: Reader, taskId: string): Promise<TaskRow[]> {
+  const query = reader.db.selectFrom('tasks').selectAll();
+  const repairs = await query.where('external_id', '=', repairKey(taskId)).execute();
+  for (const { id } of [...repairs]) repairs.push(...(await repairsOf(reader, id)));
+  return repairs;
+}
+
 export interface LandingFailure {
   /** What happened, worded to follow the task's id: `conflicts with main in a.ts`. */
   reason: string;

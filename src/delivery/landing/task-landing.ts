@@ -54,7 +54,7 @@ export class TaskLanding implements Candidate {
     // To a merge, work that was reverted is still there, so its landing is made again instead.
     if (removed && removed.change_to === removed.commit_id) {
       const isKnown = (await knownCommits(this.#root, [removed.commit_id])).size > 0;
-      if (isKnown) return replay(checkout.worktree, 'cherry-pick', removed.commit_id);
+      if (isKnown) return replay(checkout.worktree, removed.commit_id);
     }
     const superseded = await this.#supersededCommits(tip);
     this.#isPlainMerge = superseded.length === 0;

@@ -8,6 +8,7 @@ import {
 import type { Context } from '../../engine/context.ts';
 import { BatonError, unavailable } from '../../kernel/errors.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
+import type { Settings } from '../../kernel/settings/index.ts';
 import { listSome } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, TaskRow } from '../../store/schema/queue.ts';
@@ -22,8 +23,8 @@ const MOST_ROUNDS = 5;
 
 /** Something to put on the branch, such as a task's work. */
 export interface Candidate {
-  /** The task whose waivers and choice of checks apply. */
-  task: TaskRow;
+  /** The task whose waivers and choice of checks apply. A revert has none. */
+  task: TaskRow | undefined;
   /** Commits the change in the checkout, which is at the tip. Returns the paths that conflict. */
   apply(checkout: OwnCheckout, tip: string): Promise<string[]>;
   /** Writes the commit that is to land, which has this tree, and the tip as its first parent. */
@@ -65,14 +66,13 @@ export class Trial {
     throw unavailable(
       'BRANCH_BUSY',
       `${this.#branch.name} kept moving, or Baton's checkout kept being deleted, while ` +
-        `${candidate.task.id} was checked. Try again.`,
+        `${candidate.task?.id ?? 'the change'} was checked. Try again.`,
     );
   }
 
   /** Runs the checks on the branch as it is. The record tells later refusals what failed before. */
   async failuresOnBranch(): Promise<CheckResult[]> {
-    const checks = configuredChecks(await this.#ctx.settings());
-    const general = checks.filter(({ run }) => !run.includes('BATON_TASK_ID'));
+    const general = generalChecks(await this.#ctx.settings());
     return failuresOf(await this.#checkOut(await this.#branch.tip()), general);
   }
 
@@ -119,17 +119,19 @@ export class Trial {
    * Runs every check that is not waived. One that the task did not choose is forgiven if it fails
    * without the task too: it may be waiting for a later task to make it pass.
    */
-  async #judge(checkout: OwnCheckout, task: TaskRow, tip: string, commit: string) {
+  async #judge(checkout: OwnCheckout, task: TaskRow | undefined, tip: string, commit: string) {
     const { name: branch } = this.#branch;
     const settings = await this.#ctx.settings();
-    const waived = fromJson(task.waivers).map(({ check }) => check);
-    const checks = configuredChecks(settings).filter(({ name }) => !waived.includes(name));
+    const waived = task ? fromJson(task.waivers).map(({ check }) => check) : [];
+    const all = task ? configuredChecks(settings) : generalChecks(settings);
+    const checks = all.filter(({ name }) => !waived.includes(name));
     if (checks.length === 0) return undefined;
     const failures = await failuresOf(checkout, checks, task);
     const failedChecks = failures.map(({ name }) => name);
     const edited = await checkout.editedSince(commit);
 
-    let isForgiven = !checksFor(settings, task).some(({ name }) => failedChecks.includes(name));
+    const chosen = task ? checksFor(settings, task) : checks;
+    let isForgiven = !chosen.some(({ name }) => failedChecks.includes(name));
     if (isForgiven && failures.length > 0 && edited.length === 0) {
       await checkout.switchTo(tip);
       const before = await failuresOf(checkout, configuredChecks(settings, failedChecks));
@@ -171,6 +173,11 @@ export class Trial {
     else this.#checkout = await OwnCheckout.open(this.#ctx, commit, 'landing');
     return this.#checkout;
   }
+}
+
+/** The checks that make sense without a task. */
+function generalChecks(settings: Settings): CheckCommand[] {
+  return configuredChecks(settings).filter(({ run }) => !run.includes('BATON_TASK_ID'));
 }
 
 function fault(reason: string, details: Partial<TrialFailure>): TrialFailure {

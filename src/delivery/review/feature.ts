@@ -18,6 +18,8 @@ export const review = defineFeature({
     'task.in_review': lazy(async () => (await import('./holding.ts')).openReview),
     'task.edited': lazy(async () => (await import('./holding.ts')).handToPersonIfEdited),
     'task.cancelled': lazy(async () => (await import('./holding.ts')).dropReview),
+    'task.reverted': lazy(async () => (await import('./holding.ts')).dropReview),
+    'task.recalled': lazy(async () => (await import('./holding.ts')).dropReview),
     'task.requeued': lazy(async () => (await import('./verdicts.ts')).recordRetry),
     'decision.resolved': lazy(async () => (await import('./verdicts.ts')).applyAnswer),
   },

@@ -117,10 +117,12 @@ export async function endReview(tx: Tx, review: ReviewRow) {
   return decision?.status === 'open' ? decision : undefined;
 }
 
-export async function dropReview(tx: Tx, { task }: DomainEvent<'task.cancelled'>): Promise<void> {
+export async function dropReview(tx: Tx, { task }: DomainEvent): Promise<void> {
   const review = task && (await openReviewOf(tx, task.id));
   const question = review && (await endReview(tx, review));
-  if (question) await withdrawDecision(tx, question, 'The task was cancelled.');
+  const why =
+    task?.status === 'cancelled' ? 'The task was cancelled.' : 'A revert took the task back.';
+  if (question) await withdrawDecision(tx, question, why);
 }
 
 /** No agent may approve work that was done for other words than the task now has. */

@@ -167,6 +167,8 @@ export interface SavedWork {
   left_out: string[];
   /** Those that the user had edited. The commit lacks the worker's part of them, so it is not whole. */
   entangled?: string[];
+  /** The task's work was taken out after this was saved, so no later try builds on it. */
+  reverted?: true;
   /** Stashes, and refs to commits that the worker made and then switched away from. */
   set_aside?: string[];
   /** Some of the untracked files that were passed over because a check had made them. */

@@ -37,6 +37,7 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandSpec>>
     hook: async () => (await import('./setup.ts')).hook,
     run: async () => (await import('./runner.ts')).run,
     land: async () => (await import('./landing.ts')).land,
+    revert: async () => (await import('./revert.ts')).revert,
     clean: async () => (await import('./landing.ts')).clean,
     brief: async () => (await import('./session.ts')).brief,
     session: async () => (await import('./session.ts')).session,
