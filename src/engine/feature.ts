@@ -43,8 +43,9 @@ export interface Feature<Operations = OperationLoaders> {
   /** Throws to refuse a completion before its checks run. That costs the task no attempt. */
   guardCompletion?(ctx: Context, work: FinishedWork): Promise<void>;
   /**
-   * Runs once a submission's checks have passed, or at once if it has none. It may take as long as
-   * checks do, and is given what the features before it have concluded.
+   * Runs once a submission's checks have passed, or at once if it has none, or if they failed on an
+   * acceptance test that the worker disputes. It may take as long as checks do, and is given what the
+   * features before it have concluded.
    */
   judgeSubmission?(ctx: Context, work: SubmittedWork, soFar: Judgement): Promise<Judgement>;
   /** Runs instead for work that was done out of Baton's sight, and so is no submission. */

@@ -1,10 +1,8 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { normaliseText } from '../kernel/decode.ts';
 import { LIMITS } from '../kernel/limits.ts';
-import { BATON_IDENTITY, git, runGit } from './git.ts';
+import { git, runGit } from './git.ts';
 import type { FileVersion } from './patches.ts';
+import { commitTree, UNSHARED_INDEX, withScratchIndex } from './snapshots.ts';
 
 const MOST_BYTES = 32 * LIMITS.textBytes;
 
@@ -60,17 +58,14 @@ export interface CommitDraft {
 
 /** A commit with no history, made with no checkout. The same files always give the same commit. */
 export async function commitFiles(folder: string, draft: CommitDraft): Promise<string> {
-  const date = '@1 +0000';
   const tree = await writeFiles(folder, draft);
-  return git(folder, ['commit-tree', '--no-gpg-sign', '-m', 'A tree to run checks on', tree], {
-    env: { ...BATON_IDENTITY, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
-  });
+  return commitTree(folder, tree, { parents: [], message: 'A tree to run checks on\n', time: 0 });
 }
 
 /** Returns the tree. */
 export function writeFiles(folder: string, { start, files }: CommitDraft): Promise<string> {
-  return withOwnIndex(async (env) => {
-    await git(folder, ['read-tree', start ?? '--empty'], { env });
+  return withScratchIndex(async (env) => {
+    await git(folder, [...UNSHARED_INDEX, 'read-tree', start ?? '--empty'], { env });
     const removals = [...files].filter(([, file]) => file === null).map(([path]) => `${path}\0`);
     const entries: string[] = [];
     for (const [path, file] of files) {
@@ -79,28 +74,18 @@ export function writeFiles(folder: string, { start, files }: CommitDraft): Promi
       entries.push(`${file.mode ?? '100644'} ${object}\t${path}\0`);
     }
     if (removals.length > 0) {
-      const remove = ['update-index', '--force-remove', '-z', '--stdin'];
+      const remove = [...UNSHARED_INDEX, 'update-index', '--force-remove', '-z', '--stdin'];
       await git(folder, remove, { env, input: removals.join('') });
     }
-    const add = ['update-index', '--add', '--replace', '-z', '--index-info'];
+    const add = [...UNSHARED_INDEX, 'update-index', '--add', '--replace', '-z', '--index-info'];
     await git(folder, add, { env, input: entries.join('') });
-    return git(folder, ['write-tree'], { env });
+    return git(folder, [...UNSHARED_INDEX, 'write-tree'], { env });
   });
 }
 
 /** The path chooses the filters, such as git-crypt's, that the project has for such a file. */
 function writeText(folder: string, path: string, text: string): Promise<string> {
   return git(folder, ['hash-object', '-w', '--stdin', `--path=${path}`], { input: text });
-}
-
-/** Gives the work the variables of an index of its own, so that the user's is never touched. */
-export async function withOwnIndex<T>(work: (env: Record<string, string>) => Promise<T>) {
-  const scratch = mkdtempSync(join(tmpdir(), 'baton-index-'));
-  try {
-    return await work({ GIT_INDEX_FILE: join(scratch, 'index') });
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
 }
 
 function lines(items: string[]): string {

@@ -112,7 +112,7 @@ export async function writeTree(worktree: string, base: string | null, changes: 
 }
 
 /** A split index would leave its shared half behind in the user's git folder. */
-const UNSHARED_INDEX = ['-c', 'core.splitIndex=false'];
+export const UNSHARED_INDEX = ['-c', 'core.splitIndex=false'];
 
 /** `work` gets the variable that names the index, and the empty folder that it lies in. */
 export async function withScratchIndex<T>(

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { latestRunOf } from '../core/checks/api.ts';
-import { NON_CODING_TYPES, submitForAgent } from '../core/completion/api.ts';
+import { type LastWords, NON_CODING_TYPES, submitForAgent } from '../core/completion/api.ts';
 import {
   findClaim,
   findHeld,
@@ -36,7 +36,14 @@ import { TaskWorktree } from './task-worktree.ts';
 const WINDING_DOWN = 60 * SECOND;
 
 /** What an agent may answer without changing a file: by git commands alone, or by standing firm. */
-const REFUSALS = ['VERIFICATION_FAILED', 'CANNOT_COMMIT', 'CONFLICT_UNRESOLVED', 'TASK_CHANGED'];
+const REFUSALS = [
+  'VERIFICATION_FAILED',
+  'CANNOT_COMMIT',
+  'CONFLICT_UNRESOLVED',
+  'TASK_CHANGED',
+  'PROOF_FLAGGED',
+  'ACCEPTANCE_FAILED',
+];
 
 export interface JobTerms {
   worker: Worker;
@@ -82,8 +89,8 @@ export class Job {
       if (this.#ctx.signal.aborted) return 'the run was stopped';
       const isFirst = this.lastLaunch === undefined;
       if (!isFirst) {
-        const { attempts } = held.task;
-        const refusal = attempts > 0 ? `attempt ${attempts} refused` : 'sent back';
+        const { attempt } = this.#assignment;
+        const refusal = held.task.attempts > 0 ? `attempt ${attempt} refused` : 'sent back';
         const message = `${refusal}. ${problemOf(held)?.message}`;
         this.#scope.board.report({ tone: 'bad', task_id: held.task.id, message });
         this.#onRefusal();
@@ -151,8 +158,10 @@ export class Job {
     if (absence) return absence;
     if (task.waits > 0) return 'it now waits for other tasks';
     if (outcome.kind === 'failed') await this.#fail(held, outcome.problem);
-    if (outcome.kind === 'submitted' && !(await this.#wasJustRefused(before, held))) {
-      await this.#submit(held, outcome.notes);
+    if (outcome.kind !== 'submitted') return undefined;
+    const { notes, explanation } = outcome;
+    if (explanation || !(await this.#wasJustRefused(before, held))) {
+      await this.#submit(held, { notes, explanation });
     }
     return undefined;
   }
@@ -167,7 +176,8 @@ export class Job {
       setupFailed: this.#setupFailed,
     });
     const { run } = this.#assignment;
-    const attempt = task.attempts + 1;
+    // A refusal that costs no attempt is still followed by a new launch, with files of its own.
+    const attempt = Math.max(task.attempts, isFirst ? 0 : this.#assignment.attempt) + 1;
     Object.assign(this.#assignment, { phase: 'working', attempt, activity: undefined });
     const seconds =
       this.#scope.request.timeout_seconds ?? (await ctx.settings()).runner.timeout_seconds;
@@ -273,11 +283,11 @@ export class Job {
     return run?.content === (await takeSnapshot(path)).content;
   }
 
-  async #submit({ task, claim }: Held, notes: string | undefined): Promise<void> {
+  async #submit({ task, claim }: Held, said: LastWords): Promise<void> {
     const ctx = this.#ctx;
     Object.assign(this.#assignment, { phase: 'checking', activity: undefined });
     try {
-      await submitForAgent(ctx, { task, claim }, notes);
+      await submitForAgent(ctx, { task, claim }, said);
     } finally {
       await deleteByProducts(this.#row, (path) => !this.#madeBySetup.has(path));
     }

@@ -2,11 +2,11 @@ import { formatDuration, MINUTE } from '../kernel/clock.ts';
 import { clip, clipStart, listSome, oneLine } from '../kernel/text.ts';
 import type { TaskProblem } from '../store/schema/queue.ts';
 import { type Launch, lastLine } from './launch.ts';
-import { NO_CHANGE } from './prompt.ts';
+import { EXPLAIN, FAILED, NO_CHANGE } from './prompt.ts';
 
 /** What one launch of an agent came to, before any check has run. */
 export type LaunchOutcome =
-  | { kind: 'submitted'; notes: string | undefined }
+  | { kind: 'submitted'; notes: string | undefined; explanation?: string | undefined }
   | { kind: 'failed'; problem: TaskProblem }
   | { kind: 'rate_limited'; reason: string; resetsAt: number | null }
   | { kind: 'false_start'; reason: string };
@@ -32,7 +32,13 @@ const CANNOT_EXECUTE = [126, 127];
 const LIMIT_MESSAGE =
   /usage.?limit|(hit|reached|exceeded) (your|the) [\w -]{0,20}(limit|quota)|(limit|quota) (is |was |has been )?(reached|exceeded)|rate.?limit(ed|.error)|too many requests|resource.exhausted/i;
 const ABOUT_LIMITS = /limit|quota|throttl|429/i;
-const DECLARATION = new RegExp(`^[\\s*\`]*${NO_CHANGE}\\b[*\`:\\s]*(.*)`, 'm');
+
+/** What follows the marker on the last line that starts with it. A model may dress it in Markdown. */
+function declared(marker: string, words: string): string | undefined {
+  const lines = words.matchAll(new RegExp(`^[ \\t*\`]*${marker}\\b[*\`:\\s]*(.*)`, 'gm'));
+  const said = [...lines].at(-1)?.[1];
+  return said === undefined ? undefined : clip(oneLine(said), 2000);
+}
 
 /** Exit 0 proves little: every client exits so when its tools were denied or its quota is spent. */
 export function judgeLaunch(launch: Launch, facts: LaunchFacts): LaunchOutcome {
@@ -40,6 +46,9 @@ export function judgeLaunch(launch: Launch, facts: LaunchFacts): LaunchOutcome {
   if (launch.timedOut) {
     return failure(launch, 'AGENT_TIMED_OUT', `timed out after ${formatDuration(launch.duration)}`);
   }
+  const lastWords = report ? (report.lastMessage ?? '') : launch.output;
+  const whyNot = declared(FAILED, lastWords);
+  if (whyNot !== undefined) return failure(launch, 'AGENT_GAVE_UP', `gave up: ${whyNot}`);
   const limit = report ? report.rateLimit : limitInPlainOutput(launch, facts);
   if (limit) return { kind: 'rate_limited', reason: limit.message, resetsAt: limit.resetsAt };
 
@@ -51,18 +60,18 @@ export function judgeLaunch(launch: Launch, facts: LaunchFacts): LaunchOutcome {
     return failure(launch, 'AGENT_CRASHED', reason);
   }
 
-  const lastWords = report ? (report.lastMessage ?? '') : launch.output;
   const notes = report?.lastMessage ? clip(report.lastMessage, 2000) : undefined;
-  if (facts.hasChanged) return { kind: 'submitted', notes };
-  const why = DECLARATION.exec(lastWords)?.[1];
+  const explanation = declared(EXPLAIN, lastWords) || undefined;
+  if (facts.hasChanged) return { kind: 'submitted', notes, explanation };
+  const why = declared(NO_CHANGE, lastWords);
   if (why !== undefined) {
-    return { kind: 'submitted', notes: `No change needed: ${clip(oneLine(why), 2000)}` };
+    return { kind: 'submitted', notes: `No change needed: ${why}`, explanation };
   }
   const denied = report?.deniedTools ?? [];
   const hasAnswered = facts.mayChangeNothing && lastWords.trim() !== '' && denied.length === 0;
   if (hasAnswered) return { kind: 'submitted', notes: notes ?? clipStart(lastWords, 2000) };
   const isContent = facts.hasUnjudgedWork && denied.length === 0;
-  if (facts.wasRefused || isContent) return { kind: 'submitted', notes };
+  if (facts.wasRefused || isContent) return { kind: 'submitted', notes, explanation };
   const cause = denied.length > 0 ? `, and was denied ${listSome(denied)}` : '';
   return failure(launch, 'NOTHING_CHANGED', `exited with 0 but changed nothing${cause}`);
 }

@@ -1,7 +1,10 @@
 import { inlineCode } from '../kernel/markdown.ts';
 import { listSome } from '../kernel/text.ts';
 
+/** What an agent can say, each at the start of a line of its output. */
 export const NO_CHANGE = 'BATON_NO_CHANGE';
+export const FAILED = 'BATON_FAILED';
+export const EXPLAIN = 'BATON_EXPLAIN';
 
 export interface Circumstances {
   taskId: string;
@@ -26,6 +29,7 @@ export function composePrompt(brief: string, circumstances: Circumstances): stri
     'End with a few lines for whoever builds on your work.',
     // The marker never starts a line here, so that an agent which echoes its prompt says nothing.
     `If no change is needed, end with a line that starts with \`${NO_CHANGE}:\` and says why.`,
+    `If you cannot do the task, do not pretend to: end with such a line that starts with \`${FAILED}:\`.`,
     "Nobody reads your questions as you work. If only a person can decide, use Baton's " +
       'create_escalation tool with this task_id, and stop.',
   ];

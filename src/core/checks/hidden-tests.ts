@@ -37,7 +37,7 @@ export function conceal(result: CheckResult, hidden: readonly TestFile[]): Check
   const names = hidden.flatMap((file) => failingTestsIn([result], file));
   const first = names.map((name) => ({ name, detail: '' }));
   const output = [
-    'Hidden acceptance tests took part, so the output is not kept.',
+    'Hidden acceptance tests took part, so the output is not kept. Run the checks to see the others.',
     ...names.map((name) => `Failed: ${name}`),
   ].join('\n');
   const failures = names.length > 0 ? { total: names.length, first } : undefined;

@@ -46,8 +46,8 @@ export interface RunPlan {
    * Returns whether to run them again, on the files as they are now.
    */
   afterEdits?(files: string[]): Promise<boolean>;
-  /** Runs last if the checks pass, as part of the run: its lease is still being renewed. */
-  afterPass?(results: CheckResult[], signal: AbortSignal): Promise<void>;
+  /** Runs last, once every check has ended, as part of the run: its lease is still being renewed. */
+  afterChecks?(results: CheckResult[], signal: AbortSignal): Promise<void>;
 }
 
 /** Runs checks from start to finish and returns the record. */
@@ -93,8 +93,8 @@ export function executeRun(ctx: Context, run: CheckRunRow, plan: RunPlan): Promi
     const signal = AbortSignal.any([ctx.caller.leaving, lost, plan.signal ?? lost]);
     await waitForTurn(ctx, run, signal);
     const outcome = signal.aborted ? undefined : await check(ctx, run, plan, signal);
-    if (outcome?.state === 'passed' && !signal.aborted)
-      await plan.afterPass?.(fromJson(outcome.results ?? null) ?? [], signal);
+    if (outcome && !signal.aborted)
+      await plan.afterChecks?.(fromJson(outcome.results ?? null) ?? [], signal);
     return outcome && !signal.aborted ? outcome : { state: 'interrupted' };
   });
 }

@@ -4,4 +4,4 @@ export { ensureFixTask, fixTasksFor } from './fix-tasks.ts';
 export { completeTask, markDone, waiveCheck } from './operations.ts';
 export { type CompletionResult, presentOutcome } from './outcome.ts';
 export { evidenceOfSelfReport, NON_CODING_TYPES, reportFields } from './report.ts';
-export { submitForAgent } from './unattended.ts';
+export { type LastWords, submitForAgent } from './unattended.ts';

@@ -77,6 +77,6 @@ function withUnknownStart(claimBaseline: ClaimBaseline): ClaimBaseline {
   return {
     ...claimBaseline,
     isForChecking: true,
-    baseline: baseline && toJson<Baseline>({ ...baseline, content: undefined }),
+    baseline: baseline && toJson<Baseline>({ ...baseline, content: undefined, isAfterWork: true }),
   };
 }

@@ -35,6 +35,7 @@ import {
 } from '../tasks/api.ts';
 import type { Offer } from './acceptance.ts';
 import { CheckEdits } from './check-edits.ts';
+import { disputesAcceptanceTest } from './disputes.ts';
 import { applyJudgement, judgeOffer } from './judging.ts';
 import { refusalError, refuseWork } from './refusal.ts';
 import { type CheckPlan, evidenceOfSelfReport } from './report.ts';
@@ -117,7 +118,9 @@ async function runAndRecordVerdict(
     const { checks } = plan;
     const edits = new CheckEdits(ctx, verification);
     let judgement: Judgement = {};
-    const afterPass = async (results: CheckResult[], signal: AbortSignal) => {
+    const afterChecks = async (results: CheckResult[], signal: AbortSignal) => {
+      const hasPassed = results.every(({ passed }) => passed);
+      if (!hasPassed && !(await disputesAcceptanceTest(ctx.store, edits.offer, results))) return;
       judgement =
         edits.refusal ?? (await judgeOffer(ctx, edits.offer, { task, checks, results, signal }));
     };
@@ -127,7 +130,7 @@ async function runAndRecordVerdict(
       isOwnCheckout: verification.offerAgain === undefined,
       prepare,
       afterEdits: (files) => edits.takeIn(files),
-      afterPass,
+      afterChecks,
     });
     const judged = { ...verification, offer: edits.offer };
     await ctx.write((tx) => recordVerdict(tx, run, outcome, judged, judgement));
@@ -149,8 +152,10 @@ async function recordVerdict(
 ) {
   const { plan, offer } = verification;
   const closed = await closeRun(tx, run.id, outcome);
-  if (closed?.state === 'passed') {
-    const evidence = plan.waived.length === 0 ? 'verified' : evidenceOfSelfReport(offer.report);
+  const isDisputed = closed?.state === 'failed' && judgement.hold !== undefined;
+  if (closed?.state === 'passed' || isDisputed) {
+    const ofPass = plan.waived.length === 0 ? 'verified' : evidenceOfSelfReport(offer.report);
+    const evidence = isDisputed ? 'none' : ofPass;
     const settled = await applyJudgement(tx, offer, evidence, judgement);
     if ('refusal' in settled) await recordRefusal(tx, closed, settled.refusal);
   } else if (closed?.state === 'failed') {

@@ -1,3 +1,4 @@
+export { acceptanceTestsFor, overlayOfAcceptance } from './acceptance.ts';
 export { taskBranchFor } from './branch-names.ts';
 export { cleanWorktrees } from './cleaning.ts';
 export { type Delivery, gatherDeliveries, unlandedPredecessors } from './deliveries.ts';

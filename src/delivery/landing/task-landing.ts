@@ -6,6 +6,7 @@ import { BATON_IDENTITY, git, isAncestor, splitEntries, tryGit } from '../../rep
 import { ownGit } from '../../repo/own-git.ts';
 import { commitAsUser, signsCommits } from '../../repo/user-commits.ts';
 import { fromJson } from '../../store/json.ts';
+import { acceptanceTestsFor } from './acceptance.ts';
 import type { Delivery } from './deliveries.ts';
 import {
   knownCommits,
@@ -46,6 +47,10 @@ export class TaskLanding implements Candidate {
   /** The commit that was judged. The delivery's may add session logs to it. */
   get submitted(): string {
     return this.task.result_commit ?? this.#delivery.commit;
+  }
+
+  acceptanceTests() {
+    return acceptanceTestsFor(this.#ctx.store, this.task);
   }
 
   async apply(checkout: OwnCheckout, tip: string): Promise<string[]> {

@@ -12,6 +12,8 @@ import type { Settings } from '../../kernel/settings/index.ts';
 import { listSome } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, TaskRow } from '../../store/schema/queue.ts';
+import type { AcceptanceTestRow } from '../../store/schema/submissions.ts';
+import { type AcceptanceTests, withAcceptanceTests } from './acceptance.ts';
 import { JOURNAL_FOLDER } from './changes.ts';
 import type { IntegrationBranch } from './integration.ts';
 import { type Difference, differenceFrom } from './merging.ts';
@@ -25,6 +27,8 @@ const MOST_ROUNDS = 5;
 export interface Candidate {
   /** The task whose waivers and choice of checks apply. A revert has none. */
   task: TaskRow | undefined;
+  /** Tests that land along with the change. */
+  acceptanceTests?(): Promise<AcceptanceTests>;
   /** Commits the change in the checkout, which is at the tip. Returns the paths that conflict. */
   apply(checkout: OwnCheckout, tip: string): Promise<string[]>;
   /** Writes the commit that is to land, which has this tree, and the tip as its first parent. */
@@ -39,6 +43,13 @@ export type TrialResult = { tip: string } & (
   | { outcome: 'refused'; reason: string }
   | { outcome: 'failed'; failure: TrialFailure }
 );
+
+interface Merge {
+  tip: string;
+  commit: string;
+  /** The hidden acceptance tests that the commit has. */
+  hidden: AcceptanceTestRow[];
+}
 
 /** Why a change must not land whatever its checks say. It is asked before they run. */
 export type Veto = (difference: Difference) => string | undefined;
@@ -61,6 +72,8 @@ export class Trial {
         if (await this.#wasDisturbed()) return undefined;
         throw error;
       });
+      // `git log --all` shows any worker what a checkout is at, which may include hidden tests.
+      if (result?.outcome === 'failed') await this.#checkOut(result.tip);
       if (result) return result;
     }
     throw unavailable(
@@ -99,19 +112,29 @@ export class Trial {
       return { tip, outcome: 'failed', failure };
     }
 
+    const tests = (await candidate.acceptanceTests?.()) ?? { binding: [], overruled: [] };
+    const hidden = tests.binding.filter((test) => test.hidden);
     try {
-      const tree = await checkout.git(['rev-parse', 'HEAD^{tree}']);
+      const merged = { tip, tree: await checkout.git(['rev-parse', 'HEAD^{tree}']) };
+      const tree = await withAcceptanceTests(checkout.path, merged, tests);
       const commit = await candidate.commit(checkout, tip, tree);
       await checkout.switchTo(commit);
       const changesProject = difference.paths.some((path) => !path.startsWith(JOURNAL_FOLDER));
-      const failure = changesProject && (await this.#judge(checkout, candidate.task, tip, commit));
+      const failure =
+        changesProject && (await this.#judge(checkout, candidate.task, { tip, commit, hidden }));
       if (failure)
         return (await this.#wasDisturbed()) ? undefined : { tip, outcome: 'failed', failure };
       await this.#ctx.write((tx) => recordChecked(tx, commit));
       const hasMoved = await this.#branch.advance(tip, commit, checkout);
       return hasMoved ? { tip, outcome: 'landed', commit } : undefined;
     } catch (error) {
-      return { tip, outcome: 'failed', failure: await this.#blame(error, tip) };
+      const failure = await this.#blame(error, tip);
+      // A build may quote a hidden test, and the output would go to whoever repairs the work.
+      return {
+        tip,
+        outcome: 'failed',
+        failure: hidden.length > 0 ? { ...failure, output: '' } : failure,
+      };
     }
   }
 
@@ -119,14 +142,14 @@ export class Trial {
    * Runs every check that is not waived. One that the task did not choose is forgiven if it fails
    * without the task too: it may be waiting for a later task to make it pass.
    */
-  async #judge(checkout: OwnCheckout, task: TaskRow | undefined, tip: string, commit: string) {
+  async #judge(checkout: OwnCheckout, task: TaskRow | undefined, { tip, commit, hidden }: Merge) {
     const { name: branch } = this.#branch;
     const settings = await this.#ctx.settings();
     const waived = task ? fromJson(task.waivers).map(({ check }) => check) : [];
     const all = task ? configuredChecks(settings) : generalChecks(settings);
     const checks = all.filter(({ name }) => !waived.includes(name));
     if (checks.length === 0) return undefined;
-    const failures = await failuresOf(checkout, checks, task);
+    const failures = await failuresOf(checkout, checks, task, hidden);
     const failedChecks = failures.map(({ name }) => name);
     const edited = await checkout.editedSince(commit);
 
@@ -185,9 +208,14 @@ function fault(reason: string, details: Partial<TrialFailure>): TrialFailure {
 }
 
 /** A pass is reused only for a task's landing. The branch alone is checked in order to learn more. */
-async function failuresOf(checkout: OwnCheckout, checks: CheckCommand[], task?: TaskRow) {
+async function failuresOf(
+  checkout: OwnCheckout,
+  checks: CheckCommand[],
+  task?: TaskRow,
+  hidden?: AcceptanceTestRow[],
+) {
   if (checks.length === 0) return [];
   const reuse = task !== undefined;
-  const run = await checkout.runChecks(checks, { purpose: 'landing', task, reuse });
+  const run = await checkout.runChecks(checks, { purpose: 'landing', task, reuse, hidden });
   return fromJson(run.results).filter(({ passed }) => !passed);
 }

@@ -8,7 +8,7 @@ import { termsOf } from './terms.ts';
 export async function proofSections(ctx: Context, { task, claim }: BriefSubject) {
   const { mode } = (await ctx.settings()).proof;
   if (!task || !claim || mode === 'off' || mode === 'flags') return [];
-  const { needsChange, needsNewTest, repair } = await termsOf(ctx, task);
+  const { needsChange, needsNewTest, repair } = await termsOf(ctx, { task, claim });
   if (!needsChange && !repair) return [];
   const { explain, giveUp } = waysOut(claim);
   const lines = [

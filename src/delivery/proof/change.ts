@@ -67,6 +67,11 @@ export async function readChange(
   return { base, commit, files, classify };
 }
 
+/** Whether this is a file as an automatic merge left it, with both sides in it. */
+export function hasConflicts(text: string | undefined): boolean {
+  return text !== undefined && /^<{7} /m.test(text) && /^>{7} /m.test(text);
+}
+
 export function sourcesOf(files: readonly ChangedFile[], side: 'before' | 'after'): Source[] {
   return files.flatMap((file) => file[side]?.source ?? []);
 }

@@ -1,19 +1,18 @@
 import type { Context } from '../../engine/context.ts';
 import type { SubmittedWork } from '../../engine/feature.ts';
 import { groupBy } from '../../kernel/collections.ts';
-import { fromJson } from '../../store/json.ts';
 import type { Proof } from '../../store/schema/submissions.ts';
-import { type Change, readChange } from './change.ts';
+import type { Change } from './change.ts';
 import { changesBehaviour, findOutsideScope } from './flags/extent.ts';
 import { type Flag, NOTHING_CHANGED } from './flags/flag.ts';
 import { idiomCounter, readFlags } from './flags/index.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
-import { type AcceptanceFinding, probeAcceptance } from './probes/acceptance.ts';
+import { probeAcceptance } from './probes/acceptance.ts';
 import { bringsTests, type NewTestsFinding, noNewTest, probeNewTests } from './probes/new-tests.ts';
 import { type OldTestsFinding, probeOldTests, restorationOf } from './probes/old-tests.ts';
 import { Prober } from './probes/prober.ts';
 import { probeTestsRun } from './probes/tests-run.ts';
-import { harnessOf } from './probes/trees.ts';
+import { readSubject } from './subject.ts';
 import type { Terms } from './terms.ts';
 
 const MOST_FLAGS = 50;
@@ -31,36 +30,39 @@ export async function examine(
   work: SubmittedWork,
   terms: Terms,
 ): Promise<Examination> {
-  const change = await changeOf(ctx, work, terms);
-  if (!change) {
-    const flags = [NOTHING_CHANGED];
-    return { proof: { old_tests: 'untouched', new_tests: 'none', flags } };
+  const subject = await readSubject(ctx, work, terms);
+  if (!subject) {
+    return { proof: { old_tests: 'untouched', new_tests: 'none', flags: [NOTHING_CHANGED] } };
   }
+  const { change, runnable } = subject;
   const inventory = takeInventory(change.files);
   const read = terms.mode === 'off' ? [] : await flagsOf(ctx, work, terms, change, inventory);
   const prober = new Prober(ctx, work, change.commit);
   try {
-    const acceptance = await checkAcceptance(prober, change, terms);
-    const mayProbe =
-      (terms.mode === 'report' || terms.mode === 'enforce') && work.checks.length > 0;
-    // Work that is about to be refused is probed when it comes back.
-    const isFinal = acceptance.flags.length === 0 || Boolean(work.submission.explanation);
+    const acceptance = await probeAcceptance(prober, runnable, terms.acceptance);
+    const mayProbe = ['report', 'enforce'].includes(terms.mode) && work.checks.length > 0;
+    // Work that fails its acceptance tests is going nowhere without a person.
     const { old, fresh, compared } =
-      mayProbe && isFinal
-        ? await runProbes(prober, change, inventory, terms)
-        : withoutProbes(change, inventory, terms);
+      mayProbe && acceptance.flags.length === 0
+        ? await runProbes(prober, runnable, inventory, terms)
+        : withoutProbes(runnable, inventory, terms);
 
     const areOldTestsSound = compared?.length === 0 && ['pass', 'untouched'].includes(old.outcome);
     const standing = read.filter(({ isProvisional }) => !(isProvisional && areOldTestsSound));
-    const flags = [
+    const flags = arrange([
       ...acceptance.flags,
       ...old.flags,
       ...standing,
-      ...unexplained(compared, standing),
+      ...unexplained(compared ?? [], standing),
       ...fresh.flags,
-    ];
+    ]);
+    const isUnseen = change.files.length === 0 && terms.isUnclaimed;
     return {
-      proof: { old_tests: old.outcome, new_tests: fresh.outcome, flags: arrange(flags) },
+      proof: {
+        old_tests: isUnseen ? 'unknown' : old.outcome,
+        new_tests: isUnseen ? 'unknown' : fresh.outcome,
+        flags,
+      },
       output: acceptance.output ?? old.output,
       needsPerson: acceptance.needsPerson,
     };
@@ -69,43 +71,24 @@ export async function examine(
   }
 }
 
-/** Undefined if there is no commit at all: nothing was done in a repository that has none. */
-async function changeOf(ctx: Context, { submission }: SubmittedWork, { acceptance }: Terms) {
-  const { base } = submission;
-  const commit = submission.commit_id ?? base;
-  if (commit === null) return undefined;
-  // Acceptance tests are the task's, and whatever the worker did to them is undone.
-  const own = new Set(fromJson(submission.files));
-  for (const { path } of acceptance) own.delete(path);
-  const isOwn = (path: string) => own.has(path);
-  return readChange(ctx.repository.root, await ctx.settings(), { base, commit, isOwn });
-}
-
 async function flagsOf(
   ctx: Context,
   { claim }: SubmittedWork,
-  { kind, needsChange, original, scope }: Terms,
+  { kind, needsChange, original, scope, repair, isUnclaimed }: Terms,
   change: Change,
   inventory: Inventory,
 ): Promise<Flag[]> {
-  if (change.files.length === 0) return needsChange ? [NOTHING_CHANGED] : [];
+  // Work that was done without a claim may be on the default branch already.
+  if (change.files.length === 0) return needsChange && !isUnclaimed ? [NOTHING_CHANGED] : [];
   const request = `${original.title}\n${original.description}`;
   const usesInBase = idiomCounter(ctx.repository.root, change.base);
+  // In a shared checkout, or with no claim, nobody can tell whose change a file is.
+  const knowsAuthor = !claim.shared_checkout && !isUnclaimed;
+  const chosen = change.files.filter(({ path }) => !repair?.conflicts.includes(path));
   return [
-    ...(await readFlags({ change, inventory, kind, request, usesInBase })),
-    // In a shared checkout nobody can tell whose change a file is.
-    ...(claim.shared_checkout ? [] : findOutsideScope(change.files, scope)),
+    ...(await readFlags({ change, inventory, kind: repair ? null : kind, request, usesInBase })),
+    ...(knowsAuthor ? findOutsideScope(chosen, scope) : []),
   ];
-}
-
-async function checkAcceptance(
-  prober: Prober,
-  change: Change,
-  terms: Terms,
-): Promise<AcceptanceFinding> {
-  if (terms.acceptance.length === 0) return { flags: [] };
-  const hasNewHarness = harnessOf(change, 'before').size > 0;
-  return probeAcceptance(prober, { commit: change.commit, tests: terms.acceptance, hasNewHarness });
 }
 
 interface Probed {
@@ -115,11 +98,12 @@ interface Probed {
   compared?: Flag[] | undefined;
 }
 
-function withoutProbes(change: Change, inventory: Inventory, { acceptance }: Terms): Probed {
-  const hasNewTests = acceptance.length > 0 || bringsTests(change, inventory);
+function withoutProbes(change: Change, inventory: Inventory, terms: Terms): Probed {
+  const hasNewTests = terms.acceptance.length > 0 || bringsTests(change, inventory);
+  const outcome = terms.originalProof?.new_tests ?? (hasNewTests ? 'unknown' : 'none');
   return {
     old: { outcome: restorationOf(change, inventory) ? 'unknown' : 'untouched', flags: [] },
-    fresh: { outcome: hasNewTests ? 'unknown' : 'none', flags: [] },
+    fresh: { outcome, flags: [] },
   };
 }
 
@@ -137,8 +121,10 @@ async function runProbes(
       fresh: lacksTest ? noNewTest(change) : unprobed.fresh,
     };
   }
+  // What a person let the original task take out is not held against its repair.
+  const wasExcused = terms.originalProof?.flags.some(({ code }) => code === 'fewer_tests');
   return {
-    compared: await probeTestsRun(prober, change, inventory),
+    compared: wasExcused ? [] : await probeTestsRun(prober, change, inventory),
     old: await probeOldTests(prober, change, inventory),
     fresh: terms.needsNewTest
       ? await probeNewTests(prober, change, inventory, terms.acceptance)
@@ -147,18 +133,16 @@ async function runProbes(
 }
 
 /** That fewer tests ran is no news where the line that removes or stops them has been found. */
-function unexplained(compared: Flag[] | undefined, read: Flag[]): Flag[] {
-  const isExplained = read.some(({ code }) => code === 'fewer_tests');
-  return (compared ?? []).filter(({ code }) => !(isExplained && code === 'fewer_tests'));
+function unexplained(compared: Flag[], read: Flag[]): Flag[] {
+  const isExplained = read.some(({ code }) => code === 'fewer_tests' || code === 'skip_added');
+  return compared.filter(({ code }) => !(isExplained && code === 'fewer_tests'));
 }
 
 /** One flag of each code comes first, so that a list which is cut short still shows every kind. */
 function arrange(flags: Flag[]): Proof['flags'] {
   const groups = [...groupBy(flags, ({ code }) => code).values()];
-  return [
-    ...groups.flatMap((group) => group.slice(0, 1)),
-    ...groups.flatMap((group) => group.slice(1)),
-  ]
+  const firsts = groups.flatMap((group) => group.slice(0, 1));
+  return [...firsts, ...groups.flatMap((group) => group.slice(1))]
     .slice(0, MOST_FLAGS)
     .map(({ code, message, path, line }) => ({ code, message, path, line }));
 }

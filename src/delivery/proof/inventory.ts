@@ -1,13 +1,15 @@
 import { groupBy, unique } from '../../kernel/collections.ts';
-import { type ChangedFile, sourcesOf } from './change.ts';
+import { type ChangedFile, hasConflicts, sourcesOf } from './change.ts';
 import { type Pairing, pairOff } from './pairing.ts';
 import {
   type DeclaredTest,
+  fingerprintOf,
   literalsIn,
   literalsOf,
   testsDeclaredIn,
 } from './source/declared-tests.ts';
 import { testItemsIn } from './source/embedded-tests.ts';
+import { definitionsIn } from './source/functions.ts';
 import { contains, type Source } from './source/lexing.ts';
 
 /** What became of the tests that the changed files declare, wherever among those files they went. */
@@ -36,18 +38,32 @@ export function takeInventory(files: readonly ChangedFile[]): Inventory {
 
   const surviving = new Set(after.map(({ fingerprint }) => fingerprint));
   const fresh = literalsIntroduced(files, pairing.removed);
+  const functions = new Set(
+    sourcesOf(files, 'after').flatMap((source) =>
+      definitionsIn(source).map(({ body }) => fingerprintOf(source, body)),
+    ),
+  );
   const fates = groupBy(pairing.removed, (test) => {
+    if (surviving.has(test.fingerprint)) return 'merged';
+    // It is still there, as a function that no runner takes for a test.
+    if (functions.has(test.fingerprint)) return 'lost';
     const literals = unique(literalsOf(test)).filter((literal) => !/%[a-z]|\{\}/.test(literal));
     const kept = literals.filter((literal) => fresh.has(literal));
     const livesOn = kept.length > 0 && kept.length >= literals.length * SHARE_OF_LITERALS_KEPT;
-    return livesOn || surviving.has(test.fingerprint) ? 'merged' : 'lost';
+    return livesOn ? 'merged' : 'lost';
   });
   return { ...pairing, merged: fates.get('merged') ?? [], lost: fates.get('lost') ?? [] };
 }
 
 function testsIn(source: Source | undefined, isTestFile: boolean): DeclaredTest[] {
   if (!source) return [];
-  if (isTestFile || source.language === 'rust') return testsDeclaredIn(source);
+  if (isTestFile || source.language === 'rust') {
+    const tests = testsDeclaredIn(source);
+    // A test that both sides of a conflict have edited is there twice.
+    return hasConflicts(source.text)
+      ? [...new Map(tests.map((test) => [test.name, test])).values()]
+      : tests;
+  }
   const items = testItemsIn(source);
   if (items.length === 0) return [];
   return testsDeclaredIn(source).filter(({ at }) => items.some((item) => contains(item, at)));

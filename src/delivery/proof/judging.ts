@@ -9,17 +9,18 @@ import { termsOf } from './terms.ts';
 /** Finds out what the passing checks show, and decides whether the worker or a person hears of it. */
 export async function judgeSubmission(ctx: Context, work: SubmittedWork): Promise<Judgement> {
   const { task, submission } = work;
-  const terms = await termsOf(ctx, task);
+  const terms = await termsOf(ctx, work);
   const hasAcceptance = terms.acceptance.length > 0;
   if (terms.mode === 'off' && !hasAcceptance) return {};
 
   const flags = terms.needsChange ? [NOTHING_CHANGED] : [];
   const unchanged: Proof = { old_tests: 'untouched', new_tests: 'none', flags };
-  // The rules take a while to load, and a plain completion has no use for them.
-  const { proof, output, needsPerson }: Examination =
-    submission.commit_id === null && !hasAcceptance
-      ? { proof: unchanged }
-      : await (await import('./examining.ts')).examine(ctx, work, terms);
+  const isEmpty =
+    submission.files === '[]' && !hasAcceptance && !terms.isUnclaimed && !terms.repair;
+  // The rules take a while to load, and a completion that changed nothing has no use for them.
+  const { proof, output, needsPerson }: Examination = isEmpty
+    ? { proof: unchanged }
+    : await (await import('./examining.ts')).examine(ctx, work, terms);
   const unmet = proof.flags.filter(isAboutAcceptance);
   const isDoubted = terms.mode === 'enforce' && proof.flags.length > 0;
   if (unmet.length === 0 && !isDoubted) return terms.mode === 'off' ? {} : { proof };

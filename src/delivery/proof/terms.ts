@@ -1,13 +1,13 @@
 import { NON_CODING_TYPES } from '../../core/completion/api.ts';
-import { acceptanceTestsOf } from '../../core/tasks/api.ts';
+import { findSubmission, type Held } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import type { Settings } from '../../kernel/settings/index.ts';
 import { fromJson } from '../../store/json.ts';
 import type { TaskKind, TaskRow } from '../../store/schema/queue.ts';
-import type { AcceptanceTestRow } from '../../store/schema/submissions.ts';
-import { originalOf, type Repair, repairOf } from '../landing/api.ts';
+import type { AcceptanceTestRow, Proof } from '../../store/schema/submissions.ts';
+import { acceptanceTestsFor, originalOf, type Repair, repairOf } from '../landing/api.ts';
 
-/** What proof asks of one task. */
+/** What proof asks of one claim on a task. */
 export interface Terms {
   mode: Settings['proof']['mode'];
   kind: TaskKind | null;
@@ -15,15 +15,20 @@ export interface Terms {
   needsNewTest: boolean;
   scope: string[];
   acceptance: AcceptanceTestRow[];
+  /** The work was done first, and claimed only in order to be checked. */
+  isUnclaimed: boolean;
   /** The task that the terms come from. For a repair, that is the one whose work it is to land. */
   original: TaskRow;
   repair: Repair | undefined;
+  /** For a repair: what was found about the work that it is to land. */
+  originalProof: Proof | null;
 }
 
-export async function termsOf(ctx: Context, task: TaskRow): Promise<Terms> {
+export async function termsOf(ctx: Context, { task, claim }: Held): Promise<Terms> {
   const { mode, new_tests } = (await ctx.settings()).proof;
   const repair = repairOf(task);
   const original = await originalOf(ctx.store, task);
+  const repaired = repair && (await findSubmission(ctx.store, original.submission_id));
   const isCoding = !NON_CODING_TYPES.includes(task.type);
   const kind = original.kind ?? (new_tests === 'always' && isCoding ? 'feature' : null);
   return {
@@ -32,8 +37,10 @@ export async function termsOf(ctx: Context, task: TaskRow): Promise<Terms> {
     needsChange: isCoding && !repair,
     needsNewTest: (kind === 'feature' || kind === 'fix') && !repair,
     scope: fromJson(original.scope),
-    acceptance: await acceptanceTestsOf(ctx.store, original.id),
+    acceptance: (await acceptanceTestsFor(ctx.store, task)).binding,
+    isUnclaimed: fromJson(claim.baseline)?.isAfterWork === true && isCoding,
     original,
     repair,
+    originalProof: fromJson(repaired?.proof ?? null),
   };
 }

@@ -153,6 +153,8 @@ export interface Baseline {
   dirty: Record<string, string>;
   /** The key under which check results for this content are recorded. */
   content?: string | undefined;
+  /** The claim was made only to check work that had been done already. */
+  isAfterWork?: true;
 }
 
 /** What a claim changed, as it was found when the claim ended. */

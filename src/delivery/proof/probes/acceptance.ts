@@ -2,13 +2,15 @@ import { countsOf, failingTestsIn, failureOutput, testsOf } from '../../../core/
 import { listSome } from '../../../kernel/text.ts';
 import type { CheckResult } from '../../../store/schema/queue.ts';
 import type { AcceptanceTestRow } from '../../../store/schema/submissions.ts';
+import { overlayOfAcceptance } from '../../landing/api.ts';
+import type { Change } from '../change.ts';
 import { type Flag, quote } from '../flags/flag.ts';
 import { isNamedLikeTests } from '../paths.ts';
 import { testsDeclaredIn } from '../source/declared-tests.ts';
 import { languageOf, readSource } from '../source/lexing.ts';
 import { failuresIn, type Prober } from './prober.ts';
 import { isNameOf } from './test-names.ts';
-import type { Overlay } from './trees.ts';
+import { harnessOf } from './trees.ts';
 
 export interface AcceptanceFinding {
   flags: Flag[];
@@ -18,28 +20,20 @@ export interface AcceptanceFinding {
   needsPerson?: boolean;
 }
 
-export interface AcceptanceTrial {
-  commit: string;
-  tests: readonly AcceptanceTestRow[];
-  /** The worker has changed how checks run, so what they report is not taken on trust. */
-  hasNewHarness: boolean;
-}
-
-export function overlayOfAcceptance(tests: readonly AcceptanceTestRow[]): Overlay {
-  return new Map(
-    tests.map(({ path, content }) => [
-      path,
-      { text: content, mode: content.startsWith('#!') ? '100755' : '100644' },
-    ]),
-  );
-}
-
 /** Lays the tests over the submission. They must pass there, and be seen to run. */
 export async function probeAcceptance(
   prober: Prober,
-  { commit, tests, hasNewHarness }: AcceptanceTrial,
+  change: Change,
+  tests: readonly AcceptanceTestRow[],
 ): Promise<AcceptanceFinding> {
+  if (tests.length === 0) return { flags: [] };
+  const { commit } = change;
   const runnable = runnableAmong(tests);
+  // The submission's own checks have failed only if its worker disputes a visible test.
+  const disputed = failuresIn(prober.results);
+  if (disputed.length > 0) {
+    return { flags: failing(runnableAmong(tests.filter(({ hidden }) => !hidden)), disputed) };
+  }
   const cannotRun = (why: string) => ({
     flags: runnable.map((test) => notRun(test, why)),
     needsPerson: true,
@@ -60,13 +54,13 @@ export async function probeAcceptance(
   const ignored = runnable.filter((test) => failingTestsIn(results, test).length > 0);
   if (ignored.length > 0) return { flags: failing(ignored, results) };
 
+  // What a harness of the worker's own reports is not taken on trust.
+  const hasNewHarness = harnessOf(change, 'before').size > 0;
   const flags: Flag[] = [];
   for (const test of runnable) {
     const sighting = sightingOf(test, results, prober.results);
-    const isSeen =
-      sighting === 'passed' && !hasNewHarness
-        ? true
-        : sighting !== 'skipped' && (await failsWhenBroken(prober, commit, tests, test));
+    if (sighting === 'passed' && !hasNewHarness) continue;
+    const isSeen = sighting !== 'skipped' && (await failsWhenBroken(prober, commit, tests, test));
     if (!isSeen) flags.push(notRun(test, 'the checks pass without running it to its end'));
   }
   return { flags };

@@ -1,11 +1,11 @@
 import { countsOf } from '../../../core/checks/api.ts';
 import type { CheckResult } from '../../../store/schema/queue.ts';
 import type { AcceptanceTestRow, Proof } from '../../../store/schema/submissions.ts';
+import { overlayOfAcceptance } from '../../landing/api.ts';
 import { type Change, type ChangedFile, firstChangedLine, sourcesOf } from '../change.ts';
 import { type Flag, flagAt, quote } from '../flags/flag.ts';
 import { editedTests, type Inventory } from '../inventory.ts';
 import { documentationIn, examplesIn } from '../source/embedded-tests.ts';
-import { overlayOfAcceptance } from './acceptance.ts';
 import { failuresIn, type Prober } from './prober.ts';
 import { countRan } from './tests-run.ts';
 import { harnessOf, newTestsOf } from './trees.ts';

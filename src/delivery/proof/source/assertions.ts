@@ -60,7 +60,7 @@ export function strengthOf(test: DeclaredTest, helpers: ReadonlySet<string>): St
 
 /** The assertions whose failure would be heard of, each without its formatting. */
 function assertionsIn(source: Source, body: Span): string[] {
-  const code = textOf(source.code, body);
+  const code = beforeBareReturn(textOf(source.code, body));
   const text = withoutComments(source, body);
   const swallowed = swallowingBlocks(source, code);
   const found: string[] = [];
@@ -71,6 +71,13 @@ function assertionsIn(source: Source, body: Span): string[] {
     found.push(unformatted(text.slice(index, Math.min(end, index + LONGEST_ASSERTION))));
   }
   return found;
+}
+
+/** Nothing runs after a `return` that is among a body's own statements and has no condition. */
+function beforeBareReturn(code: string): string {
+  const indentation = /\n([ \t]+)\S/.exec(code)?.[1] ?? '';
+  const bareReturn = new RegExp(`^${indentation}return;? *$`, 'm');
+  return code.slice(0, bareReturn.exec(code)?.index);
 }
 
 function endOfStatement(code: string, from: number): number {

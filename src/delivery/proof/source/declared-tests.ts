@@ -36,8 +36,12 @@ export function testsDeclaredIn(source: Source): DeclaredTest[] {
     .map((test) => ({
       ...test,
       source,
-      fingerprint: unformatted(withoutComments(source, test.body)),
+      fingerprint: fingerprintOf(source, test.body),
     }));
+}
+
+export function fingerprintOf(source: Source, body: Span): string {
+  return unformatted(withoutComments(source, body));
 }
 
 function declarationsIn(source: Source): Declaration[] {
