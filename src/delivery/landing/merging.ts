@@ -1,5 +1,6 @@
-import { lstatSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { lstatIfPresent } from '../../kernel/files.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import { git, splitEntries } from '../../repo/git.ts';
 import { gitIn, type LinkedWorktree } from '../../repo/own-git.ts';
@@ -49,7 +50,7 @@ const CONFLICT = /^>{7} [0-9a-f]{40}/m;
 export function filesWithConflictMarkers(worktree: string, paths: readonly string[]): string[] {
   return paths.filter((path) => {
     const file = join(worktree, path);
-    const isFile = lstatSync(file, { throwIfNoEntry: false })?.isFile();
+    const isFile = lstatIfPresent(file)?.isFile();
     return isFile && CONFLICT.test(readFileSync(file, 'latin1'));
   });
 }
