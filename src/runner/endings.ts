@@ -37,7 +37,8 @@ function describeCompletion({ task, claim }: Held): string {
   const work = fromJson(claim.work);
   const time = formatDuration((claim.ended_at ?? claim.started_at) - claim.started_at);
   const change = work ? `${plural(work.files.length, 'file')} changed` : 'no change';
-  return `complete in ${time} (evidence: ${task.evidence}), ${change}`;
+  const state = task.status === 'complete' ? 'complete' : 'ready for review';
+  return `${state} in ${time} (evidence: ${task.evidence}), ${change}`;
 }
 
 /** Where to find what the agent made, and the saved commit does not hold. */

@@ -7,6 +7,8 @@ import type { RunRequest } from './request.ts';
 
 /** One seat for an agent. It takes one task at a time. */
 export interface Worker extends Pick<WorkerRow, 'id' | 'category' | 'capabilities'> {
+  /** In the settings, where several seats may share it. */
+  name: string;
   /** Workers of one vendor share its rate limit, and are likely to share its blind spots. */
   vendor: string;
   settings: WorkerSettings;
@@ -35,6 +37,7 @@ export async function buildRoster(ctx: Context, request: RunRequest): Promise<Wo
     };
     return Array.from({ length: settings.count }, (_, index) => ({
       id: `${settings.count > 1 || asked.length > 0 ? `${name}-${index + 1}` : name}${place}`,
+      name,
       vendor: settings.agent ?? name,
       category: settings.category ?? null,
       capabilities: toJson<string[]>(settings.capabilities),

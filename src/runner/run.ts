@@ -1,6 +1,7 @@
 import { missingAdvisedSettings } from '../clients/api.ts';
 import { tallyTasks } from '../core/tasks/api.ts';
 import { branchNotices, cleanWorktrees, isInThisClone, openJobs } from '../delivery/landing/api.ts';
+import { openReviews } from '../delivery/review/api.ts';
 import type { Connection } from '../engine/connection.ts';
 import type { Context } from '../engine/context.ts';
 import { pause, SECOND } from '../kernel/clock.ts';
@@ -11,6 +12,7 @@ import { outputFolder } from './launch.ts';
 import { prepareRun, type RunOptions } from './preparation.ts';
 import { recoverJobs } from './recovery.ts';
 import type { RunRequest } from './request.ts';
+import { ReviewLine } from './review-line.ts';
 import type { RunScope } from './scope.ts';
 import { countCommitsToMerge, listDecisions, listRemaining, type RunSummary } from './summary.ts';
 import { isWaitingForOthers, type Survey, surveyWork } from './survey.ts';
@@ -38,6 +40,7 @@ class Run {
   readonly #ctx: Context;
   readonly #scope: RunScope;
   readonly #workforce: Workforce;
+  readonly #reviews: ReviewLine;
   readonly #landings: LandingLine;
   #survey: Survey = { offers: [], deliveries: [] };
   #alarm = new AbortController();
@@ -48,6 +51,7 @@ class Run {
     this.#ctx = ctx;
     this.#scope = scope;
     this.#workforce = new Workforce(connection, scope, this.#wake);
+    this.#reviews = new ReviewLine(connection, scope, this.#workforce);
     this.#landings = new LandingLine(ctx, scope);
     ctx.signal.addEventListener('abort', this.#wake);
   }
@@ -92,6 +96,8 @@ class Run {
     const before = await this.#tally();
     const { othersAreRunning } = await this.#look(own);
     const now = await ctx.store.now();
+    // Reviews get the free seats first, as work that is nearly done holds up its dependents.
+    const isReviewing = await this.#reviews.advance(ctx);
     const isPending = await workforce.assign(ctx, this.#survey.offers, now);
 
     // One task's refusal is its own affair. A second task's may be the branch's.
@@ -103,7 +109,8 @@ class Run {
     board.total = before.total - before.byStatus.cancelled;
     board.done = Math.max(0, before.byStatus.complete - this.#survey.deliveries.length);
     await this.#noteDecisions();
-    if (wasBusy || isPending || othersAreRunning || this.#landings.isBusy) return true;
+    if (wasBusy || isReviewing || isPending || othersAreRunning || this.#landings.isBusy)
+      return true;
     if (await isWaitingForOthers(ctx, this.#scope, this.#survey.offers)) {
       board.noticeOnce('Waiting for tasks that other agents hold.');
       return true;
@@ -128,8 +135,12 @@ class Run {
     const others = (await openJobs(ctx.store)).filter(isOthers);
     const alive = await recoverJobs(this.#connection, this.#scope, others);
     const dead = others.filter((job) => !alive.includes(job)).map(({ claim_id }) => claim_id);
+    // Work that waits for a person may do so all night, and must not keep others from its files.
+    const parked = (await openReviews(ctx.store)).flatMap(({ waits_for, claim_id }) =>
+      waits_for === 'person' ? claim_id : [],
+    );
     const open = (await openJobs(ctx.store)).filter(
-      (job) => job.state === 'delivered' || !dead.includes(job.claim_id),
+      ({ state, claim_id }) => !(state === 'delivered' ? parked : dead).includes(claim_id),
     );
     this.#survey = await surveyWork(ctx, this.#scope, await this.#workforce.routes(ctx), open);
     const { name, remote } = this.#scope.branch;

@@ -5,13 +5,14 @@ import { newProject } from '../support/project.ts';
 import { scratchFolder } from '../support/repository.ts';
 
 const ROLES = ['planner', 'worker', 'reviewer', 'assessor', 'revisionist', 'archivist'];
+const REVIEWERS = ['auto-reviewer', 'security-scanner', 'qa-validator'];
 
 async function textOf(client, name: string, given = {}) {
   return (await client.getPrompt({ name, arguments: given })).messages[0].content.text;
 }
 
 test.each([
-  ['all', ROLES],
+  ['all', [...ROLES, ...REVIEWERS]],
   ['worker', ['planner', 'worker']],
 ])(
   'with %s tools, prompts name only the tools, fields and actions on offer',

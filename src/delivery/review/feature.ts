@@ -1,5 +1,6 @@
 import { defineFeature, lazy } from '../../engine/feature.ts';
 import { holdIfAsked } from './judging.ts';
+import { withholdTasks } from './withholding.ts';
 
 export const review = defineFeature({
   operations: {
@@ -7,7 +8,10 @@ export const review = defineFeature({
     get_review: async () => (await import('./operations/read.ts')).getReview,
     approve_work: async () => (await import('./operations/person.ts')).approveWork,
     revise_work: async () => (await import('./operations/person.ts')).reviseWork,
+    dequeue_review: async () => (await import('./operations/agent.ts')).dequeueReview,
+    submit_review: async () => (await import('./operations/agent.ts')).submitReview,
   },
+  aroundCall: withholdTasks,
   chores: [
     {
       due: (db, now) => db.selectFrom('reviews').select('task_id').where('overdue_at', '<=', now),

@@ -26,7 +26,7 @@ const edit = z.object({ fields: z.array(z.string()) });
 
 /** Which of the task's terms have been edited since it had this version. */
 export async function editsSince(reader: Reader, task: TaskRow, version: number) {
-  if (version >= task.version) return [];
+  if (version >= task.asked_version) return [];
   // Each edit raises the version by one.
   const events = await reader.db
     .selectFrom('events')

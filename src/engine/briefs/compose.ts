@@ -8,12 +8,13 @@ export async function composeBrief(
   ctx: Context,
   subject: BriefSubject,
   budget: number = LIMITS.briefTokens,
+  topics: readonly BriefSection['topic'][] = BRIEF_TOPICS,
 ): Promise<string> {
   const sections: BriefSection[] = [];
   for (const { briefSections } of ctx.workspace.features) {
     if (!briefSections) continue;
     const found = await ctx.attempt('Part of the brief', () => briefSections(ctx, subject));
-    sections.push(...(found ?? []));
+    sections.push(...(found ?? []).filter(({ topic }) => topics.includes(topic)));
   }
   sections.sort((a, b) => BRIEF_TOPICS.indexOf(a.topic) - BRIEF_TOPICS.indexOf(b.topic));
   const { task, planId } = subject;

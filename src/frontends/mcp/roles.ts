@@ -1,3 +1,4 @@
+import { REVIEWER_PROMPTS } from '../../delivery/review/api.ts';
 import { workLoop } from './instructions.ts';
 import type { ToolSet } from './tools.ts';
 
@@ -90,6 +91,25 @@ const reviewer: RolePrompt = {
 5. Call memory_agent (action "complete") with your verdict on each task as the summary, and tell the user the same.`,
 };
 
+/** The same prompts that a runner gives its reviewers, for an agent that is started by hand. */
+const heldWorkReviewers = Object.entries(REVIEWER_PROMPTS).map(
+  ([name, { description, text }]): RolePrompt => ({
+    name,
+    description,
+    tools: 'all',
+    argument: {
+      name: 'task',
+      description: 'The one task to review.',
+      otherwise: 'Go on until no review remains for you.',
+    },
+    text: () => `You review work that waits in Baton's queue. Change no files in this checkout. To run the work, make a git worktree of its commit, and remove that afterwards.
+
+1. Call dequeue_review with a worker_id of your choice, and with task_id if the user names a task. Its brief has the task, the commit, and what Baton found.
+2. ${text}
+3. Call submit_review with your verdict, and go back to 1.`,
+  }),
+);
+
 const assessor: RolePrompt = {
   name: 'assessor',
   description: 'Score one side of the codebase, for the verdict on whether to keep or rework it.',
@@ -149,4 +169,12 @@ const archivist: RolePrompt = {
 6. Call memory_plan (action "archive"), which writes the plan's difficulty profile. Then call memory_agent (action "complete"), and tell the user what you kept.`,
 };
 
-export const ROLE_PROMPTS = [planner, worker, reviewer, assessor, revisionist, archivist];
+export const ROLE_PROMPTS = [
+  planner,
+  worker,
+  reviewer,
+  assessor,
+  revisionist,
+  archivist,
+  ...heldWorkReviewers,
+];

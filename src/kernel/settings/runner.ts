@@ -5,6 +5,10 @@ export const AGENT_NAMES = ['claude', 'codex', 'gemini', 'opencode'] as const;
 export const WORKER_ROLES = ['worker', 'reviewer', 'planner'] as const;
 export type WorkerRole = (typeof WORKER_ROLES)[number];
 
+export const REVIEWER_PROMPT_NAMES = ['auto-reviewer', 'security-scanner', 'qa-validator'] as const;
+export type ReviewerPrompt = (typeof REVIEWER_PROMPT_NAMES)[number];
+
+const reviewerPrompt = z.enum(REVIEWER_PROMPT_NAMES);
 const text = z.string().trim().min(1);
 
 const worker = z
@@ -15,6 +19,14 @@ const worker = z
       .enum(WORKER_ROLES)
       .default('worker')
       .describe('What it does. If no worker is a reviewer or a planner, any worker acts as one.'),
+    prompt: z
+      .union([reviewerPrompt, z.array(reviewerPrompt).min(1)], {
+        error: `must be one or a list of: ${REVIEWER_PROMPT_NAMES.join(', ')}.`,
+      })
+      .optional()
+      .describe(
+        "What it looks for as a reviewer. Default: the one of the worker's name, else auto-reviewer.",
+      ),
     count: z.int().min(1).max(64).default(1).describe('How many of this worker run at once.'),
     model: text.optional().describe("The client's model."),
     args: z.array(z.string()).default([]).describe("More arguments for the client's command."),

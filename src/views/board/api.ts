@@ -1,0 +1,1 @@
+export { getDiff } from './diff.ts';

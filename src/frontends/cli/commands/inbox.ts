@@ -101,7 +101,10 @@ function renderDecision(item: InboxItem, now: string): string {
   );
 }
 
-function howToAnswer({ decision_id: id, options }: DecisionView): string {
+function howToAnswer({ decision_id: id, kind, task_id, options }: DecisionView): string {
+  if (kind === 'review') {
+    return `Decide with \`baton approve ${id}\` or \`baton revise ${task_id} TEXT\`.`;
+  }
   if (options.some(({ option }) => option === 'reject')) {
     return `Decide with \`baton approve ${id}\` or \`baton reject ${id} --reason TEXT\`.`;
   }
@@ -185,6 +188,7 @@ export const answer = operationCommand({
 export const approve = operationCommand({
   name: 'approve',
   examples: [
+    'baton approve TASK-007',
     'baton approve SPEC-002',
     'baton approve G3 --condition "No new dependencies"',
     'baton approve G8 --override "ESC-004 concerns the next release"',

@@ -49,6 +49,9 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandSpec>>
   People: {
     status: async () => (await import('./status.ts')).status,
     inbox: async () => (await import('./inbox.ts')).inbox,
+    review: async () => (await import('./review.ts')).review,
+    diff: async () => (await import('./review.ts')).diff,
+    revise: async () => (await import('./review.ts')).revise,
     answer: async () => (await import('./inbox.ts')).answer,
     approve: async () => (await import('./inbox.ts')).approve,
     reject: async () => (await import('./inbox.ts')).reject,
