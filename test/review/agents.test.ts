@@ -22,7 +22,9 @@ onEachDatabase('review by an agent that was started by hand', (database) => {
     expect(await inbox()).toEqual([]);
     const asAuthor = await author.call('dequeue_review', { worker_id: 'somebody-else' });
     expect(asAuthor.reason).toBe('1 review is your own work.');
-    const own = await refusal(author.call('submit_review', { task_id: 'cart', verdict: 'approve' }));
+    const own = await refusal(
+      author.call('submit_review', { task_id: 'cart', verdict: 'approve' }),
+    );
     expect(own.code).toBe('OWN_WORK');
     expect((await refusal(judge('approve', { worker_id: 'author' }))).code).toBe('OWN_WORK');
 
@@ -58,7 +60,9 @@ onEachDatabase('review by an agent that was started by hand', (database) => {
     expect((await inbox())[0].details).toContain('After 3 rounds, critic still asks for changes');
     await person.call('revise_work', { task_id: 'cart', summary: 'Do as it says' });
     const { brief } = await submit('cart', { 'cart.js': 'round(4)\n' });
-    expect(brief).toMatch(/ann \(a person\) says: Do as it says\n\ncritic \(an agent\) says: Not 3/);
+    expect(brief).toMatch(
+      /ann \(a person\) says: Do as it says\n\ncritic \(an agent\) says: Not 3/,
+    );
   });
 
   test('is refused if the work or the task has changed since the reviewer took it', async () => {
@@ -67,7 +71,9 @@ onEachDatabase('review by an agent that was started by hand', (database) => {
     await take();
     await person.call('revise_work', { task_id: 'cart', summary: 'No' });
     await submit('cart', { 'cart.js': 'other()\n' });
-    expect((await refusal(judge('approve'))).message).toContain('round 1 of cart, which has changed');
+    expect((await refusal(judge('approve'))).message).toContain(
+      'round 1 of cart, which has changed',
+    );
 
     await take();
     await person.call('edit_task', { task_id: 'cart', description: 'Something else' });

@@ -24,7 +24,12 @@ test("a person's word starts the count of rounds again", () => {
 
 test('failing old tests outrank flags, and flags outrank size', () => {
   const risk = (old_tests, flags, files) =>
-    riskOf({ proof: { old_tests, flags: Array(flags) }, evidence: 'verified', verdicts: [], files });
+    riskOf({
+      proof: { old_tests, flags: Array(flags) },
+      evidence: 'verified',
+      verdicts: [],
+      files,
+    });
   expect(risk('fail', 1, 1)).toBeGreaterThan(risk('pass', 50, 500));
   expect(risk('pass', 1, 1)).toBeGreaterThan(risk('pass', 0, 500));
 });

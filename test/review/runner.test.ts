@@ -23,7 +23,9 @@ test('a reviewer sends work back, approves the next round, and leaves no edits',
   const { stdout } = await finishes(project.run());
 
   expect(project.landed('cart.txt')).toBe('round 1\nround 2');
-  expect(stdout).toMatch(/ready for review.*sent back by exec-1 with 1 comment.*approved by exec-1/s);
+  expect(stdout).toMatch(
+    /ready for review.*sent back by exec-1 with 1 comment.*approved by exec-1/s,
+  );
   expect(project.note('reviewer.1')).toMatch(/# cart: Do cart.*\+round 1.*How to review/s);
   expect(project.note('worker.2')).toMatch(/^# cart was sent back.*Add a round.*> 1 \| round 1/s);
   expect(project.note('as-person')).toContain('you are an agent');
@@ -47,7 +49,9 @@ test('a reviewer that crashes or says nothing has not approved, and a person the
   const stalled = await project.cli(['run']);
 
   expect(stalled.code).toBe(1);
-  expect(stalled.stdout).toMatch(/exited with 1.*gave no verdict.*now waits for a person.*REV-001/s);
+  expect(stalled.stdout).toMatch(
+    /exited with 1.*gave no verdict.*now waits for a person.*REV-001/s,
+  );
   expect(project.note('tries')).toBe('\n\n\n');
   expect(project.note('prompt')).toContain('Injection');
   expect((await project.cli(['clean', '--force'])).stdout).toContain('waits for review');
@@ -72,7 +76,9 @@ test('a run that waits goes on after each verdict, and landed work can be revise
   await held(1);
   await project.cli(['revise', 'cart', 'More', 'of', 'it', '--at', 'cart.txt:1']);
   await held(2);
-  expect((await project.cli(['review', 'cart'])).stdout).toMatch(/Round 1.*cart.txt:1: More of it/s);
+  expect((await project.cli(['review', 'cart'])).stdout).toMatch(
+    /Round 1.*cart.txt:1: More of it/s,
+  );
   await project.cli(['approve', 'REV-002']);
   await finishes(first);
 

@@ -60,6 +60,7 @@ async function jobsWithLeftovers(ctx: Context, jobs: JobRow[]): Promise<JobRow[]
 
 async function describeUse(ctx: Context, job: JobRow): Promise<string | null> {
   const task = await findTask(ctx.store, job.task_id);
+  if (task?.status === 'in_review') return 'waits for review';
   const isAbandoned = job.state === 'running' && hasDied(ctx, job);
   const isInUse = job.state === 'running' || (task !== undefined && isHeld(task));
   return isInUse && !isAbandoned ? 'is being worked on' : null;
