@@ -9,6 +9,7 @@ import {
   repairOf,
   startOfRevert,
 } from '../delivery/landing/api.ts';
+import { hadLanded } from '../delivery/review/api.ts';
 import type { Context } from '../engine/context.ts';
 import { unique } from '../kernel/collections.ts';
 import { refused } from '../kernel/errors.ts';
@@ -142,6 +143,8 @@ async function earlierWork(ctx: Context, task: TaskRow, branch: IntegrationBranc
   if (undone && (await branch.obtain(undone, undefined))) commits.push(undone);
   const jobs = await jobsOn(ctx.store, task.id);
   for (const claim of await claimsSinceRevert(ctx.store, task.id)) {
+    // Work lands as new commits, and merging its own again could undo what has landed since.
+    if (await hadLanded(ctx.store, claim)) break;
     const job = jobs.find(({ claim_id }) => claim_id === claim.id);
     // Work from a shared checkout is mixed with other tasks', and is only pointed to in the brief.
     const saved = claim.shared_checkout ? undefined : fromJson(claim.work)?.commit;

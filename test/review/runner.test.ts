@@ -92,6 +92,22 @@ test('a run that waits goes on after each verdict, and landed work can be revise
   expect(project.landed('cart.txt')).toBe('round 1\nround 2\nround 3');
 });
 
+test('revising landed work does not bring back what a later task removed', async () => {
+  const project = await scriptedRun({
+    tasks: {
+      cart: inRoles('echo "round $N" >> cart.txt; [ $N = 2 ] || echo draft > draft.txt'),
+      tidy: { script: 'rm draft.txt', dependencies: ['cart'] },
+    },
+  });
+  await finishes(project.run());
+  await project.call('retry_task', { task_id: 'cart', force: true, note: 'One more round' });
+  await finishes(project.run());
+
+  expect(project.note('worker.2')).toMatch(/^# cart was sent back.*landed.*says: One more round/s);
+  expect(project.landed('cart.txt')).toBe('round 1\nround 2');
+  expect(project.landedFiles()).not.toContain('draft.txt');
+});
+
 test('a review that a killed runner had begun is done by the next', async () => {
   const project = await scriptedRun({
     settings: { review: { agent: 'always' } },

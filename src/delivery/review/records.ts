@@ -2,7 +2,7 @@ import { type SqlBool, sql } from 'kysely';
 import type { Tx } from '../../engine/context.ts';
 import { clip, oneLine } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
-import type { TaskRow } from '../../store/schema/queue.ts';
+import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
 import {
   OPEN_REVIEW,
   type ReviewerKind,
@@ -58,6 +58,12 @@ const selectVerdicts = compiled((db, { taskId }: { taskId: string }) =>
 /** The oldest first. */
 export function verdictsOn(reader: Reader, taskId: string): Promise<VerdictRow[]> {
   return selectVerdicts(reader, { taskId });
+}
+
+/** Whether the claim's work was on the integration branch when it was sent back. */
+export async function hadLanded(reader: Reader, claim: ClaimRow): Promise<boolean> {
+  const verdicts = await verdictsOn(reader, claim.task_id);
+  return verdicts.some(({ claim_id, landed_commit }) => claim_id === claim.id && landed_commit);
 }
 
 export type VerdictDraft = Omit<VerdictRow, 'position' | 'task_id' | 'at'>;

@@ -13,12 +13,11 @@ import { type Round, workOf } from './rounds.ts';
 const TERMS = [
   'title',
   'description',
-  'type',
   'kind',
   'scope',
-  'checks',
   'accept',
   'spec_refs',
+  'story_refs',
   'context',
 ];
 

@@ -9,7 +9,7 @@ export async function goalSections(ctx: Context, { task }: BriefSubject): Promis
   const title = 'The goal, of which this task is one part';
   return [
     {
-      topic: 'notes',
+      topic: 'specs',
       title,
       body: goal.text,
       source: `baton plan show ${goal.plan_id}`,
