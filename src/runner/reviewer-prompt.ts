@@ -36,6 +36,7 @@ export function composeReviewerPrompt(brief: string, circumstances: ReviewCircum
       "Give your verdict with Baton's submit_review tool if you have it. Otherwise end with a line " +
         'that starts with `BATON_APPROVE:` and says why, or with one line for each fault that ' +
         'starts with `BATON_REVISE:`, then `path:line:` if it has a place, then what to change.',
+      'Lines are numbered as in the files of this folder, and not as in the diff.',
       'Nobody reads your questions. With no verdict, the work is not approved.',
     ]),
   )}\n`;

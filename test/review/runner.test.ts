@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { finishes, scriptedRun } from '../runner/scripted-run.ts';
+import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
 
 /** One script for both roles. Each launch keeps its prompt as `ROLE.N`, where `$N` counts them. */
 const inRoles = (worker: string, reviewer = 'exit 1') => `
@@ -106,6 +106,24 @@ test('revising landed work does not bring back what a later task removed', async
   expect(project.note('worker.2')).toMatch(/^# cart was sent back.*landed.*says: One more round/s);
   expect(project.landed('cart.txt')).toBe('round 1\nround 2');
   expect(project.landedFiles()).not.toContain('draft.txt');
+});
+
+test('sending back work that would not land calls off its repair', async () => {
+  const project = await scriptedRun({ tasks: { cart: '' } });
+  project.git('branch', BRANCH);
+  project.git('switch', '--quiet', BRANCH);
+  project.commit({ 'cart.txt': 'theirs\n' });
+  project.git('switch', '--quiet', 'main');
+  await project.call('dequeue_task', { worker_id: 'author' });
+  project.write({ 'cart.txt': 'ours\n' });
+  await project.call('mark_done', { task_id: 'cart' });
+  await project.cli(['land']);
+  const repairs = async () =>
+    (await project.call('list_tasks', {})).tasks.slice(1).map(({ status }) => status);
+
+  expect(await repairs()).toEqual(['queued']);
+  await project.call('revise_work', { task_id: 'cart', summary: 'Start again' });
+  expect(await repairs()).toEqual(['cancelled']);
 });
 
 test('a review that a killed runner had begun is done by the next', async () => {

@@ -29,7 +29,7 @@ export async function sentBackSections(ctx: Context, { task }: BriefSubject) {
     title: `${task.id} was sent back`,
     body: blocks(
       `The work on this task passed its checks and was then sent back${landed ?? ''}. Start from ` +
-        'that work, and deal with each point. If you disagree with one, say why in your notes.',
+        'that work, and deal with each point. If you disagree with one, say why as you finish.',
       ...requests.map(describeRequest),
     ),
     source: `\`baton review ${task.id}\``,

@@ -1,7 +1,8 @@
 import { composeBrief } from '../../engine/briefs/compose.ts';
 import type { Context } from '../../engine/context.ts';
+import { unique } from '../../kernel/collections.ts';
 import { blocks, bullets, fenced, inlineCode } from '../../kernel/markdown.ts';
-import { clip, listSome } from '../../kernel/text.ts';
+import { clip, listSome, shellQuote } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import type { Proof } from '../../store/schema/submissions.ts';
@@ -10,6 +11,7 @@ import { describeFlag } from './holding.ts';
 import { type Round, roundsOf, workOf } from './rounds.ts';
 
 const LISTED_FLAGS = 20;
+const LISTED_FILES = 20;
 
 export const OLD_TESTS: Record<Proof['old_tests'], string> = {
   untouched: 'The change touches no test that was there before.',
@@ -52,7 +54,7 @@ function describeWork(round: Round): string {
     `## The work, by ${round.claim.worker_id}`,
     commit === null
       ? 'Baton has no change on record. Judge whether the task needed none.'
-      : `It changes ${listSome(files.map(inlineCode), 20)}. ${diff} shows it.`,
+      : `It changes ${listSome(files.map(inlineCode), LISTED_FILES)}. ${diff} shows it.`,
   );
 }
 
@@ -90,8 +92,11 @@ function describeLastRound(last: Round | undefined, current: Round | undefined) 
   const requests = last?.verdicts.filter(({ verdict }) => verdict === 'revise') ?? [];
   if (!last || !current || requests.length === 0) return undefined;
   const [before, now] = [workOf(last).commit, workOf(current).commit];
-  const since =
-    before && now && ` ${inlineCode(`git diff ${before} ${now}`)} shows what has changed since.`;
+  // Between two rounds the task's branch also takes in session logs, and what others have landed.
+  const files = unique([...workOf(last).files, ...workOf(current).files]);
+  const only = files.length <= LISTED_FILES ? ` -- ${files.map(shellQuote).join(' ')}` : '';
+  const command = before && now && inlineCode(`git diff ${before} ${now}${only}`);
+  const since = command && ` ${command} shows what has changed since.`;
   return blocks(
     `## This is round ${current.number}`,
     `The work was sent back with what follows. See first whether each point has been dealt with.${since ?? ''}`,

@@ -1,6 +1,7 @@
 import { approveHeldWork } from '../../core/completion/api.ts';
 import { findDecision, resolveDecision, withdrawDecision } from '../../core/inbox/api.ts';
-import { lockTask, requeueTask, requireTask } from '../../core/tasks/api.ts';
+import { isFinished } from '../../core/lifecycle.ts';
+import { cancelTask, lockTask, requeueTask, requireTask } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
 import { codeOf, invalidArgument, refused } from '../../kernel/errors.ts';
@@ -13,6 +14,7 @@ import type {
   VerdictRow,
 } from '../../store/schema/reviews.ts';
 import type { Reader } from '../../store/sql.ts';
+import { repairsOf } from '../landing/api.ts';
 import { attachExcerpts, type GivenComment } from './comments.ts';
 import { askPerson, endReview, handToPerson, REVIEW_TOPIC } from './holding.ts';
 import { assertNotLaunchedFor } from './impartiality.ts';
@@ -176,6 +178,10 @@ export async function questionAbout(ctx: Context, name: string) {
 /** Retrying work that is in review or complete sends it back, and the note is the verdict. */
 export async function recordRetry(tx: Tx, { task, data }: DomainEvent<'task.requeued'>) {
   if (!task || (data.from !== 'in_review' && data.from !== 'complete')) return;
+  // A repair that is still to be done would land the very work that is being sent back.
+  for (const repair of await repairsOf(tx, task.id)) {
+    if (!isFinished(repair)) await cancelTask(tx, repair, `${task.id} was sent back.`, new Map());
+  }
   const round = (await roundsOf(tx, task)).at(-1);
   const claim_id = round?.claim.id ?? null;
   const last = (await verdictsOn(tx, task.id)).at(-1);
