@@ -5,7 +5,7 @@ import { defineOperation } from '../../../engine/operation.ts';
 import { forbidden } from '../../../kernel/errors.ts';
 import type { ClaimRow, TaskRow } from '../../../store/schema/queue.ts';
 import { openDecisions, resolveDecision } from '../../inbox/api.ts';
-import { isHandedIn, isHeld } from '../../lifecycle.ts';
+import { isHeld } from '../../lifecycle.ts';
 import { handBack } from '../endings.ts';
 import { TASK_SPENT } from '../escalation.ts';
 import { claimArguments, problem } from '../fields.ts';
@@ -158,11 +158,8 @@ export const retryTask = defineOperation({
       const spent = (await openDecisions(tx, task.id)).find(({ topic }) => topic === TASK_SPENT);
       if (spent) await resolveDecision(tx, spent, { option: 'retry', answer: note ?? null });
       await withdrawEscalations(tx, task, note ?? 'The task was retried.');
-      // A note on work that was handed in is kept as the verdict on it, and reaches the brief so.
-      const isVerdict = isHandedIn(task);
       task = await requeueTask(tx, await lockTask(tx, task.id), note);
-      if (note && !spent && !isVerdict)
-        await tx.emit({ type: 'task.progress', task, data: { message: note } });
+      if (note && !spent) await tx.emit({ type: 'task.progress', task, data: { message: note } });
       return stateOf(task);
     });
   },
