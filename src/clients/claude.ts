@@ -6,12 +6,16 @@ import type { Client, HookEntries, Launcher } from './client.ts';
 import { commandAndArgs, commandHooks, jsonListItem, jsonServer } from './config/json-entries.ts';
 import { numberAt, textAt, textsAt } from './fields.ts';
 import {
+  fullerUsage,
   type Headless,
   type RunReport,
   recordActivity,
   recordDenial,
   recordError,
+  recordOutage,
   recordSuccess,
+  totalUsage,
+  type Usage,
 } from './headless.ts';
 import { HOOK_TIMEOUT } from './hooks/event.ts';
 
@@ -38,36 +42,97 @@ function instructionFile(root: string): string {
 }
 
 const headless: Headless = {
-  invocation({ server, model, skipPermissions }) {
+  invocation({ server, model, checks, skipPermissions }) {
     const mcpServers = { baton: { ...commandAndArgs(server.argv), env: server.env } };
+    const commands = [...checks.exact, ...checks.open.flatMap((check) => [check, `${check} *`])];
     const argv = [
-      ...['claude', '-p', '--output-format', 'stream-json', '--verbose'],
+      // Only partial messages say how many tokens a reply came to before the run is over.
+      ...[
+        'claude',
+        '-p',
+        '--output-format',
+        'stream-json',
+        '--verbose',
+        '--include-partial-messages',
+      ],
       ...['--permission-mode', skipPermissions ? 'bypassPermissions' : 'acceptEdits'],
-      ...['--allowedTools', 'mcp__baton'],
+      ...['--allowedTools', 'mcp__baton', ...commands.map((command) => `Bash(${command})`)],
       ...['--mcp-config', JSON.stringify({ mcpServers })],
       ...(model ? ['--model', model] : []),
     ];
     return { argv, env: {} };
   },
+  stopSignal: 'SIGINT',
   readEvent(event, report) {
-    for (const block of event.type === 'assistant' ? listAt(event, 'message', 'content') : []) {
-      recordActivity(report, textAt(block, 'name'), valueAt(block, 'input'));
-    }
+    if (event.type === 'assistant') readReply(event.message, report);
+    if (event.type === 'stream_event') readPartialReply(event.event, report);
+    if (event.type === 'rate_limit_event') readLimit(event.rate_limit_info, report);
     if (event.type === 'result') readResult(event, report);
-    if (event.type !== 'rate_limit_event') return;
-    if (textAt(event, 'rate_limit_info', 'status') !== 'rejected') return;
-    const resetsAt = numberAt(event, 'rate_limit_info', 'resetsAt');
-    recordError(report, 'The usage limit is reached.', resetsAt ? resetsAt * SECOND : null);
+    if (event.subtype === 'api_retry') {
+      const cause = numberAt(event, 'error_status') ?? 'no answer';
+      const message = `Its requests kept failing (${cause}).`;
+      recordOutage(report, { kind: 'unavailable', message, resetsAt: null });
+    }
   },
 };
 
-function readResult(result: Record<string, unknown>, report: RunReport): void {
+function readReply(message: unknown, report: RunReport): void {
+  const model = textAt(message, 'model');
+  // Claude Code shows its own error messages as replies of this model.
+  if (model === '<synthetic>') return;
+  report.model ??= model ?? null;
+  recordSuccess(report);
+  for (const block of listAt(message, 'content')) {
+    recordActivity(report, textAt(block, 'name'), valueAt(block, 'input'));
+  }
+  if (!valueAt(message, 'usage')) return;
+  const id = textAt(message, 'id') ?? String(report.replies.size);
+  countReply(report, id, usageIn(message));
+}
+
+/** The event that ends a reply does not name it, so the reply's start is remembered. */
+function readPartialReply(event: unknown, report: RunReport): void {
+  const type = textAt(event, 'type');
+  if (type === 'message_start') {
+    report.openReply = textAt(event, 'message', 'id') ?? null;
+    readReply(valueAt(event, 'message'), report);
+  }
+  const { openReply } = report;
+  const begun = openReply && report.replies.get(openReply);
+  if (type !== 'message_delta' || !begun) return;
+  countReply(report, openReply, { ...begun, outputTokens: usageIn(event).outputTokens });
+}
+
+function countReply(report: RunReport, id: string, usage: Usage): void {
+  report.replies.set(id, fullerUsage(report.replies.get(id) ?? null, usage) ?? usage);
+  report.usage = totalUsage([...report.replies.values()]);
+}
+
+function usageIn(event: unknown): Usage {
+  const tokens = (field: string) => numberAt(event, 'usage', field) ?? 0;
   const inputs = ['input_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens'];
-  report.usage = {
-    inputTokens: sum(inputs.map((field) => numberAt(result, 'usage', field) ?? 0)),
-    outputTokens: numberAt(result, 'usage', 'output_tokens') ?? 0,
-    costUsd: numberAt(result, 'total_cost_usd') ?? null,
+  return {
+    inputTokens: sum(inputs.map(tokens)),
+    cachedInputTokens: tokens('cache_read_input_tokens'),
+    outputTokens: tokens('output_tokens'),
+    costUsd: null,
   };
+}
+
+/** Past its plan's limit, an account that pays for extra usage is `rejected` and still served. */
+function readLimit(limit: unknown, report: RunReport): void {
+  if (textAt(limit, 'status') !== 'rejected' || valueAt(limit, 'isUsingOverage') === true) return;
+  const seconds = numberAt(limit, 'resetsAt');
+  const resetsAt = seconds ? seconds * SECOND : null;
+  recordOutage(report, { kind: 'limit', message: 'The usage limit is reached.', resetsAt });
+}
+
+function readResult(result: Record<string, unknown>, report: RunReport): void {
+  const total = usageIn(result);
+  const cost = numberAt(result, 'total_cost_usd') ?? null;
+  // The total's tokens leave out those of subagents, and after a crash all its figures are zero.
+  const usage = fullerUsage(total, report.usage) ?? total;
+  report.usage = { ...usage, costUsd: cost === 0 && usage !== total ? null : cost };
   for (const denial of listAt(result, 'permission_denials')) {
     recordDenial(report, textAt(denial, 'tool_name') ?? 'unknown');
   }

@@ -1,3 +1,5 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { SECOND } from '../kernel/clock.ts';
 import { listAt, valueAt } from '../kernel/collections.ts';
 import type { Client } from './client.ts';
@@ -12,8 +14,10 @@ import {
   recordDenial,
   recordError,
   recordSuccess,
+  type Usage,
 } from './headless.ts';
 import { HOOK_TIMEOUT } from './hooks/event.ts';
+import { readTranscript } from './transcripts.ts';
 
 const SERVER_SETTINGS = {
   // Codex gives a server almost none of its environment, and hooks all of it.
@@ -52,6 +56,7 @@ const headless: Headless = {
     return { argv, env: {} };
   },
   readEvent(event, report) {
+    if (event.type === 'thread.started') report.conversation = textAt(event, 'thread_id') ?? null;
     if (event.type === 'item.started') readActivity(event.item, report);
     if (event.type === 'item.completed') readItem(event.item, report);
     if (event.type === 'error' || event.type === 'turn.failed') {
@@ -60,16 +65,32 @@ const headless: Headless = {
     }
     if (event.type !== 'turn.completed') return;
     recordSuccess(report);
-    addUsage(report, {
-      inputTokens: numberAt(event, 'usage', 'input_tokens') ?? 0,
-      outputTokens: numberAt(event, 'usage', 'output_tokens') ?? 0,
-      costUsd: null,
-    });
+    addUsage(report, usageIn(event.usage));
+  },
+  async readUsage(conversation) {
+    const folder = join(process.env.CODEX_HOME || join(homedir(), '.codex'), 'sessions');
+    const place = { folder, depth: 3, ending: `${conversation}.jsonl` };
+    let total: unknown;
+    for await (const entry of readTranscript(place, 'total_token_usage')) {
+      total = valueAt(entry, 'payload', 'info', 'total_token_usage') ?? total;
+    }
+    return total ? usageIn(total) : null;
   },
 };
 
+/** Its input includes what was cached, and its output the reasoning. */
+function usageIn(usage: unknown): Usage {
+  return {
+    inputTokens: numberAt(usage, 'input_tokens') ?? 0,
+    cachedInputTokens: numberAt(usage, 'cached_input_tokens') ?? 0,
+    outputTokens: numberAt(usage, 'output_tokens') ?? 0,
+    costUsd: null,
+  };
+}
+
 function readActivity(item: unknown, report: RunReport): void {
   const type = textAt(item, 'type');
+  recordSuccess(report);
   if (type === 'command_execution') recordActivity(report, 'shell', item);
   if (type === 'file_change') recordActivity(report, 'edit', listAt(item, 'changes')[0]);
   if (type === 'mcp_tool_call')
@@ -78,6 +99,7 @@ function readActivity(item: unknown, report: RunReport): void {
 
 function readItem(item: unknown, report: RunReport): void {
   const type = textAt(item, 'type');
+  if (type !== 'error') recordSuccess(report);
   if (type === 'agent_message') report.lastMessage = textAt(item, 'text') ?? null;
   if (type === 'command_execution' && textAt(item, 'status') === 'declined') {
     recordDenial(report, 'shell');

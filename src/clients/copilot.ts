@@ -18,6 +18,15 @@ export const copilot: Client = {
     }),
     hooks: claudeHooks(launcher),
     instructions: INSTRUCTIONS,
+    // Its CLI does not read VS Code's file. An entry in `.mcp.json` would pass for Claude Code's.
+    others: [
+      jsonServer({
+        path: '.github/mcp.json',
+        under: 'mcpServers',
+        launcher,
+        start: commandAndArgs(launcher.server),
+      }),
+    ],
   }),
-  approval: 'In VS Code, start baton from "MCP: List Servers", and trust it when asked.',
+  approval: 'In VS Code, start baton from "MCP: List Servers". In the CLI, trust the folder.',
 };

@@ -1,4 +1,5 @@
-// Only one command each needs these, so they load on first use.
+// Few calls need these, so they load on first use.
+export const loadAcp = () => import('./acp/conversation.ts');
 export const loadInit = () => import('./setup/init.ts');
 export const loadUninstall = () => import('./setup/uninstall.ts');
 export const loadDoctor = () => import('./doctor/index.ts');

@@ -1,8 +1,11 @@
+import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { writeFileAtomically } from '../kernel/files.ts';
+import { isRecord, valueAt } from '../kernel/collections.ts';
+import { readTextIfPresent } from '../kernel/files.ts';
 import type { Client } from './client.ts';
+import { JsonDocument } from './config/json-document.ts';
 import { commandAndArgs, commandHooks, jsonServer } from './config/json-entries.ts';
-import { numberAt, textAt } from './fields.ts';
+import { numberAt, textAt, textsAt } from './fields.ts';
 import {
   addUsage,
   type Headless,
@@ -10,8 +13,11 @@ import {
   recordDenial,
   recordError,
   recordSuccess,
+  totalUsage,
+  type Usage,
 } from './headless.ts';
 import { HOOK_TIMEOUT } from './hooks/event.ts';
+import { readTranscript } from './transcripts.ts';
 
 const SETTINGS = '.gemini/settings.json';
 
@@ -27,11 +33,12 @@ const EVENTS = {
 const DENIALS = ['policy_violation', 'tool_not_registered'];
 
 const headless: Headless = {
-  invocation({ server, scratch, model, skipPermissions }) {
-    // No flag names a server. This file has the lowest rank, so the project's own entry wins.
-    const defaults = join(scratch, 'gemini-settings.json');
-    const baton = { ...commandAndArgs(server.argv), env: server.env, trust: true };
-    writeFileAtomically(defaults, JSON.stringify({ mcpServers: { baton } }));
+  invocation({ server, worktree, model, checks, skipPermissions }) {
+    // Its rules match the start of a command, so the steps that must be exact are left out.
+    const rules = checks.open.map((check) => `run_shell_command(${check})`);
+    // The flag replaces the list in the settings, so that list is given again.
+    const allowed =
+      rules.length > 0 ? [...allowedToolsIn(home()), ...allowedToolsIn(worktree), ...rules] : [];
     const argv = [
       ...[
         'gemini',
@@ -40,12 +47,19 @@ const headless: Headless = {
         '--approval-mode',
         skipPermissions ? 'yolo' : 'auto_edit',
       ],
+      ...allowed.flatMap((tool) => ['--allowed-tools', tool]),
       ...(model ? ['--model', model] : []),
     ];
-    const env = { GEMINI_CLI_TRUST_WORKSPACE: 'true', GEMINI_CLI_SYSTEM_DEFAULTS_PATH: defaults };
-    return { argv, env };
+    // No flag names a server, and it reads a system-wide file only if that belongs to root.
+    const baton = { ...commandAndArgs(server.argv), env: server.env, trust: true };
+    const settingsFile = { path: SETTINGS, content: JSON.stringify({ mcpServers: { baton } }) };
+    return { argv, env: { GEMINI_CLI_TRUST_WORKSPACE: 'true' }, settingsFile };
   },
   readEvent(event, report) {
+    if (event.type === 'init') {
+      report.conversation = textAt(event, 'session_id') ?? null;
+      report.model = textAt(event, 'model') ?? null;
+    }
     if (event.type === 'tool_use') {
       report.lastMessage = null;
       recordActivity(report, textAt(event, 'tool_name'), event.parameters);
@@ -60,13 +74,53 @@ const headless: Headless = {
     if (event.type !== 'result') return;
     if (event.status === 'success') recordSuccess(report);
     else recordError(report, textAt(event, 'error', 'message') ?? 'The run failed.');
-    addUsage(report, {
-      inputTokens: numberAt(event, 'stats', 'input_tokens') ?? 0,
-      outputTokens: numberAt(event, 'stats', 'output_tokens') ?? 0,
-      costUsd: null,
-    });
+    addUsage(report, usageIn(event.stats));
+    report.model = busiestModel(valueAt(event, 'stats', 'models')) ?? report.model;
+  },
+  async readUsage(conversation) {
+    const folder = join(home(), '.gemini', 'tmp');
+    const place = { folder, depth: 2, ending: `-${conversation.slice(0, 8)}.jsonl` };
+    // A reply is written again whenever one of its tools ends.
+    const replies = new Map<unknown, Usage>();
+    for await (const { id, tokens } of readTranscript(place, '"tokens"')) {
+      if (!tokens) continue;
+      const count = (field: string) => numberAt(tokens, field) ?? 0;
+      replies.set(id, {
+        inputTokens: count('input'),
+        cachedInputTokens: count('cached'),
+        outputTokens: count('output') + count('thoughts'),
+        costUsd: null,
+      });
+    }
+    return totalUsage([...replies.values()]);
   },
 };
+
+function home(): string {
+  return process.env.GEMINI_CLI_HOME || homedir();
+}
+
+function allowedToolsIn(folder: string): string[] {
+  const path = join(folder, SETTINGS);
+  return textsAt(new JsonDocument(readTextIfPresent(path)?.text, path).get(['tools', 'allowed']));
+}
+
+/** Thinking is billed as output, and shows only in the total. */
+function usageIn(stats: unknown): Usage {
+  const count = (field: string) => numberAt(stats, field) ?? 0;
+  return {
+    inputTokens: count('input_tokens'),
+    cachedInputTokens: count('cached'),
+    outputTokens: Math.max(count('output_tokens'), count('total_tokens') - count('input_tokens')),
+    costUsd: null,
+  };
+}
+
+/** Left to choose, it names its model `auto` at the start, and has a small one do the choosing. */
+function busiestModel(models: unknown): string | undefined {
+  const tokens = (name: string) => numberAt(models, name, 'total_tokens') ?? 0;
+  return Object.keys(isRecord(models) ? models : {}).sort((a, b) => tokens(b) - tokens(a))[0];
+}
 
 export const gemini: Client = {
   name: 'gemini',

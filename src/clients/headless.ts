@@ -1,29 +1,43 @@
-import { isRecord } from '../kernel/collections.ts';
+import { isRecord, sum } from '../kernel/collections.ts';
 import { LIMITS } from '../kernel/limits.ts';
 import { clip, oneLine } from '../kernel/text.ts';
+import type { CheckCommands } from './check-commands.ts';
 import type { Invocation } from './client.ts';
 import { textAt } from './fields.ts';
+import { type Outage, outageInError, outageInOutput } from './outages.ts';
 
 interface HeadlessRequest {
   /** The MCP server to give the agent, so that a run needs no `baton init`. */
   server: Invocation;
-  /** A folder outside the worktree, for a client that takes its settings only from a file. */
-  scratch: string;
+  worktree: string;
   model?: string | undefined;
-  /** Allow every tool. Otherwise edits and Baton's tools are allowed, and the client's settings decide the rest. */
+  checks: CheckCommands;
+  /** Allow every tool. Otherwise edits, checks and Baton's tools are allowed, and the client's settings decide the rest. */
   skipPermissions?: boolean | undefined;
+}
+
+interface HeadlessInvocation extends Invocation {
+  /** For a client that takes a server only from a file in the project. The path is from its top. */
+  settingsFile?: { path: string; content: string };
 }
 
 /** How to run a client with nobody watching. The prompt goes to its standard input. */
 export interface Headless {
-  invocation(request: HeadlessRequest): Invocation;
+  invocation(request: HeadlessRequest): HeadlessInvocation;
   /** Adds what one line of its output says to the report. */
   readEvent(event: Record<string, unknown>, report: RunReport): void;
+  /** For a client that prints its usage only at the end: what its own files say so far. */
+  readUsage?(conversation: string): Promise<Usage | null>;
+  /** The signal on which it says what it used before it ends, if that is not SIGTERM. */
+  stopSignal?: NodeJS.Signals;
 }
 
 export interface Usage {
   /** With those that were read from or written to a cache, whichever way the client counts. */
   inputTokens: number;
+  /** Those that were read from a cache, which cost less. */
+  cachedInputTokens: number;
+  /** With those that the model spent on thinking. */
   outputTokens: number;
   /** Null if the client does not say. */
   costUsd: number | null;
@@ -32,30 +46,69 @@ export interface Usage {
 /** What a run's output says. All of the clients exit with 0 when they were denied or got nowhere. */
 export interface RunReport {
   usage: Usage | null;
+  /** What each of the model's replies used, for a client that tells of a reply more than once. */
+  replies: Map<string, Usage>;
+  /** The id of the reply that is coming in. */
+  openReply: string | null;
+  model: string | null;
+  /** The client's id for the conversation. */
+  conversation: string | null;
+  /** The client has given a sign of life. */
+  hasStarted: boolean;
   deniedTools: string[];
   /** The client's own words if the run ended in an error. */
   error: string | null;
-  /** Set if that error was the vendor's limit on use. */
-  rateLimit: { message: string; resetsAt: number | null } | null;
+  /** Set if the vendor was refusing to serve when the client last tried. */
+  outage: Outage | null;
   lastMessage: string | null;
   /** The tool that the agent used last, and on what. */
   activity: string | null;
 }
 
-const RATE_LIMIT =
-  /rate.?limit|usage.?limit|hit your (\w+ )?limit|limit reached|quota|resource.exhausted|too many requests|overloaded|\b(429|529)\b/i;
+/** What the runner needs of a client at work, whichever way that client talks. */
+export interface Conversation {
+  readonly report: RunReport;
+  /** Settles when there is no more to say, for an agent that may then stay running. */
+  readonly ended?: Promise<void>;
+  /** Takes its standard output as it comes. */
+  write(chunk: string): void;
+  /** What it has used so far, whether or not it has printed that. */
+  usage(): Promise<Usage | null>;
+  finish(): RunReport;
+}
 
-export function recordError(report: RunReport, text: string, resetsAt: number | null = null): void {
-  const message = clip(oneLine(text), 500);
-  report.error = message;
-  if (!RATE_LIMIT.test(text)) return;
-  report.rateLimit = { message, resetsAt: resetsAt ?? report.rateLimit?.resetsAt ?? null };
+export function newReport(): RunReport {
+  return {
+    usage: null,
+    replies: new Map(),
+    openReply: null,
+    model: null,
+    conversation: null,
+    hasStarted: false,
+    deniedTools: [],
+    error: null,
+    outage: null,
+    lastMessage: null,
+    activity: null,
+  };
+}
+
+export function recordError(report: RunReport, text: string): void {
+  report.error = clip(oneLine(text), 500);
+  recordOutage(report, outageInError(report.error));
+}
+
+/** A client may say when a limit ends in one event, and what the limit is in the next. */
+export function recordOutage(report: RunReport, outage: Outage | null): void {
+  if (!outage) return;
+  const resetsAt = outage.resetsAt ?? report.outage?.resetsAt ?? null;
+  report.outage = { ...outage, resetsAt };
 }
 
 /** Clients retry by themselves, so an error that the run got past is not its outcome. */
 export function recordSuccess(report: RunReport): void {
   report.error = null;
-  report.rateLimit = null;
+  report.outage = null;
 }
 
 export function recordDenial(report: RunReport, tool: string): void {
@@ -68,34 +121,35 @@ export function recordActivity(report: RunReport, tool: string | undefined, inpu
   if (tool) report.activity = clip(oneLine(`${tool} ${target}`), 200);
 }
 
-export function addUsage(report: RunReport, more: Usage): void {
-  const { inputTokens = 0, outputTokens = 0, costUsd = null } = report.usage ?? {};
-  report.usage = {
-    inputTokens: inputTokens + more.inputTokens,
-    outputTokens: outputTokens + more.outputTokens,
-    costUsd: more.costUsd === null ? costUsd : (costUsd ?? 0) + more.costUsd,
+export function totalUsage(parts: readonly Usage[]): Usage | null {
+  if (parts.length === 0) return null;
+  const costs = parts.flatMap(({ costUsd }) => costUsd ?? []);
+  return {
+    inputTokens: sum(parts.map((part) => part.inputTokens)),
+    cachedInputTokens: sum(parts.map((part) => part.cachedInputTokens)),
+    outputTokens: sum(parts.map((part) => part.outputTokens)),
+    costUsd: costs.length > 0 ? sum(costs) : null,
   };
 }
 
+export function addUsage(report: RunReport, more: Usage): void {
+  report.usage = totalUsage(report.usage ? [report.usage, more] : [more]);
+}
+
+/** Of two accounts of one run, the one that has seen more of it. */
+export function fullerUsage(first: Usage | null, second: Usage | null): Usage | null {
+  const tokens = (usage: Usage | null) => (usage ? usage.inputTokens + usage.outputTokens : -1);
+  return tokens(second) > tokens(first) ? second : first;
+}
+
 /** Reads a client's standard output as it comes, and keeps none of it but an unfinished line. */
-export class OutputReader {
-  readonly #headless: Headless;
-  readonly #report: RunReport = {
-    usage: null,
-    deniedTools: [],
-    error: null,
-    rateLimit: null,
-    lastMessage: null,
-    activity: null,
-  };
+export class OutputReader implements Conversation {
+  readonly report = newReport();
+  readonly #headless: Pick<Headless, 'readEvent' | 'readUsage'>;
   #unfinished = '';
 
-  constructor(headless: Headless) {
+  constructor(headless: Pick<Headless, 'readEvent' | 'readUsage'>) {
     this.#headless = headless;
-  }
-
-  get activity(): string | null {
-    return this.#report.activity;
   }
 
   write(chunk: string): void {
@@ -106,19 +160,29 @@ export class OutputReader {
     for (const line of lines) this.#readLine(line);
   }
 
+  async usage(): Promise<Usage | null> {
+    const { conversation, usage } = this.report;
+    const kept = conversation ? await this.#headless.readUsage?.(conversation) : null;
+    return fullerUsage(usage, kept ?? null);
+  }
+
   finish(): RunReport {
     this.write('\n');
-    return this.#report;
+    return this.report;
   }
 
   #readLine(line: string): void {
     const event = parseEvent(line);
-    if (event) this.#headless.readEvent(event, this.#report);
-    else if (RATE_LIMIT.test(line) && !line.startsWith('{')) recordError(this.#report, line);
+    if (event) {
+      this.report.hasStarted = true;
+      this.#headless.readEvent(event, this.report);
+    } else if (!line.startsWith('{')) {
+      recordOutage(this.report, outageInOutput(oneLine(clip(line, 500))));
+    }
   }
 }
 
-function parseEvent(line: string): Record<string, unknown> | undefined {
+export function parseEvent(line: string): Record<string, unknown> | undefined {
   try {
     const event: unknown = JSON.parse(line);
     return isRecord(event) ? event : undefined;

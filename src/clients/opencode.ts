@@ -52,6 +52,7 @@ function readStep(step: unknown, report: RunReport): void {
   recordSuccess(report);
   addUsage(report, {
     inputTokens: tokens(['input'], ['cache', 'read'], ['cache', 'write']),
+    cachedInputTokens: tokens(['cache', 'read']),
     outputTokens: tokens(['output'], ['reasoning']),
     costUsd: numberAt(step, 'cost') ?? null,
   });

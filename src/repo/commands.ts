@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { Writable } from 'node:stream';
+import { type Readable, Writable } from 'node:stream';
 import { SECOND, within } from '../kernel/clock.ts';
 import { clipStart, printable } from '../kernel/text.ts';
 import { childEnvironment } from './git.ts';
@@ -13,9 +13,11 @@ export interface CommandRequest {
   folder: string;
   env?: NodeJS.ProcessEnv;
   /** Written to standard input, which is otherwise empty. */
-  input?: string;
+  input?: string | Readable;
   timeout: number;
   signal?: AbortSignal | undefined;
+  /** What it is sent, shortly before SIGKILL, when it has to end. Default: SIGTERM. */
+  stopSignal?: NodeJS.Signals | undefined;
   /** What the command starts in the background may outlive it, as a deployed service must. */
   leavesProcesses?: boolean;
   /** Ends even the processes that have left the command's group, as a detached server has. */
@@ -67,7 +69,8 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
     },
   );
   for (const stream of child.stdio) stream?.on('error', () => {});
-  child.stdin?.end(request.input);
+  if (typeof request.input !== 'object') child.stdin?.end(request.input);
+  else if (child.stdin) request.input.pipe(child.stdin);
 
   let output = '';
   for (const stream of ['stdout', 'stderr'] as const) {
@@ -86,7 +89,7 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
   let killTimer: NodeJS.Timeout | undefined;
   const stop = () => {
     for (const group of groupsBelow(child.pid)) groups.add(group);
-    signalGroups(groups, 'SIGTERM');
+    signalGroups(groups, request.stopSignal ?? 'SIGTERM');
     killTimer ??= setTimeout(() => signalGroups(groups, 'SIGKILL'), GRACE_BEFORE_KILL);
   };
   const timeoutTimer = setTimeout(() => {

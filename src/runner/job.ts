@@ -10,10 +10,10 @@ import {
   reportFailure,
   requireTask,
 } from '../core/tasks/api.ts';
-import { readLedger, recordUsage } from '../delivery/costs/api.ts';
+import { Meter, readLedger } from '../delivery/costs/api.ts';
 import { composeBrief } from '../engine/briefs/compose.ts';
 import type { Context } from '../engine/context.ts';
-import { formatDuration, pause, SECOND } from '../kernel/clock.ts';
+import { pause, SECOND } from '../kernel/clock.ts';
 import { codeOf } from '../kernel/errors.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import { listSome } from '../kernel/text.ts';
@@ -25,8 +25,8 @@ import type { Baseline, TaskProblem } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
 import type { Assignment } from './board.ts';
 import { deleteByProducts, moveByProducts } from './by-products.ts';
-import { type Launch, launchAgent } from './launch.ts';
-import { judgeLaunch, type LaunchOutcome } from './launch-outcome.ts';
+import { type Launch, launchAgent, measurementOf } from './launch.ts';
+import { judgeLaunch } from './launch-outcome.ts';
 import { composePrompt } from './prompt.ts';
 import type { Worker } from './roster.ts';
 import { budgetObstacle, type RunScope } from './scope.ts';
@@ -65,6 +65,8 @@ export class Job {
   /** The set-up's by-products, which the agent and the checks need until the job ends. */
   #madeBySetup = new Set<string>();
   lastLaunch: Launch | undefined;
+  /** The agent was at work when its vendor stopped serving it. */
+  wasCutShort = false;
 
   constructor(ctx: Context, scope: RunScope, { worker, row, assignment, onRefusal }: JobTerms) {
     this.#ctx = ctx;
@@ -152,7 +154,9 @@ export class Job {
       mayChangeNothing: NON_CODING_TYPES.includes(task.type),
       taskText: `${task.title}\n${task.description}`,
     });
-    const absence = await this.#tellVendors(outcome);
+    const now = await this.#ctx.store.now();
+    const absence = this.#scope.vendors.recordOutcome(this.#worker.vendor, outcome, now);
+    this.wasCutShort = absence !== undefined && (hasChanged || !!launch.report?.activity);
     // With no claim left, the agent has completed, failed or blocked the task with Baton's tools.
     if (!held) return undefined;
     if (absence) return absence;
@@ -181,6 +185,7 @@ export class Job {
     Object.assign(this.#assignment, { phase: 'working', attempt, activity: undefined });
     const seconds =
       this.#scope.request.timeout_seconds ?? (await ctx.settings()).runner.timeout_seconds;
+    const meter = new Meter(ctx, task, claim.id);
     const over = new AbortController();
     const watching = this.#stopWhenClaimEnds(over);
     try {
@@ -201,9 +206,15 @@ export class Job {
         timeout: seconds * SECOND,
         signal: over.signal,
         onActivity: (activity) => Object.assign(this.#assignment, { activity }),
+        onUsage: async (measurement) => {
+          await meter.update(measurement);
+          await this.#showUsage();
+        },
       });
       this.lastLaunch = launch;
-      await this.#account({ task, claim }, launch);
+      await meter.finish(measurementOf(this.#worker, launch));
+      await this.#showUsage();
+      this.#showDenials(launch);
       return launch;
     } finally {
       over.abort();
@@ -231,48 +242,22 @@ export class Job {
     ctx.signal.removeEventListener('abort', stop);
   }
 
-  async #account({ task, claim }: Held, { report }: Launch): Promise<void> {
-    const ctx = this.#ctx;
-    const { agent, model } = this.#worker.settings;
-    const usage = report?.usage;
-    if (usage) {
-      const measurement = {
-        client: agent,
-        model,
-        input_tokens: usage.inputTokens,
-        output_tokens: usage.outputTokens,
-        cost_usd: usage.costUsd,
-      };
-      const use = { task, claimId: claim.id, source: 'runner' as const };
-      await ctx.write((tx) => recordUsage(tx, use, measurement));
-    }
-    const entries = await readLedger(ctx.store, { taskId: task.id });
-    const own = entries.filter(({ claim_id }) => claim_id === claim.id);
-    this.#scope.board.setUsage(claim.id, own);
-    if (report?.deniedTools.length) {
-      this.#scope.board.noticeOnce(
-        `${agent} was denied ${listSome(report.deniedTools)}. If its tasks need that, allow it in ` +
-          "the client's settings, or in the worker's args in baton.yaml.",
-      );
-    }
+  async #showUsage(): Promise<void> {
+    const { task_id, claim_id } = this.#row;
+    const entries = await readLedger(this.#ctx.store, { taskId: task_id });
+    this.#scope.board.setUsage(
+      claim_id,
+      entries.filter((entry) => entry.claim_id === claim_id),
+    );
   }
 
-  /** Returns what is wrong with the vendor, if the launch says more about it than about the task. */
-  async #tellVendors(outcome: LaunchOutcome): Promise<string | undefined> {
-    const { vendors } = this.#scope;
-    const { vendor } = this.#worker;
-    const now = await this.#ctx.store.now();
-    if (outcome.kind === 'rate_limited') vendors.recordRateLimit(vendor, now, outcome.resetsAt);
-    else if (outcome.kind === 'false_start') vendors.recordFalseStart(vendor, now, outcome.reason);
-    else {
-      vendors.recordWork(vendor);
-      return undefined;
-    }
-    const trouble = outcome.kind === 'rate_limited' ? 'is rate limited' : 'could not start';
-    const consequence = vendors.retirement(vendor)
-      ? 'is out of this run'
-      : `is paused for ${formatDuration(vendors.pauseLeft(vendor, now))}`;
-    return `${vendor} ${trouble} (${maskSecrets(outcome.reason)}), and ${consequence}`;
+  #showDenials({ report }: Launch): void {
+    if (!report?.deniedTools.length) return;
+    const denied = maskSecrets(listSome(report.deniedTools));
+    this.#scope.board.noticeOnce(
+      `${this.#worker.vendor} was denied ${denied}. If its tasks need that, allow it in ` +
+        "the client's settings, or in the worker's args in baton.yaml.",
+    );
   }
 
   /** The agent called complete_task itself and stopped at the refusal, which is counted already. */

@@ -1,3 +1,4 @@
+import { type Outage, outageInError, outageInOutput } from '../clients/api.ts';
 import { formatDuration, MINUTE } from '../kernel/clock.ts';
 import { clip, clipStart, listSome, oneLine } from '../kernel/text.ts';
 import type { TaskProblem } from '../store/schema/queue.ts';
@@ -8,7 +9,7 @@ import { EXPLAIN, FAILED, NO_CHANGE } from './prompt.ts';
 export type LaunchOutcome =
   | { kind: 'submitted'; notes: string | undefined; explanation?: string | undefined }
   | { kind: 'failed'; problem: TaskProblem }
-  | { kind: 'rate_limited'; reason: string; resetsAt: number | null }
+  | { kind: 'outage'; outage: Outage }
   | { kind: 'false_start'; reason: string };
 
 export interface LaunchFacts {
@@ -29,9 +30,7 @@ export interface LaunchFacts {
 const TRY_LATER = 75;
 const CANNOT_EXECUTE = [126, 127];
 
-const LIMIT_MESSAGE =
-  /usage.?limit|(hit|reached|exceeded) (your|the) [\w -]{0,20}(limit|quota)|(limit|quota) (is |was |has been )?(reached|exceeded)|rate.?limit(ed|.error)|too many requests|resource.exhausted/i;
-const ABOUT_LIMITS = /limit|quota|throttl|429/i;
+const ABOUT_LIMITS = /limit|quota|throttl|credit|429/i;
 
 /** What follows the marker on the last line that starts with it. A model may dress it in Markdown. */
 function declared(marker: string, words: string): string | undefined {
@@ -43,17 +42,22 @@ function declared(marker: string, words: string): string | undefined {
 /** Exit 0 proves little: every client exits so when its tools were denied or its quota is spent. */
 export function judgeLaunch(launch: Launch, facts: LaunchFacts): LaunchOutcome {
   const { report, exitCode } = launch;
-  if (launch.timedOut) {
-    return failure(launch, 'AGENT_TIMED_OUT', `timed out after ${formatDuration(launch.duration)}`);
+  if (launch.wasSilent && !facts.hasChanged) {
+    const silence = `it gave no sign of work for ${formatDuration(launch.duration)}`;
+    return { kind: 'false_start', reason: silence };
   }
   const lastWords = report ? (report.lastMessage ?? '') : launch.output;
-  const whyNot = declared(FAILED, lastWords);
+  const whyNot = launch.timedOut ? undefined : declared(FAILED, lastWords);
   if (whyNot !== undefined) return failure(launch, 'AGENT_GAVE_UP', `gave up: ${whyNot}`);
-  const limit = report ? report.rateLimit : limitInPlainOutput(launch, facts);
-  if (limit) return { kind: 'rate_limited', reason: limit.message, resetsAt: limit.resetsAt };
+  const outage = outageOf(launch, facts);
+  if (outage) return { kind: 'outage', outage };
+  if (launch.timedOut || launch.wasSilent) {
+    return failure(launch, 'AGENT_TIMED_OUT', `timed out after ${formatDuration(launch.duration)}`);
+  }
 
   if (exitCode !== 0 || report?.error) {
-    const said = report?.error ?? lastLine(launch.output);
+    const isShellError = exitCode !== null && CANNOT_EXECUTE.includes(exitCode);
+    const said = (!isShellError && report?.error) || lastLine(launch.output);
     const ending = exitCode === null ? 'was killed' : `exited with ${exitCode}`;
     const reason = said && !said.startsWith('{') ? `${ending}: ${said}` : ending;
     if (neverRan(launch, facts)) return { kind: 'false_start', reason };
@@ -76,15 +80,27 @@ export function judgeLaunch(launch: Launch, facts: LaunchFacts): LaunchOutcome {
   return failure(launch, 'NOTHING_CHANGED', `exited with 0 but changed nothing${cause}`);
 }
 
+/** An agent that ended well and has work to show was served, whatever it says about limits. */
+function outageOf(launch: Launch, facts: LaunchFacts): Outage | null {
+  const { report, exitCode, output } = launch;
+  const hasResult =
+    facts.hasChanged || declared(NO_CHANGE, report?.lastMessage ?? output) !== undefined;
+  if (exitCode === 0 && !report?.error && hasResult) return null;
+  if (!report) return launch.timedOut ? null : outageInPlainOutput(launch, facts);
+  if (report.outage || report.error || !exitCode) return report.outage;
+  // A client that dies may give its cause on standard error alone.
+  const cause = lastLine(output);
+  return cause.startsWith('{') ? null : outageInError(cause);
+}
+
 /** A task about rate limits prints such words in the ordinary way, so there they prove nothing. */
-function limitInPlainOutput({ output, exitCode }: Launch, { hasChanged, taskText }: LaunchFacts) {
-  const ending = output.split('\n').slice(hasChanged ? -1 : -5);
-  const line = ending.findLast((candidate) => LIMIT_MESSAGE.test(candidate));
+function outageInPlainOutput({ output, exitCode }: Launch, facts: LaunchFacts): Outage | null {
   if (exitCode === TRY_LATER) {
-    return { message: lastLine(output) || `exit code ${TRY_LATER}`, resetsAt: null };
+    return { kind: 'limit', message: lastLine(output) || `exit code ${TRY_LATER}`, resetsAt: null };
   }
-  if (line === undefined || ABOUT_LIMITS.test(taskText)) return null;
-  return { message: lastLine(line), resetsAt: null };
+  if (ABOUT_LIMITS.test(facts.taskText)) return null;
+  const ending = output.split('\n').slice(facts.hasChanged ? -1 : -5);
+  return ending.map((line) => outageInOutput(lastLine(line))).findLast(Boolean) ?? null;
 }
 
 /** The program is missing, or a client gave up before its model had said a word. */

@@ -1,12 +1,15 @@
 import { closeSync, mkdirSync, openSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { OutputReader, type RunReport, requireClient } from '../clients/api.ts';
+import type { Conversation, RunReport } from '../clients/api.ts';
+import type { Measurement } from '../delivery/costs/api.ts';
 import type { Context } from '../engine/context.ts';
 import { messageOf } from '../kernel/errors.ts';
 import type { WorkerRole } from '../kernel/settings/runner.ts';
-import { clip, oneLine, shellQuote, tail } from '../kernel/text.ts';
+import { clip, oneLine, tail } from '../kernel/text.ts';
 import { type CommandResult, runCommand } from '../repo/commands.ts';
+import { programFor } from './programs.ts';
 import type { Worker } from './roster.ts';
+import { Supervision } from './supervision.ts';
 
 export interface LaunchRequest {
   worker: Worker;
@@ -22,11 +25,15 @@ export interface LaunchRequest {
   timeout: number;
   signal: AbortSignal;
   onActivity(activity: string): void;
+  /** Hears what the launch has used so far, whenever that changes. */
+  onUsage?(measurement: Measurement): Promise<void>;
 }
 
 export interface Launch extends CommandResult {
   /** What a coding client's output said. Null for a plain command. */
   report: RunReport | null;
+  /** The client gave no sign of life, and was ended for that. */
+  wasSilent: boolean;
   log: string;
 }
 
@@ -37,49 +44,66 @@ export function outputFolder(ctx: Context): string {
 
 /** Runs the worker's agent once in a worktree, and keeps all that it prints. */
 export async function launchAgent(ctx: Context, request: LaunchRequest): Promise<Launch> {
-  const { worker, output } = request;
+  const { output } = request;
   const folder = join(outputFolder(ctx), output.folder);
   // An agent's output may quote anything that it has read.
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const briefFile = join(folder, `${output.name}.md`);
   writeFileSync(briefFile, request.prompt);
   const logFile = join(folder, `${output.name}.log`);
+  const variables = { ...environmentFor(ctx, request), BATON_BRIEF_FILE: briefFile };
+  const { conversation, cleanUp, env, ...program } = await programFor(ctx, request, variables);
   const log = openLog(ctx, logFile);
-  const { reader, env, ...program } = programFor(request, folder);
+  const supervision = conversation && supervise(ctx, request, conversation);
   try {
     const result = await runCommand({
       ...program,
       folder: request.worktree,
-      env: { ...environmentFor(ctx, request), BATON_BRIEF_FILE: briefFile, ...env },
+      env: { ...variables, ...env },
       timeout: request.timeout,
-      signal: request.signal,
+      signal: supervision?.signal ?? request.signal,
       endsDetached: true,
       onOutput(chunk, stream) {
         log.write(chunk);
-        if (stream === 'stdout') reader?.write(chunk);
-        const activity = worker.settings.agent ? reader?.activity : lastLine(chunk);
+        if (stream === 'stdout') conversation?.write(chunk);
+        const activity = conversation ? conversation.report.activity : lastLine(chunk);
         if (activity) request.onActivity(activity);
       },
     });
-    return { ...result, report: reader?.finish() ?? null, log: logFile };
+    const stoppedFor = supervision?.stoppedFor;
+    return {
+      ...result,
+      exitCode: stoppedFor === 'finishing' ? 0 : result.exitCode,
+      report: conversation ? await finalReport(ctx, conversation) : null,
+      wasSilent: stoppedFor === 'silence',
+      log: logFile,
+    };
   } finally {
     log.close();
+    await supervision?.close();
+    cleanUp?.();
   }
+}
+
+function supervise(ctx: Context, request: LaunchRequest, conversation: Conversation) {
+  const { worker, timeout, signal } = request;
+  return new Supervision(ctx, conversation, {
+    timeout,
+    signal,
+    async onUsage(usage) {
+      await request.onUsage?.(measurementOf(worker, { report: { ...conversation.report, usage } }));
+    },
+  });
+}
+
+async function finalReport(ctx: Context, conversation: Conversation): Promise<RunReport> {
+  const report = conversation.finish();
+  const usage = await ctx.attempt('Counting what an agent has used', () => conversation.usage());
+  return { ...report, usage: usage ?? report.usage };
 }
 
 export function lastLine(output: string): string {
   return clip(oneLine(tail(output, 2000).trimEnd().split('\n').at(-1) ?? ''), 300);
-}
-
-function programFor({ worker, worktree, prompt, baton }: LaunchRequest, scratch: string) {
-  const { agent, exec = '', model, args, skip_permissions } = worker.settings;
-  const headless = agent && requireClient(agent).headless;
-  if (!headless) return { command: [exec, ...args.map(shellQuote)].join(' '), env: {} };
-  const server = { argv: [...baton, 'mcp', '--tools', 'worker', '--root', worktree], env: {} };
-  const skipPermissions = skip_permissions;
-  const { argv, env } = headless.invocation({ server, scratch, model, skipPermissions });
-  const command = [...argv, ...args].map(shellQuote).join(' ');
-  return { command, env, input: prompt, reader: new OutputReader(headless) };
 }
 
 function environmentFor(ctx: Context, { worker, role, worktree, env }: LaunchRequest) {
@@ -115,11 +139,15 @@ function openLog(ctx: Context, path: string) {
 }
 
 /** What a launch used, as far as its client said. */
-export function measurementOf({ settings }: Worker, { report }: Launch) {
+export function measurementOf(
+  { settings, vendor }: Worker,
+  { report }: Pick<Launch, 'report'>,
+): Measurement {
   return {
-    client: settings.agent,
-    model: settings.model,
+    client: settings.exec ? undefined : vendor,
+    model: settings.model ?? report?.model,
     input_tokens: report?.usage?.inputTokens,
+    cached_input_tokens: report?.usage?.cachedInputTokens,
     output_tokens: report?.usage?.outputTokens,
     cost_usd: report?.usage?.costUsd,
   };

@@ -25,6 +25,7 @@ export function composePrompt(brief: string, circumstances: Circumstances): stri
       `A merge left conflicts in ${listSome(conflicts.map(inlineCode), 20)}. Edit those files to ` +
         'keep what both sides meant, and remove the markers.',
     setupFailed && "The project's set-up command fails on these files. Mend that first.",
+    "Baton's trigger_validation tool runs the checks, at no cost in attempts.",
     'Leave your changes in the files and stop. Baton commits them, runs the checks and merges them.',
     'End with a few lines for whoever builds on your work.',
     // The marker never starts a line here, so that an agent which echoes its prompt says nothing.

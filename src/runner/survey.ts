@@ -35,9 +35,11 @@ export async function surveyWork(ctx: Context, scope: RunScope, routes: string[]
   const { store } = ctx;
   await followGit(ctx);
   const tasks = await offeredTasks(ctx, scope, routes);
+  // Work for another branch cannot conflict on this one, and this run would never see it land.
+  const forBranch = open.filter(({ target }) => target === scope.branch.name);
   const inFlight = await findTasks(
     store,
-    open.map(({ task_id }) => task_id),
+    forBranch.map(({ task_id }) => task_id),
   );
   const unlanded = new Map<string, string[]>();
   for (const id of await withPrerequisites(ctx, tasks)) {
@@ -45,7 +47,7 @@ export async function surveyWork(ctx: Context, scope: RunScope, routes: string[]
     if (task) unlanded.set(id, await unlandedPredecessors(store, task));
   }
 
-  const own = open.filter((job) => job.state === 'delivered' && job.target === scope.branch.name);
+  const own = forBranch.filter((job) => job.state === 'delivered');
   // Work that was done by hand is landed only when a task needs it. The rest is for `baton land`.
   const rebuilt = (await removedLandings(store)).filter(
     ({ branch, removal }) => branch === scope.branch.name && removal === 'rebuilt',

@@ -1,9 +1,19 @@
+import type { Outage } from '../clients/api.ts';
 import { DAY, formatDuration, MINUTE } from '../kernel/clock.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import type { LaunchOutcome } from './launch-outcome.ts';
 
 const LONGEST_GUESS = 30 * MINUTE;
+const LARGEST_FACTOR = 30;
 const MOST_FALSE_STARTS = 3;
+/** With the default first pause these add up to five and a half hours, which outlasts most limits. */
+const MOST_PAUSES = 15;
+
+const TROUBLES: Record<Outage['kind'], string> = {
+  limit: 'is rate limited',
+  unavailable: 'is unavailable',
+  account: 'refuses this account',
+};
 
 interface Standing {
   pausedUntil: number;
@@ -38,44 +48,55 @@ export class Vendors {
   }
 
   /** Whatever stopped another of its workers from starting was then not the vendor. */
-  recordWork(vendor: string): void {
+  #recordWork(vendor: string): void {
     const cleared = { pauses: 0, falseStarts: 0, retired: undefined };
     Object.assign(this.#standing(vendor), cleared, { hasWorked: true });
   }
 
+  /** Waiting mends no account, and a vendor that stays away is not waited for without end. */
+  #recordOutage(vendor: string, now: number, { kind, message, resetsAt }: Outage): void {
+    const standing = this.#standing(vendor);
+    if (kind !== 'account') this.#pause(vendor, now, resetsAt);
+    if (kind === 'account' || standing.pauses > MOST_PAUSES) standing.retired = message;
+  }
+
   /** Pauses until the vendor's own time, or else twice as long as the last time. */
-  recordRateLimit(vendor: string, now: number, resetsAt: number | null = null): void {
+  #pause(vendor: string, now: number, resetsAt: number | null = null): void {
     const standing = this.#standing(vendor);
     // Its workers all meet the same limit, and that is one occurrence.
     if (standing.pausedUntil <= now) {
       const longest = Math.max(LONGEST_GUESS, this.#firstPause);
-      standing.pausedUntil = now + Math.min(this.#firstPause * 2 ** standing.pauses, longest);
+      const factor = Math.min(2 ** standing.pauses, LARGEST_FACTOR);
+      standing.pausedUntil = now + Math.min(this.#firstPause * factor, longest);
       standing.pauses += 1;
     }
     if (resetsAt !== null && resetsAt > now) standing.pausedUntil = Math.min(resetsAt, now + DAY);
   }
 
   /** An agent that never ran is not installed or signed in. One that did may be in an outage. */
-  recordFalseStart(vendor: string, now: number, reason: string): void {
+  #recordFalseStart(vendor: string, now: number, reason: string): void {
     const standing = this.#standing(vendor);
     if (standing.pausedUntil <= now) standing.falseStarts += 1;
     if (!standing.hasWorked || standing.falseStarts > MOST_FALSE_STARTS) standing.retired = reason;
-    else this.recordRateLimit(vendor, now);
+    else this.#pause(vendor, now);
   }
 
   /** Returns what is wrong with the vendor, if a launch says more about it than about its work. */
   recordOutcome(vendor: string, outcome: LaunchOutcome, now: number): string | undefined {
-    if (outcome.kind === 'rate_limited') this.recordRateLimit(vendor, now, outcome.resetsAt);
-    else if (outcome.kind === 'false_start') this.recordFalseStart(vendor, now, outcome.reason);
+    if (outcome.kind === 'outage') this.#recordOutage(vendor, now, outcome.outage);
+    else if (outcome.kind === 'false_start') this.#recordFalseStart(vendor, now, outcome.reason);
     else {
-      this.recordWork(vendor);
+      this.#recordWork(vendor);
       return undefined;
     }
-    const trouble = outcome.kind === 'rate_limited' ? 'is rate limited' : 'could not start';
+    const [trouble, reason] =
+      outcome.kind === 'outage'
+        ? [TROUBLES[outcome.outage.kind], outcome.outage.message]
+        : ['could not start', outcome.reason];
     const consequence = this.retirement(vendor)
       ? 'is out of this run'
       : `is paused for ${formatDuration(this.pauseLeft(vendor, now))}`;
-    return `${vendor} ${trouble} (${maskSecrets(outcome.reason)}), and ${consequence}`;
+    return `${vendor} ${trouble} (${maskSecrets(reason)}), and ${consequence}`;
   }
 
   #standing(vendor: string): Standing {

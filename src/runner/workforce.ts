@@ -24,6 +24,7 @@ import { chooseWorker } from './matching.ts';
 import { seatsFor } from './roster.ts';
 import { budgetObstacle, type RunScope } from './scope.ts';
 import { Setbacks } from './setbacks.ts';
+import { adviseOnStaffing } from './staffing.ts';
 import { collide, type Offer } from './survey.ts';
 
 /** The workers of one run: gives them tasks, and sees each job through to its end. */
@@ -83,6 +84,11 @@ export class Workforce {
     const seats = this.#builders;
     const special = await routesOnOffer(ctx.store);
     const isStaffed = (route: string) => seats.some(({ worker }) => workerSuits(worker, route));
+    const [example] = seats;
+    for (const route of special.filter((one) => one !== OPEN_ROUTE && !isStaffed(one))) {
+      if (example)
+        this.#scope.board.noticeOnce(maskSecrets(adviseOnStaffing(route, example.worker)));
+    }
     return [OPEN_ROUTE, ...special.filter(isStaffed)];
   }
 
@@ -176,6 +182,7 @@ export class Workforce {
     if (isDeclined) {
       this.setbacks.record(task.id, 'was handed back by its agent', await ctx.store.now());
     }
+    if (job.wasCutShort) this.setbacks.recordInterruption(task.id, await ctx.store.now());
     board.report(describeEnding(ended, reason, job.lastLaunch?.log));
   }
 

@@ -37,6 +37,16 @@ test('whatever a hook is fed, it answers with an object and spoils no later call
   expect(readdirSync(project.path(NOTES))).toEqual([]);
 });
 
+test("Copilot runs Claude Code's hooks, and its sessions are its own", async () => {
+  const project = newProject();
+  const input = { file_path: 'a.txt' };
+  await conversation(project).use('Write', input, { timestamp: '2030-01-01T00:00:00Z' });
+  await conversation(project).use('Write', input);
+
+  const sessions = await sessionsOf(await project.hub());
+  expect(sessions.map(({ client }) => client).sort()).toEqual(['claude', 'copilot']);
+});
+
 test('outside a repository it does nothing, and creates nothing', async () => {
   const cwd = scratchFolder();
   const start = { hook_event_name: 'SessionStart', session_id: 'one', cwd };

@@ -1,25 +1,6 @@
-import { execFileSync } from 'node:child_process';
-import { symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { scratchFolder } from '../support/repository.ts';
-import { finishes, scriptedRun } from './scripted-run.ts';
-
-/** A PATH with stand-ins for coding clients and a few tools, so that no real client can be started. */
-function withStandIns(scripts: Record<string, string>) {
-  const folder = scratchFolder();
-  for (const tool of ['sh', 'git', 'ps', 'cat', 'touch']) {
-    const path = execFileSync('sh', ['-c', `command -v ${tool}`], { encoding: 'utf8' });
-    symlinkSync(path.trim(), join(folder, tool));
-  }
-  for (const [name, script] of Object.entries(scripts)) {
-    const record = `echo "$@" > "$NOTES/${name}.args"; cat > "$NOTES/${name}.input"`;
-    writeFileSync(join(folder, name), `#!/bin/sh\n${record}\n${script}`, { mode: 0o755 });
-  }
-  return { env: { PATH: folder, HOME: folder } };
-}
-
-const says = (event: object) => `echo '${JSON.stringify(event)}'`;
+import { finishes, scriptedRun, WITH_SIGNALS } from './scripted-run.ts';
+import { says, withStandIns } from './stand-ins.ts';
 
 const CLAUDE = `touch "$BATON_TASK_ID.txt"; ${says({
   type: 'result',
@@ -109,6 +90,46 @@ test('named workers take only what suits them, and --dry-run shows that and make
   expect(code).toBe(1);
   expect(project.launches()).toEqual(['build builder 1.1', 'click tester 1.1']);
   expect(stdout).toMatch(/train\s+queued.*gpu/);
+});
+
+test('a task of a category that no worker has is run once the advised line is added', async () => {
+  const project = await scriptedRun({
+    tasks: { a: { script: 'touch a.txt', worker_category: 'generation' } },
+  });
+
+  const { code, stdout } = await project.run();
+  const line = /Add `(.*)` under runner.workers/.exec(stdout)?.[1];
+  project.write({ 'baton.yaml': `runner:\n  workers:\n    ${line}\n` });
+  project.git('add', 'baton.yaml');
+  project.git('commit', '--message', 'Add a worker');
+  await finishes(project.cli(['run']));
+
+  expect(code).toBe(1);
+  expect(project.launches()).toEqual(['a specialist 1.1']);
+});
+
+test("a run that waits for files which another branch's run holds goes on when they are free", async () => {
+  const inLanding = `${WITH_SIGNALS} case $PWD in */first-*) ;; *) [ ! -e first.txt ] || await second ;; esac`;
+  const project = await scriptedRun({
+    settings: { worktrees: { setup: inLanding }, checks: { test: 'true' } },
+    other: 'signal $BATON_TASK_ID; await go; touch $BATON_TASK_ID.txt',
+  });
+  for (const task_id of ['first', 'second']) {
+    const { plan_id } = await project.call('create_plan', { title: task_id });
+    await project.call('enqueue_task', { task_id, description: 'Edit', plan_id, scope: ['*.txt'] });
+  }
+  const start = (name: string) => project.start('--plan', name, '--into', `feature/${name}`);
+
+  const first = start('first');
+  await project.signalled('first');
+  const second = start('second');
+  await expect
+    .poll(() => second.output.stdout)
+    .toContain('Waiting for tasks that other agents hold');
+  project.signal('go');
+
+  await finishes(second.finished);
+  await finishes(first.finished);
 });
 
 test('--plan leaves the tasks of other plans alone', async () => {

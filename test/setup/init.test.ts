@@ -211,6 +211,16 @@ fast = true
     expect(user.json('.claude/settings.json')).toEqual({ hooks: { Stop: [theirs] } });
   });
 
+  test("gives Copilot's CLI a server too, without connecting Claude Code", async () => {
+    const user = newUser();
+    await user.baton('init', '--clients', 'copilot');
+    expect(user.json('.github/mcp.json').mcpServers.baton).toEqual({
+      command: 'baton',
+      args: ['mcp'],
+    });
+    expect(user.git('status', '--short')).not.toContain(' .mcp.json');
+  });
+
   test('says which of its files git ignores, as new worktrees will lack them', async () => {
     const user = newUser({ files: { '.gitignore': '.vscode/\n' } });
     const { stdout } = await user.baton('init', '--clients', 'copilot');

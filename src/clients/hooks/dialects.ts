@@ -15,10 +15,14 @@ function commandHook(
     const happening = readCommandHook(payload, hasFailed);
     if (!conversation || !happening) return undefined;
     const folder = textAt(payload, 'cwd') ?? textsAt(payload, 'workspace_roots')[0];
-    // Cursor runs the hooks that were written for Claude Code.
-    const sender = 'cursor_version' in payload ? 'cursor' : client;
-    return { ...happening, client: sender, conversation, folder };
+    return { ...happening, client: senderOf(payload, client), conversation, folder };
   };
+}
+
+/** Cursor and Copilot run the hooks that were written for Claude Code, which sends no timestamp. */
+function senderOf(payload: Payload, client: string): string {
+  if ('cursor_version' in payload) return 'cursor';
+  return client === 'claude' && 'timestamp' in payload ? 'copilot' : client;
 }
 
 function readCommandHook(

@@ -19,7 +19,7 @@ export const triggerValidation = defineOperation({
   description:
     'Run the configured checks now, at no cost in attempts. If status is verifying, call again.',
   role: 'agent',
-  tool: 'all',
+  tool: 'worker',
   input: z.object({
     checks: z.array(name).optional().describe('Only these checks. Default: all.'),
     worktree,

@@ -33,6 +33,8 @@ import { collectVerdict } from './verification.ts';
 
 declare module '../../engine/events.ts' {
   interface EventData {
+    /** What a claim has used so far, as told with a completion that may yet be refused. */
+    'task.usage_reported': { claim_id: string; usage: Report['usage'] };
     'task.waived': { check: string; reason: string };
   }
 }
@@ -121,7 +123,12 @@ async function finishOnce(
   if (claim.state === 'completed' && isHandedIn(task)) return { task, claim };
   const pending = await collectVerdict(ctx, claim);
   if (pending) return pending;
-  return finishTask(ctx, await secureClaim(ctx, task, claim), report, options);
+  const held = await secureClaim(ctx, task, claim);
+  if (report.usage) {
+    const data = { claim_id: held.claim.id, usage: report.usage };
+    await ctx.write((tx) => tx.emit({ type: 'task.usage_reported', task: held.task, data }));
+  }
+  return finishTask(ctx, held, report, options);
 }
 
 async function failTask(

@@ -98,6 +98,7 @@ export const problem = z.looseObject({
 
 export const usage = z.object({
   input_tokens: z.number().min(0).optional(),
+  cached_input_tokens: z.number().min(0).optional(),
   output_tokens: z.number().min(0).optional(),
   cost_usd: z.number().min(0).optional(),
 });

@@ -1,5 +1,6 @@
 export { type Budget, budgetAllowsLaunch } from './budgets.ts';
 export { readLedger } from './ledger.ts';
+export { Meter } from './meter.ts';
 export { getCost, reportUsage } from './operations.ts';
 export type { Estimate, Projection } from './projection.ts';
 export {
@@ -11,4 +12,4 @@ export {
   tokensOf,
   type UsageEntry,
 } from './spending.ts';
-export { recordErrand, recordUsage } from './usage.ts';
+export { type Measurement, recordErrand } from './usage.ts';

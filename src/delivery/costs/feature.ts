@@ -8,6 +8,7 @@ export const costs = defineFeature({
   reactions: {
     'task.completed': lazy(async () => (await import('./usage.ts')).recordReportedUsage),
     'task.in_review': lazy(async () => (await import('./usage.ts')).recordReportedUsage),
+    'task.usage_reported': lazy(async () => (await import('./usage.ts')).recordReportedUsage),
     'task.run_failed': lazy(async () => (await import('./usage.ts')).recordReportedUsage),
   },
 });

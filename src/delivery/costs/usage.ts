@@ -17,6 +17,13 @@ export interface Measurement {
   cost_usd?: Figure;
 }
 
+/** One claim, and who says what it used. */
+export interface Run {
+  task: TaskRow;
+  claimId: string;
+  source: UsageSource;
+}
+
 declare module '../../engine/events.ts' {
   interface EventData {
     'usage.recorded': Measurement & { claim_id: string; source: UsageSource };
@@ -27,14 +34,16 @@ declare module '../../engine/events.ts' {
  * Records what one claim used. The runner's measurements add up, one for each launch, and replace
  * the agent's own report, which describes the same work. Returns whether the figures now count.
  */
-export async function recordUsage(
-  tx: Tx,
-  { task, claimId, source }: { task: TaskRow; claimId: string; source: UsageSource },
-  measurement: Measurement,
-): Promise<boolean> {
+export async function recordUsage(tx: Tx, run: Run, measurement: Measurement): Promise<boolean> {
+  const record = await insertUsage(tx, run, measurement);
+  if (record) await tx.emit({ type: 'usage.recorded', task: run.task, data: record.data });
+  return record !== undefined;
+}
+
+export async function insertUsage(tx: Tx, { claimId, source }: Run, measurement: Measurement) {
   const figures = figuresOf(measurement);
-  if (Object.values(figures).every((figure) => figure === null)) return false;
-  if (source === 'reported' && (await wasMeasured(tx, claimId))) return false;
+  if (Object.values(figures).every((figure) => figure === null)) return undefined;
+  if (source === 'reported' && (await wasMeasured(tx, claimId))) return undefined;
 
   await tx.db
     .deleteFrom('usage_records')
@@ -43,17 +52,20 @@ export async function recordUsage(
     .execute();
   const { client = null, model = null } = measurement;
   const data = { claim_id: claimId, source, client, model, ...figures };
-  await tx.db
+  const { id } = await tx.db
     .insertInto('usage_records')
     .values({ ...data, at: tx.now })
-    .execute();
-  await tx.emit({ type: 'usage.recorded', task, data });
-  return true;
+    .returning('id')
+    .executeTakeFirstOrThrow();
+  return { id, data };
 }
 
 export async function recordReportedUsage(
   tx: Tx,
-  { task, data }: DomainEvent<'task.completed' | 'task.in_review' | 'task.run_failed'>,
+  {
+    task,
+    data,
+  }: DomainEvent<'task.completed' | 'task.in_review' | 'task.usage_reported' | 'task.run_failed'>,
 ): Promise<void> {
   if (!task || !data.usage) return;
   await recordUsage(tx, { task, claimId: data.claim_id, source: 'reported' }, data.usage);

@@ -58,11 +58,11 @@ export function previewText(preview: RunPreview): string {
   const { branch, remote, folder, checks, workers, waves, total } = preview;
   const crew = workers.map((worker) => [
     worker.worker_id,
-    [worker.agent ?? worker.exec, worker.model, ...worker.args.map(shellQuote)]
+    [worker.agent ?? worker.acp ?? worker.exec, worker.model, ...worker.args.map(shellQuote)]
       .filter(Boolean)
       .join(' '),
     [worker.category, ...worker.capabilities].filter(Boolean).join(', '),
-    worker.agent &&
+    (worker.agent ?? worker.acp) &&
       (worker.skip_permissions ? { text: 'permissions off', style: style.red } : 'permissions on'),
   ]);
   const unlisted = total - waves.flat().length;

@@ -14,6 +14,7 @@ const text = z.string().trim().min(1);
 const worker = z
   .object({
     agent: z.enum(AGENT_NAMES).optional().describe('The coding client to launch.'),
+    acp: text.optional().describe('A shell command that starts an Agent Client Protocol agent.'),
     exec: text.optional().describe('A shell command to launch instead of a client.'),
     role: z
       .enum(WORKER_ROLES)
@@ -37,8 +38,8 @@ const worker = z
     category: text.toLowerCase().optional().describe('It may take tasks of this category.'),
     capabilities: z.array(text.toLowerCase()).default([]).describe('What it has or can do.'),
   })
-  .refine(({ agent, exec }) => (agent === undefined) !== (exec === undefined), {
-    error: 'needs either agent or exec, and not both.',
+  .refine(({ agent, acp, exec }) => [agent, acp, exec].filter(Boolean).length === 1, {
+    error: 'needs exactly one of agent, acp and exec.',
   });
 
 export type WorkerSettings = z.output<typeof worker>;

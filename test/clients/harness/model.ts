@@ -13,6 +13,7 @@ export type Step =
   | { write: string; content: string }
   | { shell: string }
   | { say: string }
+  | { hang: true }
   | { httpError: number; message: string };
 
 /** One request to the model. It has the whole conversation, so a script needs no memory. */
@@ -46,6 +47,7 @@ export async function startModel(script: Script) {
     const isAside = !body.tools?.length;
     if (!isAside) turns.push(turn);
     const step = isAside ? { say: 'Work' } : script(turn);
+    if ('hang' in step) return;
     if ('httpError' in step) {
       const error = { code: step.httpError, message: step.message };
       response.writeHead(step.httpError, { 'content-type': 'application/json' });
