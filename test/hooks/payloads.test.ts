@@ -43,7 +43,9 @@ test("Copilot runs Claude Code's hooks, and its sessions are its own", async () 
   await conversation(project).use('Write', input, { timestamp: '2030-01-01T00:00:00Z' });
   await conversation(project).use('Write', input);
 
-  const sessions = await sessionsOf(await project.hub());
+  const hub = await project.hub();
+  const read = ({ session_id }) => hub.call('get_session', { session_id });
+  const sessions = await Promise.all((await sessionsOf(hub)).map(read));
   expect(sessions.map(({ client }) => client).sort()).toEqual(['claude', 'copilot']);
 });
 
