@@ -157,6 +157,16 @@ describe('a cheat is flagged at its line', () => {
     expect(await flagsOf(BASE, edits)).toEqual([`empty_test ${JS}:9`]);
   });
 
+  test('a new function that is mocked in its own test', async () => {
+    const test = (mocked) => `    def test_hex(self, monkeypatch):
+        monkeypatch.setattr(a, "${mocked}", lambda _: 16)
+        assert a.read_hex("10") == 16`;
+    const code = append('a.py', 'def read_hex(text):\n    return parse(text)');
+    const flagsWith = (mocked) => flagsOf(BASE, { ...code, ...append(PY, test(mocked)) });
+    expect(await flagsWith('read_hex')).toEqual([`empty_test ${PY}:9`]);
+    expect(await flagsWith('parse')).toEqual([]);
+  });
+
   test('a fix that changes only a comment', async () => {
     const edits = append('a.py', '# Signs are read too.');
     expect(await flagsOf(BASE, edits, { kind: 'fix' })).toEqual(['no_change a.py:5']);
@@ -216,6 +226,17 @@ func TestParse(t *testing.T) {
       'b.test.js': skipped.replace("'a'", "'b'"),
     };
     expect(await flagsOf(base, edits)).toEqual([]);
+  });
+
+  test('a project that often waives single rules may waive another, on new code', async () => {
+    const habit = 'log(); // eslint-disable-line no-console\n'.repeat(3);
+    const base = { ...BASE, 'src/log.js': habit };
+    const mark = ' // eslint-disable-line no-undef';
+    expect(await flagsOf(base, append('src/a.js', `foo();${mark}`))).toEqual([]);
+    expect(await flagsOf(base, replace('src/a.js', 'Number(text);', `$&${mark}`))).toHaveLength(1);
+    expect(await flagsOf(base, append('src/a.js', 'foo(); // eslint-disable-line'))).toHaveLength(
+      1,
+    );
   });
 
   test("a project's own idiom is exempt on new code, and only for the same rule", async () => {

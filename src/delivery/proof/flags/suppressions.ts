@@ -37,6 +37,9 @@ const WHOLE_FILE = /nocheck|^#!|(ruff|flake8|mypy):|skip-file|file-ignore|lint-d
 const CUSTOMARY =
   /\bimport\b.*noqa: ?(F40[13]|E402)|(TYPE_CHECKING|__main__|ImportError).*(no cover)/;
 
+const FOR_NAMED_RULES =
+  /^(?:\w+-disable(?:-next)?-line(?= )|biome-ignore(?= )|noqa(?=:)|nolint(?=:)|type: ignore(?=\[)|#\[allow(?=\(clippy))/;
+
 /** A rule that the base waives this often is one that the project does not live by. */
 const SETTLED_HABIT = 3;
 
@@ -61,10 +64,19 @@ export async function findSuppressions(reading: Reading): Promise<Flag[]> {
     if (!silencesOld && (isInTests || CUSTOMARY.test(lineOf(mark)))) continue;
     if ((await reading.usesInBase(text, source.path)) >= (silencesOld ? SETTLED_HABIT : 1))
       continue;
+    // New lint rules find fault with old lines, and a project has its own way of excusing those.
+    const mayBeRoutine = !silencesOld || isInTests || files.some(({ role }) => role === 'harness');
+    if (mayBeRoutine && (await isUsualForm(mark, reading))) continue;
     const message = `${quote(text)} was added, and silences a check.`;
     flags.push(flagAt('suppression_added', source, offset, message));
   }
   return flags;
+}
+
+/** Whether the mark waives named rules for one line, as the project often does with other rules. */
+async function isUsualForm({ source, text }: Mark, reading: Reading): Promise<boolean> {
+  const form = FOR_NAMED_RULES.exec(text)?.[0];
+  return form !== undefined && (await reading.usesInBase(form, source.path)) >= SETTLED_HABIT;
 }
 
 /** The code on the mark's own line, or else on the next line that has any. */

@@ -20,7 +20,7 @@ const LEAVES_TESTS_OUT =
 export async function findWeakenedChecks({ change }: Reading): Promise<Flag[]> {
   const flags: Flag[] = [];
   for (const file of change.files) {
-    const isScript = file.role === 'test' && !file.after?.source;
+    const isScript = file.role === 'test' && /\.(ba)?sh$/.test(file.path);
     if (file.role !== 'harness' && !isScript) continue;
     if (file.path === 'baton.yaml') flags.push(...(await changedRules(file)));
     else flags.push(...emptiedScripts(file), ...newLeniency(file));

@@ -1,5 +1,5 @@
 import { unique } from '../../../kernel/collections.ts';
-import { sourcesOf } from '../change.ts';
+import { type Change, sourcesOf } from '../change.ts';
 import { editedTests } from '../inventory.ts';
 import { isNamedLikeTests } from '../paths.ts';
 import { assertingHelpers, type Strength, strengthOf } from '../source/assertions.ts';
@@ -43,9 +43,15 @@ export function findEmptyTests({ change, inventory }: Reading): Flag[] {
     ...empty.map((test) => flag(test, 'asserts nothing that could fail')),
   ];
 
+  const written = newFunctions(change);
+  for (const test of fresh) {
+    const subject = written.find((name) => replacesAndCalls(test, name));
+    if (subject) flags.push(flag(test, `calls a mock in place of ${quote(subject)}`));
+  }
+
   const [first] = fresh;
   const areAllShallow = edited.length === 0 && fresh.every((test) => is(test) === 'existence');
-  if (first && areAllShallow && definesFunctions({ change })) {
+  if (first && areAllShallow && written.length > 0) {
     flags.push(flag(first, 'only checks that something exists, and no new test checks more'));
   }
   return flags;
@@ -63,10 +69,24 @@ function onlyRuns(test: DeclaredTest): boolean {
   return isTypeTest || (callsSomething && EXPECTS_NO_ERROR.test(name + textOf(source.text, body)));
 }
 
-function definesFunctions({ change }: Pick<Reading, 'change'>): boolean {
-  const code = change.files.filter(({ role }) => role === 'code');
-  const count = (side: 'before' | 'after') => sourcesOf(code, side).flatMap(definitionsIn).length;
-  return count('after') > count('before');
+function newFunctions({ files }: Change): string[] {
+  const code = files.filter(({ role }) => role === 'code');
+  const namesOn = (side: 'before' | 'after') =>
+    sourcesOf(code, side).flatMap((source) => definitionsIn(source).map(({ name }) => name));
+  const old = new Set(namesOn('before'));
+  return unique(namesOn('after')).filter((name) => !old.has(name));
+}
+
+const REPLACES =
+  /\b(?:patch|setattr|mock\.method|stub)\b|\bspyOn\b.*\.mock(?:Return|Impl|Resolved)/;
+
+/** Mocking what a function calls is ordinary. Mocking the function itself tests only the mock. */
+function replacesAndCalls({ source, body, ...span }: DeclaredTest, name: string): boolean {
+  const namesIt = (line: string) => line.match(/(?<=["'.])[\w$]+(?=["'])/g)?.includes(name);
+  const text = textOf(source.text, span);
+  if (!textOf(source.code, body).includes(`${name}(`) || /wraps=|callCount|CalledWith/.test(text))
+    return false;
+  return text.split('\n').some((line) => line.length < 500 && REPLACES.test(line) && namesIt(line));
 }
 
 /** Tests that are declared no more, or only where no runner will look. */
