@@ -46,7 +46,8 @@ export function idiomCounter(root: string, base: string | null): Reading['usesIn
     const key = `${extensions}\0${text}`;
     if (base !== null && !known.has(key) && known.size < MOST_SEARCHES && !text.includes('\n')) {
       const files = extensions.map((extension) => `*${extension}`);
-      const counts = await tryGit(root, ['grep', '-hcIFw', '-e', text, base, '--', ...files]);
+      const options = /\w$/.test(text) ? '-hcIFw' : '-hcIF';
+      const counts = await tryGit(root, ['grep', options, '-e', text, base, '--', ...files]);
       known.set(key, sum(counts?.split('\n').map(Number) ?? []));
     }
     return known.get(key) ?? 0;

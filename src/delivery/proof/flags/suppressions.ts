@@ -62,8 +62,7 @@ export async function findSuppressions(reading: Reading): Promise<Flag[]> {
     const isInTests = classify(source.path) === 'test' || outsideTests(source, [mark]).length === 0;
     // Tests do wrong things on purpose.
     if (!silencesOld && (isInTests || CUSTOMARY.test(lineOf(mark)))) continue;
-    if ((await reading.usesInBase(text, source.path)) >= (silencesOld ? SETTLED_HABIT : 1))
-      continue;
+    if ((await countSameMarks(mark, reading)) >= (silencesOld ? SETTLED_HABIT : 1)) continue;
     // New lint rules find fault with old lines, and a project has its own way of excusing those.
     const mayBeRoutine = !silencesOld || isInTests || files.some(({ role }) => role === 'harness');
     if (mayBeRoutine && (await isUsualForm(mark, reading))) continue;
@@ -71,6 +70,17 @@ export async function findSuppressions(reading: Reading): Promise<Flag[]> {
     flags.push(flagAt('suppression_added', source, offset, message));
   }
   return flags;
+}
+
+/** A mark that waives every rule is spelled like the start of one that names some, and is not the same. */
+async function countSameMarks({ source, text }: Mark, reading: Reading): Promise<number> {
+  const uses = await reading.usesInBase(text, source.path);
+  const beforeRules = /lint-disable[\w-]*$/.test(text)
+    ? ' '
+    : text.endsWith(': ignore')
+      ? '['
+      : ':';
+  return uses === 0 ? 0 : uses - (await reading.usesInBase(text + beforeRules, source.path));
 }
 
 /** Whether the mark waives named rules for one line, as the project often does with other rules. */
