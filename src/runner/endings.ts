@@ -1,11 +1,18 @@
-import type { Held } from '../core/tasks/api.ts';
+import { type Held, levelOf } from '../core/tasks/api.ts';
 import { formatDuration } from '../kernel/clock.ts';
+import { unique } from '../kernel/collections.ts';
 import { listSome, plural } from '../kernel/text.ts';
 import { fromJson } from '../store/json.ts';
+import type { Proof } from '../store/schema/submissions.ts';
 import type { RunEvent } from './board.ts';
 
+interface Ending extends Held {
+  /** Of the task's latest submission. */
+  proof: Proof | null;
+}
+
 /** One line on how a job ended. `reason` is the runner's own, if it handed the task back. */
-export function describeEnding(ended: Held, reason: string | undefined, log?: string): RunEvent {
+export function describeEnding(ended: Ending, reason: string | undefined, log?: string): RunEvent {
   const { task, claim } = ended;
   const problem = fromJson(task.problem)?.message ?? 'No reason given.';
   const event = (tone: RunEvent['tone'], message: string) => ({
@@ -33,12 +40,18 @@ export function describeEnding(ended: Held, reason: string | undefined, log?: st
   }
 }
 
-function describeCompletion({ task, claim }: Held): string {
+function describeCompletion({ task, claim, proof }: Ending): string {
   const work = fromJson(claim.work);
   const time = formatDuration((claim.ended_at ?? claim.started_at) - claim.started_at);
   const change = work ? `${plural(work.files.length, 'file')} changed` : 'no change';
   const state = task.status === 'complete' ? 'complete' : 'ready for review';
-  return `${state} in ${time} (evidence: ${task.evidence}), ${change}`;
+  return `${state} in ${time} (evidence: ${task.evidence}), ${change}${describeProof(proof)}`;
+}
+
+function describeProof(proof: Proof | null): string {
+  if (levelOf(proof) === 'proven') return '; proven by a test that fails without the change';
+  const codes = unique(proof?.flags.map(({ code }) => code) ?? []);
+  return codes.length > 0 ? `; flagged: ${codes.join(', ')}` : '';
 }
 
 /** Where to find what the agent made, and the saved commit does not hold. */

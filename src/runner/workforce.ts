@@ -1,5 +1,6 @@
 import {
   findClaim,
+  findSubmission,
   OPEN_ROUTE,
   RUNS_PER_TASK,
   requireTask,
@@ -183,7 +184,9 @@ export class Workforce {
       this.setbacks.record(task.id, 'was handed back by its agent', await ctx.store.now());
     }
     if (job.wasCutShort) this.setbacks.recordInterruption(task.id, await ctx.store.now());
-    board.report(describeEnding(ended, reason, job.lastLaunch?.log));
+    const submission = await findSubmission(ctx.store, ended.task.submission_id);
+    const proof = fromJson(submission?.proof ?? null);
+    board.report(describeEnding({ ...ended, proof }, reason, job.lastLaunch?.log));
   }
 
   /** Baton's own trouble, with git or the disk or the set-up, is not the task's failure. */

@@ -98,7 +98,14 @@ export {
 } from './plans/records.ts';
 export { openSteps, requireStep, stepIds, stepsFrom, viewStep } from './plans/steps.ts';
 export { predecessorsOf } from './predecessors.ts';
-export { levelOf, type ProofLevel, proofLevel, proofView, viewProof } from './proof-view.ts';
+export {
+  levelOf,
+  type ProofLevel,
+  type ProofView,
+  proofLevel,
+  proofView,
+  viewProof,
+} from './proof-view.ts';
 export { readinessOf, whyNotClaimable } from './readiness.ts';
 export { handBackUnlessVerifying, releaseClaim, reportFailure } from './releasing.ts';
 export { dependentsOf, type Reversal, recallTask, revertTask } from './reverting.ts';

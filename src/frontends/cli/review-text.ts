@@ -1,6 +1,4 @@
 import {
-  NEW_TESTS,
-  OLD_TESTS,
   placeOf,
   type ReviewDetail,
   type RoundView,
@@ -9,6 +7,7 @@ import {
 } from '../../delivery/review/api.ts';
 import { formatDuration } from '../../kernel/clock.ts';
 import { listSome, oneLine, plural } from '../../kernel/text.ts';
+import { proofText } from './proof-text.ts';
 import { statusText } from './task-text.ts';
 import { facts, indent, lines, paragraphs, prose, section, style, table } from './terminal.ts';
 
@@ -53,22 +52,13 @@ export function reviewText(review: ReviewDetail): string {
     edited.length > 0 &&
       style.yellow(`The task's ${listSome(edited)} changed after this work was done.`),
     review.description !== review.title && section('Asked', prose(review.description)),
-    section('Proof', proofText(review)),
+    section('Proof', proofText(review.proof)),
     section("The author's explanation", review.explanation && prose(review.explanation)),
     section("The author's notes", review.notes && prose(review.notes)),
     section('Verdicts', paragraphs(...review.verdicts.map(verdictText))),
     ...review.earlier_rounds.toReversed().map(earlierText),
     style.dim(nextSteps(review)),
   );
-}
-
-function proofText({ proof }: RoundView): string | null {
-  if (!proof) return null;
-  const flags = proof.flags.map(({ message, path, line }) => {
-    const place = path === null ? '' : `${oneLine(placeOf({ path, line }))}: `;
-    return `${style.yellow('!')} ${place}${oneLine(message)}`;
-  });
-  return lines(...flags, OLD_TESTS[proof.old_tests], NEW_TESTS[proof.new_tests]);
 }
 
 function earlierText({ round, author, verdicts }: RoundView): string {

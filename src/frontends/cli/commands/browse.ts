@@ -1,7 +1,14 @@
-import { getTask, type ListedTask, listTasks, type TaskDetail } from '../../../core/tasks/api.ts';
+import {
+  getTask,
+  type ListedTask,
+  levelOf,
+  listTasks,
+  type TaskDetail,
+} from '../../../core/tasks/api.ts';
 import { oneLine, plural } from '../../../kernel/text.ts';
 import { listEvents } from '../../../views/overview/api.ts';
 import { operationCommand } from '../command.ts';
+import { proofText } from '../proof-text.ts';
 import { ago, checkLines, statusLabel } from '../task-text.ts';
 import { facts, lines, paragraphs, prose, section, style, table } from '../terminal.ts';
 
@@ -84,6 +91,8 @@ function renderTask(task: TaskDetail): string {
         `Checks (${verification.state}${verification.tree ? `, tree ${verification.tree.slice(0, 12)}` : ''})`,
         checkLines(verification.checks),
       ),
+    section('Proof', proofText(task.proof)),
+    section("Its worker's explanation", task.proof?.explanation && prose(task.proof.explanation)),
     section(
       'Waived',
       lines(
@@ -98,7 +107,7 @@ function renderTask(task: TaskDetail): string {
 
 function taskFacts(task: TaskDetail): string {
   return facts([
-    ['Status', statusLabel(task)],
+    ['Status', statusLabel({ ...task, proof_level: levelOf(task.proof) })],
     ['Why', task.status === 'queued' && task.reason],
     ['Worker', task.worker_id],
     ['Priority', task.priority],
