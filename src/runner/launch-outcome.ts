@@ -33,7 +33,7 @@ const CANNOT_EXECUTE = [126, 127];
 const ABOUT_LIMITS = /limit|quota|throttl|credit|429/i;
 
 /** What follows the marker on the last line that starts with it. A model may dress it in Markdown. */
-function declared(marker: string, words: string): string | undefined {
+export function declared(marker: string, words: string): string | undefined {
   const lines = words.matchAll(new RegExp(`^[ \\t*\`]*${marker}\\b[*\`:\\s]*(.*)`, 'gm'));
   const said = [...lines].at(-1)?.[1];
   return said === undefined ? undefined : clip(oneLine(said), 2000);

@@ -3,6 +3,7 @@ import { removeAbandonedCheckouts } from '../core/checks/api.ts';
 import { describeWorker, recordWorker, requirePlan } from '../core/tasks/api.ts';
 import { IntegrationBranch } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
+import { stateGoal } from '../extensions/goals/api.ts';
 import { SECOND } from '../kernel/clock.ts';
 import { unique } from '../kernel/collections.ts';
 import { refused } from '../kernel/errors.ts';
@@ -50,7 +51,17 @@ export async function prepareRun(ctx: Context, request: RunRequest, { board, bat
   await noticeUnseenWork(ctx.repository.root, board, tip);
   if (request.preflight) await passPreflight(ctx, board, tip);
   const vendors = new Vendors(settings.runner.rate_limit_pause_seconds * SECOND);
-  return { request, planId, branch, folder, baton, board, vendors } satisfies RunScope;
+  // Last, so that a run which cannot start leaves no goal behind.
+  const goal = request.goal ? await stateGoal(ctx, request.goal, request.yes) : undefined;
+  return {
+    request,
+    planId: goal?.plan_id ?? planId,
+    branch,
+    folder,
+    baton,
+    board,
+    vendors,
+  } satisfies RunScope;
 }
 
 /** Stops the run if no agent's work could pass or be trusted. A check that is simply red is noted. */

@@ -23,7 +23,9 @@ export async function previewRun(ctx: Context, request: RunRequest) {
   const planId = request.plan_id && (await requirePlan(ctx.store, request.plan_id)).id;
   const branch = await IntegrationBranch.open(ctx, request, planId);
   const wanted = { plan_id: request.plan_id, unfinished: true, limit: MOST_TASKS };
-  const { total, nodes } = await ctx.call(getGraph, wanted);
+  const { total, nodes } = request.goal
+    ? { total: 0, nodes: [] }
+    : await ctx.call(getGraph, wanted);
   const ids = nodes.map(({ task_id }) => task_id);
   const rows = new Map((await findTasks(ctx.store, ids)).map((task) => [task.id, task]));
   const readiness = await readinessOf(ctx.store, [...rows.values()]);
@@ -54,6 +56,7 @@ export async function previewRun(ctx: Context, request: RunRequest) {
       worker_id: id,
       ...settings,
     })),
+    goal: request.goal ?? null,
     total,
     waves: waves.map(([wave, tasks]) =>
       tasks.map(({ task_id, title }) => ({ task_id, title, obstacle: obstacleTo(task_id, wave) })),

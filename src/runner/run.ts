@@ -9,6 +9,7 @@ import { messageOf } from '../kernel/errors.ts';
 import { plural } from '../kernel/text.ts';
 import { LandingLine } from './landing-line.ts';
 import { outputFolder } from './launch.ts';
+import { PlanningLine } from './planning-line.ts';
 import { prepareRun, type RunOptions } from './preparation.ts';
 import { recoverJobs } from './recovery.ts';
 import type { RunRequest } from './request.ts';
@@ -42,6 +43,7 @@ class Run {
   readonly #workforce: Workforce;
   readonly #reviews: ReviewLine;
   readonly #landings: LandingLine;
+  readonly #planning: PlanningLine;
   #survey: Survey = { offers: [], deliveries: [] };
   #alarm = new AbortController();
   #refusalsExplained = 1;
@@ -53,6 +55,7 @@ class Run {
     this.#workforce = new Workforce(connection, scope, this.#wake);
     this.#reviews = new ReviewLine(connection, scope, this.#workforce);
     this.#landings = new LandingLine(ctx, scope);
+    this.#planning = new PlanningLine(connection, scope, this.#workforce);
     ctx.signal.addEventListener('abort', this.#wake);
   }
 
@@ -93,6 +96,7 @@ class Run {
     // Taken first: a job that ends during the round has changed things that the round has not seen.
     const own = workforce.claimIds;
     const wasBusy = own.length > 0 || this.#landings.isBusy;
+    const isPlanning = await this.#planning.advance(ctx);
     const before = await this.#tally();
     const { othersAreRunning } = await this.#look(own);
     const now = await ctx.store.now();
@@ -115,10 +119,11 @@ class Run {
       board.noticeOnce('Waiting for tasks that other agents hold.');
       return true;
     }
+    if (isPlanning) return true;
     // Somebody else may have finished a task in the middle of this round.
     if (JSON.stringify(await this.#tally()) !== JSON.stringify(before)) return true;
     const left = before.remaining + this.#survey.deliveries.length;
-    if (left === 0 || !request.wait) return false;
+    if (left + this.#planning.open === 0 || !request.wait) return false;
     const what = board.decisions.length > 0 ? 'Only decisions remain' : 'Nothing can start';
     board.noticeOnce(`${what}. Waiting, with ${plural(left, 'task')} left; see \`baton status\`.`);
     return true;
@@ -180,15 +185,17 @@ class Run {
       return countCommitsToMerge(ctx, tip);
     });
     const leftovers = await ctx.attempt('Removing worktrees', () => cleanWorktrees(ctx, {}));
+    const goals = await this.#planning.listOpen(ctx);
     const ending = isInterrupted ? 'interrupted' : 'stalled';
     return {
-      outcome: remaining.total === 0 ? 'finished' : ending,
+      outcome: remaining.total + goals.length === 0 ? 'finished' : ending,
       branch: branch.name,
       remote: branch.remote?.name ?? null,
       commits_to_merge: toMerge ?? 0,
       landed: this.#landings.landed,
       ...(await branchNotices(ctx, branch.name)),
       remaining,
+      goals,
       decisions: await listDecisions(ctx),
       kept_worktrees: (leftovers ?? []).filter(({ removed }) => !removed),
       spending: board.spending(),

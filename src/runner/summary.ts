@@ -7,6 +7,7 @@ import type { BranchNotices, Landing, Leftover } from '../delivery/landing/api.t
 import type { Context } from '../engine/context.ts';
 import { git } from '../repo/git.ts';
 import type { OpenDecision } from './board.ts';
+import type { OpenGoal } from './planning-line.ts';
 import type { RunScope } from './scope.ts';
 
 const LISTED_TASKS = 20;
@@ -28,6 +29,8 @@ export interface RunSummary extends BranchNotices {
   landed: Landing[];
   /** Unfinished tasks, and complete ones that have not landed. `tasks` has the first of them. */
   remaining: { total: number; tasks: Remainder[] };
+  /** The goals whose plans are yet to be approved. */
+  goals: OpenGoal[];
   decisions: OpenDecision[];
   kept_worktrees: Leftover[];
   spending: Spending;

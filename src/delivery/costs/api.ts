@@ -9,6 +9,7 @@ export {
   formatTokens,
   type Prices,
   type Spending,
+  spending,
   tokensOf,
   type UsageEntry,
 } from './spending.ts';

@@ -59,12 +59,19 @@ export function isBeingPlanned(ctx: Context, goal: GoalRow, now: number): boolea
 }
 
 /** Takes the goal for this process to plan. Undefined if it needs no planner any more. */
-export function takeGoal(ctx: Context, planId: string): Promise<GoalRow | undefined> {
+export function takeGoal(
+  ctx: Context,
+  planId: string,
+  isPreapproved: boolean,
+): Promise<GoalRow | undefined> {
   return ctx.write(async (tx) => {
     const [goal] = await openGoals(tx, planId);
     if (goal?.state !== 'planning' || isBeingPlanned(ctx, goal, tx.now)) return undefined;
     const lease = { lease_id: randomId('lease'), ...thisProcess(ctx), expires_at: tx.now + LEASE };
-    return patchGoal(tx, goal, lease);
+    return patchGoal(tx, goal, {
+      ...lease,
+      is_preapproved: isPreapproved ? 1 : goal.is_preapproved,
+    });
   });
 }
 

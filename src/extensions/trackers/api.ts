@@ -1,3 +1,4 @@
+export { applyDraftFile, writeDraftFile } from './drafting.ts';
 export { FINDING_KINDS, type Outcome } from './findings.ts';
 export { exportPlan, importPlan } from './operations.ts';
 export { EXPORT_FORMATS, type ImportReport } from './schemas.ts';

@@ -36,7 +36,18 @@ type IdOf = (key: string) => string;
 
 /** Makes the changes for one source, and returns that source as it is now recorded. */
 export async function applyImport(tx: Tx, reconciled: Reconciled): Promise<ImportSourceRow> {
-  const { source, entries, links, updates } = reconciled;
+  const { source } = reconciled;
+  const { idOf, planId } = await applyChanges(tx, reconciled);
+  const row = { ...source, plan_id: planId ?? source.plan_id };
+  await tx.db.deleteFrom('import_sources').where('id', '=', row.id).execute();
+  await tx.db.insertInto('import_sources').values(row).execute();
+  await rememberStates(tx, reconciled, idOf);
+  return row;
+}
+
+/** Changes the tasks and their links, and keeps no record of where the changes came from. */
+export async function applyChanges(tx: Tx, reconciled: Reconciled) {
+  const { entries, links, updates } = reconciled;
   const newcomers = entries.filter((entry) => !entry.known);
   const reserved = await reserveTaskIds(tx, newcomers.length);
   const ids = new Map(newcomers.map(({ key }, index) => [key, reserved[index]]));
@@ -64,12 +75,7 @@ export async function applyImport(tx: Tx, reconciled: Reconciled): Promise<Impor
     if (fields.length > 0) await tx.emit({ type: 'task.edited', task, data: { fields } });
     if (takesStatus) await importStatus(tx, task, entry.arrival.status, entry.arrival.problem);
   }
-
-  const row = { ...source, plan_id: plans.get(undefined) ?? source.plan_id };
-  await tx.db.deleteFrom('import_sources').where('id', '=', row.id).execute();
-  await tx.db.insertInto('import_sources').values(row).execute();
-  await rememberStates(tx, reconciled, idOf);
-  return row;
+  return { idOf, planId: plans.get(undefined) };
 }
 
 /** Throws, and so rolls the import back, once its caller has given up on it. */

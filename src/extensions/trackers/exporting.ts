@@ -14,7 +14,7 @@ import type { ExportRequest } from './schemas.ts';
 import { type ExportedPlan, type ExportedTask, WRITERS } from './writers.ts';
 
 export async function runExport(ctx: Context, request: ExportRequest) {
-  const plan = await ctx.store.transact('snapshot', (tx) => collect(tx, request));
+  const plan = await ctx.store.transact('snapshot', (tx) => collectPlan(tx, request));
   const { format } = request;
   const tests = plan.tasks.flatMap(({ accept = [] }) => accept);
   if (tests.length > 0 && format === 'markdown') {
@@ -26,7 +26,11 @@ export async function runExport(ctx: Context, request: ExportRequest) {
   return { format, tasks: plan.tasks.length, content: WRITERS[format](plan) };
 }
 
-async function collect(reader: Reader, { plan_id, status }: ExportRequest): Promise<ExportedPlan> {
+export async function collectPlan(
+  reader: Reader,
+  { plan_id, status }: Omit<ExportRequest, 'format'>,
+  { usesOwnIds = false } = {},
+): Promise<ExportedPlan> {
   const { db } = reader;
   const chosen = plan_id === undefined ? undefined : await requirePlan(reader, plan_id);
   let query = db.selectFrom('tasks').selectAll().orderBy('seq');
@@ -47,7 +51,7 @@ async function collect(reader: Reader, { plan_id, status }: ExportRequest): Prom
     .orderBy('needed.seq')
     .execute();
   const needs = groupBy(links, (link) => link.task_id);
-  const names = await namesFor(reader, rows);
+  const names = usesOwnIds ? new Map(rows.map(({ id }) => [id, id])) : await namesFor(reader, rows);
   const nameOf = (id: string) => names.get(id) ?? id;
 
   const testsOf = await acceptanceTestsByTask(reader);

@@ -21,6 +21,8 @@ export interface Reading {
   findings: ImportFindings;
   format?: Format | undefined;
   tag?: string | undefined;
+  /** A plan file may have only a title and a description. */
+  mayLackTasks?: boolean;
 }
 
 export interface Recognised {
@@ -104,7 +106,7 @@ async function readData(text: string, reading: Reading): Promise<Recognised> {
   if (format === 'taskmaster') return { format, sources: readTaskMaster(document, findings, tag) };
   if (format === 'github') return { format, sources: [readGithub(list, findings)] };
   if (format === 'beads') return { format, sources: [readBeads(list, name, findings)] };
-  if (Array.isArray(document) || fieldOf(document, 'tasks') !== undefined) {
+  if (reading.mayLackTasks || Array.isArray(document) || fieldOf(document, 'tasks') !== undefined) {
     return { format: 'plan', sources: [readPlanFile(document, findings)] };
   }
   const typo = nearest('tasks', Object.keys(isRecord(document) ? document : {}));

@@ -28,7 +28,16 @@ export async function reconcile(
   delivery: IncomingSource,
   findings: ImportFindings,
 ): Promise<Reconciled> {
-  const { source, known } = await matchEarlier(reader, delivery);
+  return reconcileWith(reader, delivery, await matchEarlier(reader, delivery), findings);
+}
+
+/** `known` has the tasks that stand for the source's records, by the records' ids. */
+export async function reconcileWith(
+  reader: Reader,
+  delivery: IncomingSource,
+  { source, known }: { source: ImportSourceRow; known: Map<string, Known> },
+  findings: ImportFindings,
+): Promise<Reconciled> {
   const entries = delivery.arrivals.map((arrival, index): ImportEntry => {
     const match = known.get(arrival.id);
     return { key: match?.task.id ?? `+${index}`, arrival, known: match, after: [], parent: null };

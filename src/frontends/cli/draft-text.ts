@@ -10,6 +10,10 @@ import { facts, lines, paragraphs, prose, section, style, table } from './termin
 
 const GOAL_LENGTH = 300;
 
+export function draftHeading({ title }: DraftView): string {
+  return style.bold(`Draft plan: ${oneLine(title)}`);
+}
+
 /** A draft as it stands now, with any edits since its planner wrote it. */
 export function draftText(draft: DraftView): string {
   const hasTasks = draft.tasks.length > 0;

@@ -1,6 +1,7 @@
 import { formatDuration } from '../../kernel/clock.ts';
 import { plural, shellQuote } from '../../kernel/text.ts';
 import type { RunPreview, RunSummary } from '../../runner/api.ts';
+import { draftHeading, draftText } from './draft-text.ts';
 import { noticeLines, reviewAdvice } from './landing-text.ts';
 import { spendingText } from './run-view.ts';
 import { facts, lines, paragraphs, section, style, table } from './terminal.ts';
@@ -12,17 +13,21 @@ const OUTCOMES = {
 };
 
 export function summaryText(summary: RunSummary): string {
-  const { outcome, branch, landed, remaining, decisions, kept_worktrees: kept } = summary;
+  const { outcome, branch, landed, remaining, goals, decisions, kept_worktrees: kept } = summary;
   const cost = spendingText(summary.spending);
   const headline =
     `${OUTCOMES[outcome]} after ${formatDuration(summary.duration_ms)}: ` +
     `${plural(landed.length, 'task')} landed on ${branch}` +
     `${remaining.total > 0 ? `, ${remaining.total} left` : ''}.${cost && ` Used ${cost}.`}`;
-  const unlisted = remaining.total - remaining.tasks.length;
+  const drafted = new Set(goals.flatMap(({ tasks }) => tasks.map(({ task_id }) => task_id)));
+  const listed = new Set([...drafted, ...remaining.tasks.map(({ task_id }) => task_id)]);
+  const unlisted = remaining.total - listed.size;
   const left = lines(
     table(
       [{}, {}, { shrinks: true }, {}],
-      remaining.tasks.map(({ task_id, status, title, reason }) => [task_id, status, title, reason]),
+      remaining.tasks
+        .filter(({ task_id }) => !drafted.has(task_id))
+        .map(({ task_id, status, title, reason }) => [task_id, status, title, reason]),
     ),
     unlisted > 0 && `and ${unlisted} more; see \`baton list\`.`,
   );
@@ -34,6 +39,13 @@ export function summaryText(summary: RunSummary): string {
   return paragraphs(
     `\n${headline}`,
     section('Left', left),
+    ...goals.map((goal) =>
+      lines(
+        draftHeading(goal),
+        goal.obstacle && style.yellow(`Not planned: ${goal.obstacle}.`),
+        draftText(goal),
+      ),
+    ),
     section('Waiting for you', table([{}, { shrinks: true }], questions)),
     noticeLines(summary),
     summary.commits_to_merge > 0 && reviewAdvice(branch, summary),
@@ -82,6 +94,9 @@ export function previewText(preview: RunPreview): string {
       return section(`Wave ${index + 1}`, table([{}, { shrinks: true }, { shrinks: true }], rows));
     }),
     unlisted > 0 && `${plural(unlisted, 'more task is', 'more tasks are')} not shown.`,
-    total === 0 ? 'There are no unfinished tasks.' : 'Nothing was started.',
+    preview.goal !== null && 'A planner would turn the goal into a draft plan first.',
+    total === 0 && preview.goal === null
+      ? 'There are no unfinished tasks.'
+      : 'Nothing was started.',
   );
 }

@@ -15,6 +15,7 @@ import { defineOperation } from '../../engine/operation.ts';
 import { isoTime, MINUTE } from '../../kernel/clock.ts';
 import { clip } from '../../kernel/text.ts';
 import { describeLocation } from '../../store/location.ts';
+import { readRecap, recap } from './recap.ts';
 
 /** Status is read at a glance: each list stops here, beside its true total. */
 const SHOWN = 10;
@@ -77,6 +78,7 @@ export const getStatus = defineOperation({
     ),
     blocked: z.array(taskLine),
     next: z.array(taskLine),
+    recap: recap.nullable().describe('What happened while you were away. Agents are not sent it.'),
   }),
   async handler(ctx) {
     const { store } = ctx;
@@ -112,6 +114,7 @@ export const getStatus = defineOperation({
       }),
       blocked: toLines(await summariseTasks(store, { statuses: ['blocked'] }, SHOWN / 2)),
       next: toLines(await summariseTasks(store, { ready: true }, SHOWN / 2)),
+      recap: Number.isFinite(ctx.caller.replyLimit) ? null : await readRecap(ctx, now),
     };
   },
 });

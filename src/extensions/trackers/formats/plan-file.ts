@@ -5,7 +5,13 @@ import type { ImportFindings } from '../findings.ts';
 import type { Source, SourceTask } from '../source.ts';
 import { describe, passage, readRecord, records, word, wordList } from './records.ts';
 
-const planFile = z.object({ title: word, description: passage, tasks: records, $schema: word });
+const planFile = z.object({
+  title: word,
+  description: passage,
+  decisions: passage,
+  tasks: records,
+  $schema: word,
+});
 
 const plannedTask = z.object({
   id: word,
@@ -52,7 +58,8 @@ export function readPlanFile(document: unknown, findings: ImportFindings): Sourc
     }
   };
   readAll(plan?.tasks ?? [], 'task ');
-  return { name: plan?.title, description: describe(plan?.description), tasks };
+  const description = describe(plan?.description, { Decisions: plan?.decisions });
+  return { name: plan?.title, description, tasks };
 }
 
 /** Reads one task in Baton's own words. `position` names it if it has no id. */

@@ -11,7 +11,7 @@ import { getDraft } from '../../../extensions/goals/api.ts';
 import { codeOf } from '../../../kernel/errors.ts';
 import { oneLine } from '../../../kernel/text.ts';
 import { type CommandSpec, operationCommand, schemaFlags } from '../command.ts';
-import { draftText } from '../draft-text.ts';
+import { draftHeading, draftText } from '../draft-text.ts';
 import {
   facts,
   lines,
@@ -97,7 +97,7 @@ const show: CommandSpec = {
     });
     shell.show({ ...plan, draft }, () =>
       draft && plan.status === 'draft'
-        ? lines(style.bold(`${oneLine(plan.title)} (a draft)`), draftText(draft))
+        ? lines(draftHeading(draft), draftText(draft))
         : paragraphs(renderPlan(plan), section('Goal', prose(draft?.goal ?? ''))),
     );
   },

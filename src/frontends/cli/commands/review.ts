@@ -1,9 +1,11 @@
+import { rejectDecision } from '../../../core/decisions/api.ts';
 import { getReview, listReviews, reviseWork } from '../../../delivery/review/api.ts';
-import { invalidArgument } from '../../../kernel/errors.ts';
+import { codeOf, invalidArgument } from '../../../kernel/errors.ts';
 import { oneLine, plural, printable } from '../../../kernel/text.ts';
 import { getDiff } from '../../../views/board/api.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
 import { reviewText, waitingText } from '../review-text.ts';
+import type { Shell } from '../shell.ts';
 import { lines, paragraphs, style, table } from '../terminal.ts';
 import { moreItems } from './browse.ts';
 
@@ -99,14 +101,14 @@ function parsePlace(at: string): { path: string; line?: number } {
 
 export const revise: CommandSpec = {
   name: 'revise',
-  summary: 'Send work back to an agent with a comment. It may be in review, complete or landed.',
+  summary: 'Send a draft plan back with a comment, or work that is in review, complete or landed.',
   examples: [
     'baton revise TASK-007 "An empty cart throws"',
     'baton revise 7 "Round down" --at src/cart.js:12',
     'baton revise 7 "Round down" --at src/cart.js:12 "Test that" --at test/cart.test.js',
   ],
   configure(command) {
-    command.argument('<id>', "A task's id or its number.");
+    command.argument('<id>', "A task's id or its number, or a draft plan or its decision.");
     command.argument(
       '<text...>',
       'What to change. With several --at, one text for each, in order.',
@@ -126,12 +128,31 @@ export const revise: CommandSpec = {
       const counts = `${plural(at.length, 'place')} and ${plural(texts.length, 'text')}`;
       throw invalidArgument('--at', `there are ${counts}. Give each place one text, in quotes.`);
     }
-    const result = await shell.call(reviseWork, {
-      task_id,
-      submission_id: submission,
-      summary: at.length === 0 ? bodies[0] : undefined,
-      comments: at.map((place, index) => ({ ...parsePlace(place), body: bodies[index] ?? '' })),
-    });
+    const result = await shell
+      .call(reviseWork, {
+        task_id,
+        submission_id: submission,
+        summary: at.length === 0 ? bodies[0] : undefined,
+        comments: at.map((place, index) => ({ ...parsePlace(place), body: bodies[index] ?? '' })),
+      })
+      .catch(async (error: unknown) => {
+        const mayBeDraft = codeOf(error) === 'TASK_NOT_FOUND' && at.length === 0;
+        if (!mayBeDraft || !(await sendDraftBack(shell, task_id, texts.join(' ')))) throw error;
+      });
+    if (!result) return;
     shell.show(result, () => `${style.bold(result.task_id)} is sent back. ${result.message}`);
   },
 };
+
+/** False if the name is no plan's or decision's either. */
+async function sendDraftBack(shell: Shell, decision_id: string, reason: string): Promise<boolean> {
+  try {
+    const decision = await shell.call(rejectDecision, { decision_id, reason });
+    const next = decision.kind === 'plan' ? ' A waiting run, or the next one, plans it again.' : '';
+    shell.show(decision, () => `${style.bold(decision.decision_id)} is sent back.${next}`);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'DECISION_NOT_FOUND') return false;
+    throw error;
+  }
+}

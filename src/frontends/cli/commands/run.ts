@@ -1,16 +1,23 @@
 import { realpathSync } from 'node:fs';
-import { invalid } from '../../../kernel/errors.ts';
+import { invalid, invalidArgument, messageOf } from '../../../kernel/errors.ts';
+import { readTextFile, toPath } from '../../../kernel/files.ts';
 import { describeProblems, validate } from '../../../kernel/validate.ts';
 import { previewRun, runRequest, runTasks } from '../../../runner/api.ts';
 import { previewText, summaryText } from '../run-text.ts';
 import { RunView } from '../run-view.ts';
 import type { Shell } from '../shell.ts';
+import { readStandardInput } from '../standard-input.ts';
 
 const EXIT_CODES = { finished: 0, stalled: 1, interrupted: 130 };
 
 /** The body of `baton run`, apart from its flags so that no other command loads the runner. */
-export async function performRun(shell: Shell, given: unknown): Promise<void> {
-  const parsed = validate(runRequest, given);
+export async function performRun(
+  shell: Shell,
+  given: Record<string, unknown>,
+  goalFile?: string,
+): Promise<void> {
+  const goal = goalFile === undefined ? given.goal : await readGoal(goalFile, given);
+  const parsed = validate(runRequest, { ...given, goal });
   if (!parsed.ok) throw invalid('INVALID_ARGUMENT', describeProblems(parsed.problems));
   const request = parsed.value;
   if (request.dry_run) {
@@ -39,4 +46,15 @@ export async function performRun(shell: Shell, given: unknown): Promise<void> {
   const summary = await running().finally(() => view.close());
   shell.show(summary, () => summaryText(summary));
   shell.exitCode = EXIT_CODES[summary.outcome];
+}
+
+async function readGoal(file: string, given: Record<string, unknown>): Promise<string> {
+  if (given.goal !== undefined) throw invalidArgument('--goal-file', 'cannot go with --goal.');
+  try {
+    const text = file === '-' ? await readStandardInput() : readTextFile(toPath(file)).text;
+    if (text.trim() !== '') return text;
+  } catch (error) {
+    throw invalidArgument('--goal-file', messageOf(error));
+  }
+  throw invalidArgument('--goal-file', `${file} is empty.`);
 }

@@ -10,6 +10,8 @@ const runFlags = schemaFlags(runRequest, {
     '--model <model>': 'model',
     '--skip-permissions': 'skip_permissions',
     '--plan <plan>': 'plan_id',
+    '--goal <text>': 'goal',
+    '--yes': 'yes',
     ...INTEGRATION_FLAGS,
     '--timeout <seconds>': 'timeout_seconds',
     '--budget <dollars>': 'budget_usd',
@@ -26,14 +28,20 @@ export const run: CommandSpec = {
     'baton run --workers 3 --agent claude',
     'baton run --workers 4 --agent claude,codex --budget 20',
     `baton run --exec './agent.sh "$BATON_BRIEF_FILE"'`,
+    'baton run --agent claude --goal "Add coupons" --wait',
     'baton run --agent codex --dry-run',
   ],
   handlesInterrupt: true,
-  configure: runFlags.configure,
+  configure(command) {
+    runFlags.configure(command);
+    command.option('--goal-file <file>', 'Read the goal from a file, or - for standard input.');
+  },
   async run(shell, command) {
     const { performRun } = await import('./run.ts');
-    await performRun(shell, runFlags.read(command)).catch((error: unknown) => {
-      throw runFlags.explain(error);
-    });
+    await performRun(shell, runFlags.read(command), command.opts().goalFile).catch(
+      (error: unknown) => {
+        throw runFlags.explain(error);
+      },
+    );
   },
 };

@@ -5,6 +5,7 @@ import { writeStatusFile } from '../../../records/status-file/api.ts';
 import { getStatus } from '../../../views/overview/api.ts';
 import type { CommandSpec } from '../command.ts';
 import { noticeLines } from '../landing-text.ts';
+import { lookFirstText, recapText } from '../recap-text.ts';
 import { lines, paragraphs, progressBar, prose, section, style, table } from '../terminal.ts';
 
 type Status = ResultOf<typeof getStatus>;
@@ -44,7 +45,9 @@ export function renderStatus(state: Status): string {
   return paragraphs(
     headline(state),
     noticeLines(state),
+    state.recap && lookFirstText(state.recap),
     section(`Needs you (${state.decisions_total})`, decisionLines(state)),
+    state.recap && recapText(state.recap, state.now),
     section(`Working (${workers.active_total})`, workerLines(state)),
     section(
       `Idle (${workers.idle_total})`,
