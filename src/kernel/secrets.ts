@@ -7,18 +7,25 @@ const SECRET_FILE_NAMES = [
   /^service[-_]?account.*\.json$/i,
 ];
 
+// These patterns see megabytes of a check's output. None may scan the same text again from each of
+// many starts, and `x{20}x*` stands for `x{20,}`, on which V8 runs out of stack in a long word.
+
+const KEY_HEADER = /-----BEGIN [A-Z ]*PRIVATE KEY-----/;
+const REST_OF_KEY = /(?:(?!-----BEGIN )[\s\S]){0,20000}?-----END [A-Z ]*PRIVATE KEY-----/;
+const REST_OF_CUT_KEY = /.*(?:[\r\n]+.*(?:[A-Za-z0-9+/]{20}|Proc-Type:|DEK-Info:).*){0,500}/;
+
 /** Shapes that are credentials wherever they stand. */
 const TOKENS = new RegExp(
   [
-    '-----BEGIN [A-Z ]*PRIVATE KEY-----[\\s\\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)',
+    `${KEY_HEADER.source}(?:${REST_OF_KEY.source}|${REST_OF_CUT_KEY.source})`,
     '\\b(?:AKIA|ASIA)[0-9A-Z]{16}\\b',
-    '\\bgh[pousr]_[A-Za-z0-9]{30,}',
-    '\\bgithub_pat_\\w{30,}',
-    '\\bglpat-[\\w-]{20,}',
-    '\\bnpm_[A-Za-z0-9]{30,}',
-    '\\bsk-[\\w-]{20,}',
-    '\\b[sr]k_live_[A-Za-z0-9]{16,}',
-    '\\bxox[abprs]-[\\w-]{10,}',
+    '\\bgh[pousr]_[A-Za-z0-9]{30}[A-Za-z0-9]*',
+    '\\bgithub_pat_\\w{30}\\w*',
+    '\\bglpat-[\\w-]{20}[\\w-]*',
+    '\\bnpm_[A-Za-z0-9]{30}[A-Za-z0-9]*',
+    '\\bsk-[\\w-]{20}[\\w-]*',
+    '\\b[sr]k_live_[A-Za-z0-9]{16}[A-Za-z0-9]*',
+    '\\bxox[abprs]-[\\w-]{10}[\\w-]*',
     '\\bbaton_[0-9a-f]{48}',
     '\\bAIza[\\w-]{35}',
   ].join('|'),
@@ -31,10 +38,10 @@ const TOKENS = new RegExp(
  */
 const LABELLED_VALUES = [
   /(\b[a-z][a-z0-9+.-]{1,20}:\/\/[^\s:/@]*:)[^\s@/]+(?=@)/gi,
-  /(\b(?:Bearer|Authorization: Basic)\s+)[\w.~+/=-]{16,}/g,
-  /((?:password|passwd|secret|token|api[_-]?key|access[_-]?key)["']?\s*=\s*["']?)[^\s"',;&]{6,}/gi,
-  /((?:password|passwd|secret|token|api[_-]?key)["']?:\s*["']?)(?=[^\s"']*\d)[^\s"',;]{6,}/gi,
-  /()\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}/g,
+  /(\b(?:Bearer|Authorization: Basic)\s+)[\w.~+/=-]{16}[\w.~+/=-]*/g,
+  /((?:password|passwd|secret|token|api[_-]?key|access[_-]?key)["']?\s*=\s*["']?)[^\s"',;&]{6}[^\s"',;&]*/gi,
+  /((?:password|passwd|secret|token|api[_-]?key)["']?:\s*["']?)(?=[^\s"']{0,100}\d)[^\s"',;]{6}[^\s"',;]*/gi,
+  /()\beyJ(?<!\beyJ[\w-]*?-eyJ)[\w-]{10}[\w-]*\.eyJ[\w-]{10}[\w-]*\.[\w-]{10}[\w-]*/g,
 ];
 
 const MASK = '[masked]';
@@ -46,8 +53,7 @@ export function isSecretFileName(path: string): boolean {
 
 /** How the common secret scanners are told that a line is harmless. */
 const ALLOWED = /gitleaks:allow|pragma: allowlist secret/;
-const KEY_HEADER = /-----BEGIN [A-Z ]*PRIVATE KEY-----/;
-const KEY_BODY = /[A-Za-z0-9+/]{40,}/;
+const KEY_BODY = /[A-Za-z0-9+/]{40}[A-Za-z0-9+/]*/;
 /** These prefixes also start ordinary names, such as the CSS class `sk-toggleable__label-arrow`. */
 const ORDINARY_PREFIX = /^(sk|glpat|xox.)-/;
 
