@@ -37,8 +37,8 @@ function machineId(): string | undefined {
     const { stdout } = spawnSync('/usr/sbin/ioreg', query, { encoding: 'utf8' });
     return /"IOPlatformUUID" = "(.+)"/.exec(stdout ?? '')?.[1];
   }
-  const files = ['/etc/machine-id', '/proc/sys/kernel/random/boot_id'].filter(existsSync);
-  const id = files.map((file) => readFileSync(file, 'utf8').trim()).find(Boolean);
-  // Containers of one image share its id, but cannot see each other's processes.
-  return id && `${id} ${readlinkSync('/proc/self/ns/pid')}`;
+  // Not /etc/machine-id, which machines that were cloned from one image often share.
+  const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+  // Containers share their host's boot, but cannot see each other's processes.
+  return `${boot} ${readlinkSync('/proc/self/ns/pid')}`;
 }

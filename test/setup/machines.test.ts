@@ -6,13 +6,15 @@ import { newProject } from '../support/project.ts';
 import { scratchFolder } from '../support/repository.ts';
 
 /** Variables under which Baton sees another host name, and perhaps a container's processes. */
-function renamedTo(name: string, { isContainer = false } = {}) {
+function renamedTo(name: string, { isContainer = false, isClone = false } = {}) {
   const preload = join(scratchFolder(), 'rename.cjs');
   const contain = `const fs = require('node:fs'), { readlinkSync } = fs;
     fs.readlinkSync = (path, ...rest) => path === '/proc/self/ns/pid' ? 'pid:[1]' : readlinkSync(path, ...rest);`;
+  const reboot = `const fs = require('node:fs'), { readFileSync } = fs;
+    fs.readFileSync = (path, ...rest) => /boot_id$/.test(path) ? 'another' : readFileSync(path, ...rest);`;
   writeFileSync(
     preload,
-    `require('node:os').hostname = () => '${name}'; ${isContainer ? contain : ''}
+    `require('node:os').hostname = () => '${name}'; ${isContainer ? contain : ''} ${isClone ? reboot : ''}
     require('node:module').syncBuiltinESMExports();`,
   );
   return { env: { NODE_OPTIONS: `--require ${preload}` } };
@@ -40,14 +42,14 @@ test('a claim from before names were remembered goes on, under a new name too', 
   expect(done.stdout, done.stderr).toContain('complete (verified)');
 });
 
-test.runIf(process.platform === 'linux')(
-  'a container that shares the clone is another host',
-  async () => {
-    const project = await withClaim();
-    const done = await project.cli(['done', 'TASK-001'], renamedTo('box', { isContainer: true }));
-    expect(done.stderr).toContain('NOT_CLAIMED');
-  },
-);
+test.runIf(process.platform === 'linux').each([
+  ['a container that shares the clone', { isContainer: true }],
+  ['a machine that was cloned from this one', { isClone: true }],
+])('%s is another host', async (_name, machine) => {
+  const project = await withClaim();
+  const done = await project.cli(['done', 'TASK-001'], renamedTo('box', machine));
+  expect(done.stderr).toContain('NOT_CLAIMED');
+});
 
 /** A project whose parent folder `mount` lists in this way. */
 function mounted(describe: (folder: string) => string) {
