@@ -69,6 +69,10 @@ export function toBatonError(error: unknown): BatonError {
 function diagnose(error: unknown): [code: string, advice: string] {
   const code = codeOf(error);
   if (code === 'ENOSPC' || code === 'EDQUOT') return ['DISK_FULL', 'Free space and retry.'];
+  if (code === 'MODULE_NOT_FOUND' || code === 'ERR_MODULE_NOT_FOUND') {
+    const cause = 'Baton may have been upgraded since this process started';
+    return ['RESTART_NEEDED', `${cause}. Restart it, and if that does not help, reinstall Baton.`];
+  }
   if (error instanceof Error && 'syscall' in error && 'path' in error) {
     return ['FILE_ERROR', 'Check the path, its permissions and the disk.'];
   }

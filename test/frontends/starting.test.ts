@@ -1,18 +1,21 @@
 import { spawnSync } from 'node:child_process';
 import {
   chmodSync,
+  cpSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
   rmSync,
   statSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openHub } from '../../src/index.ts';
+import { connectMcp } from '../support/processes.ts';
 
 const BATON = join(import.meta.dirname, '../../dist/cli.js');
 
@@ -98,4 +101,30 @@ test('a library call that must load its operation still starts before a later cl
   const [listed] = await Promise.all([hub.call('list_plans', {}), hub.close()]);
   expect(listed.plans).toEqual([]);
   await expect(hub.call('list_plans', {})).rejects.toMatchObject({ code: 'CLOSED' });
+});
+
+test('a server whose files an upgrade has replaced says to restart it', async () => {
+  const { root } = scene();
+  const installed = join(root, 'installed');
+  const dist = join(installed, 'dist');
+  cpSync(join(BATON, '..'), dist, { recursive: true });
+  for (const name of ['node_modules', 'package.json']) {
+    symlinkSync(join(BATON, '../..', name), join(installed, name));
+  }
+  const server = await connectMcp({ cwd: root, program: join(dist, 'cli.js') });
+  await server.call('list_tasks');
+
+  // A chunk that has not changed keeps its name, and may need one that has.
+  const replaced = readdirSync(dist).filter(
+    (name) =>
+      name.endsWith('.cjs') &&
+      readFileSync(join(dist, name), 'utf8').includes('src/core/completion/refusal.ts'),
+  );
+  for (const name of replaced) rmSync(join(dist, name));
+  for (const _time of ['first', 'second']) {
+    await expect(server.call('complete_task', { task_id: 'A' })).rejects.toMatchObject({
+      code: 'RESTART_NEEDED',
+      message: expect.stringContaining('Restart it'),
+    });
+  }
 });

@@ -39,10 +39,16 @@ export function runCli(args: string[], options) {
 }
 
 /** The official MCP client, connected to a `baton mcp` process of its own. */
-export async function connectMcp({ cwd, env = {}, args = [], clientOptions = {} }) {
+export async function connectMcp({
+  cwd,
+  env = {},
+  args = [],
+  clientOptions = {},
+  program = BATON,
+}) {
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [BATON, 'mcp', ...args],
+    args: [program, 'mcp', ...args],
     cwd,
     env: { ...process.env, ...env },
     stderr: 'pipe',

@@ -53,14 +53,27 @@ function load(request: string): unknown {
   const isCached = cacheFile !== undefined && request !== './main.cjs';
   const cachedData = isCached && fs.existsSync(cacheFile) ? fs.readFileSync(cacheFile) : undefined;
   // Joined as bytes, as joining text would leave a second copy of a large chunk on the heap.
-  const source = Buffer.concat([OPENING, fs.readFileSync(filename), CLOSING]).toString();
+  const source = Buffer.concat([OPENING, readChunk(filename), CLOSING]).toString();
   const script = new Script(source, { filename, cachedData });
   if (isCached && (!cachedData || script.cachedDataRejected)) uncached.set(cacheFile, script);
 
   const module = { exports: {} };
   loaded.set(request, module);
-  script.runInThisContext()(module.exports, load, module, filename, bundle);
+  try {
+    script.runInThisContext()(module.exports, load, module, filename, bundle);
+  } catch (error) {
+    // Otherwise the next request would get a chunk that has run only in part.
+    loaded.delete(request);
+    throw error;
+  }
   return module.exports;
+}
+
+/** Fails with the code that `require` gives. An upgrade removes the chunks of a running server. */
+function readChunk(filename: string): Buffer {
+  if (fs.existsSync(filename)) return fs.readFileSync(filename);
+  const error = new Error(`Cannot find ${filename}, a part of Baton`);
+  throw Object.assign(error, { code: 'MODULE_NOT_FOUND' });
 }
 
 /** Saved at the end, so that the cache also has the functions that were compiled on first use. */
