@@ -8,6 +8,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { BATON } from '../support/processes.ts';
 import { newProject, onEachDatabase, refusal } from '../support/project.ts';
 import { queueOf } from '../support/queue.ts';
 import { scratchFolder } from '../support/repository.ts';
@@ -72,6 +73,22 @@ onEachDatabase('acceptance tests', (database) => {
     expect(await person.get('A')).toMatchObject({ version: 2, accept: [VISIBLE] });
     await person.call('edit_task', { task_id: 'A', clear: ['accept', 'kind'] });
     expect(await person.get('A')).toMatchObject({ kind: null, version: 3, accept: [] });
+  });
+
+  test('a worker cannot change them under another name, or after giving the task up', async () => {
+    const project = newProject({ database });
+    const worker = queueOf(await project.hub({ workerId: 'w' }));
+    const renamed = queueOf(await project.hub({ workerId: 'other' }));
+    const clear = { task_id: 'A', clear: ['accept'] };
+    await worker.add('A');
+    await worker.call('edit_task', { task_id: 'A', accept });
+    await worker.take('w');
+    expect((await refusal(renamed.call('edit_task', clear))).code).toBe('OWN_TASK');
+
+    await worker.set('A', 'blocked', { reason: 'Too hard' });
+    await worker.set('A', 'queued');
+    expect((await refusal(worker.call('edit_task', clear))).code).toBe('OWN_TASK');
+    expect((await worker.get('A')).accept).toEqual(LISTED);
   });
 });
 
@@ -150,4 +167,18 @@ test("add reads them from files, and a runner's agent finds only the visible one
 
   await project.cli(['run', '--exec', `cat test/* > '${seen}'; echo done > work.txt`]);
   expect(readFileSync(seen, 'utf8')).toBe(VISIBLE.content);
+});
+
+test("a runner's agent cannot change the tests of a task that is still to come", async () => {
+  const project = newProject();
+  const person = queueOf(await project.hub());
+  const said = join(scratchFolder(), 'said');
+  await person.add('A');
+  await person.add('B', { accept });
+  await person.set('B', 'blocked', { reason: 'Later' });
+
+  const edit = `'${process.execPath}' '${BATON}' edit B --clear accept 2> '${said}'`;
+  await project.cli(['run', '--exec', `${edit}; echo done > work.txt`]);
+  expect(readFileSync(said, 'utf8')).toContain('OWN_TASK');
+  expect((await person.get('B')).accept).toEqual(LISTED);
 });

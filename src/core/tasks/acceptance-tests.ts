@@ -7,7 +7,7 @@ import { toFlag } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import type { AcceptanceTestRow } from '../../store/schema/submissions.ts';
 import { compiled, type Reader } from '../../store/sql.ts';
-import { claimsHeldIn, findClaim } from './claims.ts';
+import { claimsHeldIn, claimsOn } from './claims.ts';
 import type { AcceptanceTest } from './fields.ts';
 
 const selectTests = compiled((db, { taskId }: { taskId: string }) =>
@@ -65,10 +65,14 @@ export function viewAcceptanceTest({ path, content, hidden }: AcceptanceTestRow,
  * Whether the caller is known to be no agent. An agent's shell has a person's rights, but it names
  * its worker, or stands in a worktree that a runner made for it.
  */
-export async function isPerson(ctx: Context): Promise<boolean> {
+export async function isPerson(ctx: Context, reader: Reader = ctx.store): Promise<boolean> {
   if (ctx.caller.role !== 'admin' || ctx.caller.workerId !== undefined) return false;
-  const here = await claimsHeldIn(ctx.store, ctx.workspace.host, ctx.caller.worktree);
-  return !here.some(({ holder }) => holder === 'runner');
+  return !(await isInRunnersWorktree(ctx, reader));
+}
+
+async function isInRunnersWorktree(ctx: Context, reader: Reader): Promise<boolean> {
+  const here = await claimsHeldIn(reader, ctx.workspace.host, ctx.caller.worktree);
+  return here.some(({ holder }) => holder === 'runner');
 }
 
 /** For what gives away the whole database. */
@@ -79,16 +83,18 @@ export async function assertMayReadHiddenTests(ctx: Context): Promise<void> {
   throw forbidden('HIDDEN_TESTS', `${message} BATON_WORKER must not be set.`);
 }
 
-/** A task's kind and acceptance tests say how its worker is judged, so they are not its to change. */
-export async function assertNotItsWorker(tx: Tx, task: TaskRow): Promise<void> {
-  const claim = await findClaim(tx, task.claim_id);
-  const { workerId, worktree } = tx.ctx.caller;
-  const isInItsWorktree =
-    claim?.holder === 'runner' && claim.state === 'held' && claim.worktree === worktree;
-  if (!claim || (claim.worker_id !== workerId && !isInItsWorktree)) return;
+/**
+ * A task's kind and acceptance tests say how its worker is judged. A worker can hand its task back or
+ * take another name, so no agent may change them once work has begun. A runner's agent never may, as
+ * it could be given any task next.
+ */
+export async function assertMayChangeTerms(tx: Tx, task: TaskRow): Promise<void> {
+  if (await isPerson(tx.ctx, tx)) return;
+  const hasBegun = (await claimsOn(tx, task.id)).length > 0;
+  if (!hasBegun && !(await isInRunnersWorktree(tx.ctx, tx))) return;
   const advice = 'If one is wrong, say so in the explanation when you complete the task.';
   throw forbidden(
     'OWN_TASK',
-    `The worker of ${task.id} cannot change its kind or its acceptance tests. ${advice}`,
+    `A worker cannot change the kind or the acceptance tests of ${task.id}. ${advice}`,
   );
 }

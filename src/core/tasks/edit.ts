@@ -5,7 +5,7 @@ import { fromJson, toJson } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import {
   acceptanceTestsOf,
-  assertNotItsWorker,
+  assertMayChangeTerms,
   replaceAcceptanceTests,
 } from './acceptance-tests.ts';
 import { gateName, titleFrom } from './create.ts';
@@ -30,7 +30,7 @@ export async function changeTask(tx: Tx, task: TaskRow, changes: TaskChanges): P
     value === undefined ? [] : field,
   );
   if (fields.length === 0) return task;
-  if (changes.accept || changes.kind !== undefined) await assertNotItsWorker(tx, task);
+  if (changes.accept || changes.kind !== undefined) await assertMayChangeTerms(tx, task);
   const askedBefore = await whatIsAsked(tx, task);
   if (changes.accept) await replaceAcceptanceTests(tx, task, changes.accept);
   const patched = await patchTask(tx, task, columnsFor(task, changes));
