@@ -43,6 +43,8 @@ onEachDatabase('acceptance tests', (database) => {
     const spawned_tasks = [{ task_id: 'B', description: 'Follow up', accept }];
     const done = await agent.finish('A', { spawned_tasks });
     expect(JSON.stringify(done)).not.toMatch(new RegExp(`${SECRET}|outside the task's scope`));
+    // With no check to run its tests, the work waits for a person, and so does its follow-up.
+    await project.cli(['approve', 'A']);
     expect((await agent.get('B')).accept).toEqual(LISTED);
   });
 
