@@ -10,12 +10,14 @@ export type { OperationInput as Input, OperationName as Name, OperationResult as
 export class CallError extends Error {
   /** 0 if the server gave no answer. */
   readonly status: number;
-  readonly code: string | undefined;
+  readonly code: unknown;
+  readonly details: Record<string, unknown>;
 
-  constructor(status: number, message: string, code?: string) {
+  constructor(status: number, message: string, { code, ...details }: Record<string, unknown> = {}) {
     super(message);
     this.status = status;
     this.code = code;
+    this.details = details;
   }
 }
 
@@ -35,5 +37,5 @@ export async function call<Name extends OperationName>(
   // A proxy's refusal is not JSON.
   const body = await response.json().catch(() => undefined);
   const message = body?.error?.message ?? `The server answered with status ${response.status}.`;
-  throw new CallError(response.status, message, body?.error?.code);
+  throw new CallError(response.status, message, body?.error);
 }

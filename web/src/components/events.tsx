@@ -23,6 +23,7 @@ const LOOKS: Record<string, Look> = {
   'task.requeued': { label: 'Queued again', tone: 'blue', icon: 'undo' },
   'task.handed_back': { label: 'Handed back', tone: 'blue', icon: 'undo' },
   'task.landed': { label: 'Landed', tone: 'green', icon: 'merge' },
+  'task.reverted': { label: 'Reverted', tone: 'amber', icon: 'undo' },
   'decision.raised': { label: 'Asked', tone: 'orange', icon: 'question' },
   'decision.resolved': { label: 'Answered', tone: 'blue', icon: 'check' },
 };

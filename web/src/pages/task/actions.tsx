@@ -2,10 +2,11 @@ import { useState } from 'react';
 import { useRights } from '../../api/queries.ts';
 import { EditTask } from '../../components/edit-task.tsx';
 import { CancelTask, RetryTask } from '../../components/task-forms.tsx';
+import { RevertTask } from './revert.tsx';
 import type { Task } from './task.tsx';
 
 export function TaskActions({ task }: { task: Task }) {
-  const [open, setOpen] = useState<'edit' | 'retry' | 'cancel'>();
+  const [open, setOpen] = useState<'edit' | 'retry' | 'cancel' | 'revert'>();
   if (!useRights().mayDecide) return null;
   const { task_id, status } = task;
   const onClose = () => setOpen(undefined);
@@ -19,6 +20,11 @@ export function TaskActions({ task }: { task: Task }) {
           Retry
         </button>
       )}
+      {task.landed && (
+        <button type="button" onClick={() => setOpen('revert')}>
+          Revert
+        </button>
+      )}
       {!['complete', 'cancelled', 'failed'].includes(status) && (
         <button type="button" onClick={() => setOpen('cancel')}>
           Cancel task
@@ -26,6 +32,7 @@ export function TaskActions({ task }: { task: Task }) {
       )}
       {open === 'edit' && <EditTask task_id={task_id} onClose={onClose} />}
       {open === 'retry' && <RetryTask task_id={task_id} status={status} onClose={onClose} />}
+      {open === 'revert' && <RevertTask task_id={task_id} onClose={onClose} />}
       {open === 'cancel' && <CancelTask task_id={task_id} onClose={onClose} />}
     </>
   );
