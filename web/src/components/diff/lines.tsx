@@ -31,7 +31,11 @@ export const Lines = memo(function Lines(props: LinesProps) {
   const { isNear, ref } = useNearness();
   const { heading, hunk } = props.block;
   return (
-    <div ref={ref}>
+    <div
+      ref={ref}
+      className="lines"
+      style={{ containIntrinsicHeight: `auto ${hunk.changes.length}lh` }}
+    >
       {heading && <div className="hunk-heading truncated">{heading}</div>}
       {isNear || props.notes ? (
         <Table {...props} />
