@@ -12,6 +12,7 @@ import { AddTaskButton, RetryTask } from '../../components/task-forms.tsx';
 import { countOf } from '../../format.ts';
 import { Digest } from './digest.tsx';
 import { Progress, Workers } from './overview.tsx';
+import { Recap } from './recap.tsx';
 
 type Status = Result<'get_status'>;
 
@@ -37,6 +38,7 @@ export function Home() {
         {(data) => (
           <div className="columns">
             <div className="stack">
+              {data.recap && view !== 'answered' && <Recap recap={data.recap} />}
               <Inbox isOpen={view !== 'answered'} status={data} />
               <Blocked />
               <Digest workspace={data.workspace} />
