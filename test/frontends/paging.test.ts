@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { OPERATIONS } from '../../src/hub.ts';
+import { loadAllOperations } from '../../src/hub.ts';
 import { question } from '../decisions/questions.ts';
 import { handoffOf } from '../handoffs/sample.ts';
 import { manualClock, newProject, onEachDatabase } from '../support/project.ts';
@@ -54,8 +54,8 @@ async function busyWorkspace(database: string | undefined) {
   return call;
 }
 
-test('every operation that takes a cursor is walked below', () => {
-  const paged = OPERATIONS.filter(({ input }) => 'cursor' in input.shape).map(({ name }) => name);
+test('every operation that takes a cursor is walked below', async () => {
+  const paged = (await loadAllOperations()).filter(({ input }) => 'cursor' in input.shape).map(({ name }) => name);
   expect(new Set(listsOf('any').map(([name]) => name))).toEqual(new Set(paged));
 });
 
