@@ -6,7 +6,11 @@ import { newMachine } from './harness/machine.ts';
 import { inOrder, type Script, type Step } from './harness/model.ts';
 import { TOKENS } from './harness/wires.ts';
 
-const CHECK = 'test -e hello.txt && echo "hello is $((6 * 7))" || { echo "no hello yet"; exit 1; }';
+const CHECK = `
+const isThere = require('node:fs').existsSync('hello.txt');
+console.log(isThere ? 'hello is ' + 6 * 7 : 'no hello yet');
+process.exitCode = isThere ? 0 : 1;
+`;
 
 /** Each client tells its model the folder that it works in. */
 const inWorktree =
@@ -16,8 +20,8 @@ const inWorktree =
 
 async function runOneTask(client, worker: object, script: Script) {
   const project = newProject({
-    settings: { checks: { test: 'sh check.sh' }, runner: { workers: { [client]: worker } } },
-    files: { 'check.sh': CHECK },
+    settings: { checks: { test: 'node check.cjs' }, runner: { workers: { [client]: worker } } },
+    files: { 'check.cjs': CHECK },
   });
   const hub = await project.hub();
   const { task_id } = await hub.call('enqueue_task', { description: 'Greet' });
@@ -35,7 +39,7 @@ describe.skipIf(!CAN_ISOLATE)('a real client that Baton launches', { timeout: 30
     const script = inWorktree((folder) => [
       { baton: 'trigger_validation', input: {} },
       { write: `${folder}/hello.txt`, content: 'Hello\n' },
-      { shell: 'sh check.sh' },
+      { shell: 'node check.cjs' },
       { shell: 'sh -c "echo other is $((6 * 7))"' },
     ]);
     const { hub, task_id, machine, finished } = await runOneTask(client, worker, script);
@@ -66,7 +70,7 @@ describe.skipIf(!CAN_ISOLATE)('a real client that Baton launches', { timeout: 30
     const twoReplies = { input_tokens: 2 * TOKENS.input, output_tokens: 2 * TOKENS.output };
 
     await expect.poll(spent, { timeout: 90_000, interval: 1000 }).toMatchObject(twoReplies);
-    await hub.call('cancel_task', { task_id });
+    await hub.call('update_task_status', { task_id, status: 'cancelled' });
     await finished;
 
     expect(await spent()).toMatchObject(twoReplies);

@@ -17,23 +17,23 @@ const GUARDS = {
 /** The `baton` command as it was built, or a copy of it in the folder that lacks one guard. */
 export function commandWithout(guard: string | undefined, folder: string) {
   if (guard === undefined) return join(PROJECT, 'dist/cli.js');
-  
+
   const bundle = join(folder, 'dist');
   cpSync(join(PROJECT, 'dist'), bundle, { recursive: true });
   cpSync(join(PROJECT, 'package.json'), join(folder, 'package.json'));
   symlinkSync(join(PROJECT, 'node_modules'), join(folder, 'node_modules'));
 
   for (const [original, replacement] of GUARDS[guard]) replaceIn(bundle, original, replacement);
- return join(bundle, 'cli.js');
+  return join(bundle, 'cli.js');
 }
 
 function replaceIn(bundle: string, original: string, replacement: string) {
- const chunks = readdirSync(bundle)
+  const chunks = readdirSync(bundle)
     .filter((name) => /\.c?js$/.test(name))
     .map((name) => join(bundle, name))
     .filter((path) => readFileSync(path, 'utf8').includes(original));
   if (chunks.length === 0) throw new Error(`The build no longer has: ${original}`);
   for (const path of chunks) {
     writeFileSync(path, readFileSync(path, 'utf8').replaceAll(original, replacement));
- }
+  }
 }

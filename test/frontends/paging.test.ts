@@ -22,6 +22,7 @@ const listsOf = (plan_id: string) => [
   ['list_notifications', 'notifications'],
   ['list_assessments', 'assessments'],
   ['list_rollbacks', 'rollbacks'],
+  ['list_reviews', 'reviews'],
   ['list_memories', 'memories'],
   ['search', 'results', { query: 'paging' }],
   ['get_stats', 'rows'],
@@ -34,13 +35,19 @@ const listsOf = (plan_id: string) => [
 
 /** The demo's workspace, with more of whatever it has too few of. The clock stands, so times tie. */
 async function busyWorkspace(database: string | undefined) {
-  const settings = { rollback: { command: 'true' }, notifications: { command: 'true' } };
+  const settings = {
+    rollback: { command: 'true' },
+    notifications: { command: 'true' },
+    review: { person: 'always' },
+  };
   const project = newProject({ database, settings });
   const { call } = await project.hub({ clock: manualClock(Date.UTC(2026, 11, 25)).now });
   await call('restore_backup', { path: BACKUP });
   await call('report_health', { version: 'healthy' });
   for (const [name, priority] of Object.entries({ one: 'low', two: 'critical', three: 'high' })) {
     await call('enqueue_task', { description: name, priority });
+    const { task_id } = await call('enqueue_task', { description: `Review ${name}` });
+    await call('mark_done', { task_id });
     await call('store_memory', { slug: name, content: `Paging, part ${name}` });
     await call('memory_context', { action: 'store', type: name, data: { name } });
     await call('submit_handoff', handoffOf({ next_action: name }));
@@ -55,7 +62,9 @@ async function busyWorkspace(database: string | undefined) {
 }
 
 test('every operation that takes a cursor is walked below', async () => {
-  const paged = (await loadAllOperations()).filter(({ input }) => 'cursor' in input.shape).map(({ name }) => name);
+  const paged = (await loadAllOperations())
+    .filter(({ input }) => 'cursor' in input.shape)
+    .map(({ name }) => name);
   expect(new Set(listsOf('any').map(([name]) => name))).toEqual(new Set(paged));
 });
 

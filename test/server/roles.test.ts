@@ -19,7 +19,7 @@ const FOR_VIEWERS = names(`
   get_timeline get_trends guard_dashboard lint_logs list_assessments list_attempts list_decisions
   list_difficulty_profiles list_events list_gates list_handoffs list_incident_reports list_memories
   list_notifications list_plans list_rollbacks list_sessions list_spec_versions list_specs
-  list_tasks search validate_against_spec validate_handoff
+  list_tasks search validate_against_spec validate_handoff get_draft get_review list_reviews
 `);
 
 const FOR_AGENTS = names(`
@@ -30,7 +30,7 @@ const FOR_AGENTS = names(`
   register_worker reopen_plan report_health report_usage request_gate request_rollback
   resolve_escalation restore_spec run_maintenance run_merge_driver start_parallel_assessment
   start_session store_memory submit_assessment_result submit_handoff trigger_validation update_plan
-  update_rollback update_task_status write_dashboard write_status_file
+  update_rollback update_task_status write_dashboard write_status_file dequeue_review submit_review
 `);
 
 const ADMITTED = {
