@@ -34,9 +34,9 @@ export function decodeText(bytes: Uint8Array, name: string): DecodedText {
   };
 }
 
-/** Text without byte-order marks at its start, and with `\n` line ends. */
+/** Text without byte-order marks at its start, even one read as Windows-1252, and with `\n` line ends. */
 export function normaliseText(raw: string): string {
-  return raw.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n');
+  return raw.replace(/^(?:\ufeff|ï»¿)+/, '').replace(/\r\n?/g, '\n');
 }
 
 /** Text that was copied from a web page has no-break spaces. This keeps every offset as it was. */

@@ -43,6 +43,11 @@ test('a file that mixes encodings is read as Windows-1252, and loses no byte whe
   expect(encodeLike(decoded, decoded.text)).toEqual(bytes);
 });
 
+test('a byte-order mark before text in Windows-1252 is no part of it', () => {
+  const bytes = Buffer.concat([Buffer.from('\ufeff'), WINDOWS_1252]);
+  expect(decodeText(bytes, 'file').text).toBe(TEXT);
+});
+
 test('text that Windows-1252 cannot hold moves the file to UTF-8', () => {
   expect(encodeLike(decodeText(WINDOWS_1252, 'file'), 'é 日本語')).toEqual(Buffer.from('é 日本語'));
 });
