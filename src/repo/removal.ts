@@ -16,15 +16,11 @@ const ANY_REF = ['--branches', '--tags', '--remotes', '--glob=refs/baton'];
 /**
  * The one way to delete a worktree. It goes only if it is a throwaway on record, or if every file in
  * it is ignored or is in a commit that a ref keeps. Otherwise nothing is touched, and the result
- * says what would be lost. `discard` is a person's explicit order to lose that.
+ * says what would be lost.
  */
-export async function removeWorktree(
-  repository: Repository,
-  path: string,
-  { discard = false } = {},
-): Promise<string | null> {
+export async function removeWorktree(repository: Repository, path: string): Promise<string | null> {
   const isThrowaway = readThrowaway(repository, basename(path))?.path === path;
-  const loss = isThrowaway || discard ? null : await describeLoss(repository, path);
+  const loss = isThrowaway ? null : await describeLoss(repository, path);
   if (loss !== null) return loss;
   await rm(path, { recursive: true, force: true, maxRetries: 3 });
   await unregister(repository, path);

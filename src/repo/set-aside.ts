@@ -33,11 +33,16 @@ export async function keepAbandonedCommits(worktree: string, branch: string, kep
   const refs: string[] = [];
   for (const [commit = ''] of lines.map((line) => line.split(' '))) {
     if (parents.has(commit)) continue;
-    const ref = `refs/baton/kept/${commit.slice(0, 12)}`;
-    await git(worktree, ['update-ref', ref, commit]);
-    refs.push(ref);
+    refs.push(await keepCommit(worktree, commit));
   }
   return refs;
+}
+
+/** Returns the ref that keeps it. */
+export async function keepCommit(folder: string, commit: string): Promise<string> {
+  const ref = `refs/baton/kept/${commit.slice(0, 12)}`;
+  await git(folder, ['update-ref', ref, commit]);
+  return ref;
 }
 
 /** All worktrees share one list of stashes, in which only the branch's name tells whose each is. */

@@ -37,7 +37,11 @@ test('Ctrl-C ends every process and hands the task back, and clean-up keeps its 
     'committed.txt',
     'untracked.txt',
   ]);
-  await project.call('clean_worktrees', { force: true });
+  worktree.write({ 'mine.txt': 'Added by hand\n' });
+  const [, ref] = /saved in (\S+)/.exec((await project.cli(['clean', '--force'])).stdout);
+  expect(project.git('diff', '--name-only', 'main', ref, '--', ':!.agents')).toBe(
+    'README.md\ncommitted.txt\nmine.txt\nuntracked.txt',
+  );
   expect(existsSync(worktree.root)).toBe(false);
   expect(project.git('branch', '--list', 'baton/tasks/*')).toBe('');
 });

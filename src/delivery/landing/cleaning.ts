@@ -4,9 +4,13 @@ import { findTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { hasDied } from '../../engine/leases.ts';
 import { groupBy } from '../../kernel/collections.ts';
-import { git, resolveCommit } from '../../repo/git.ts';
-import { ownGit } from '../../repo/own-git.ts';
-import { describeLoss, removeWorktree } from '../../repo/removal.ts';
+import { captureChanges } from '../../repo/capturing.ts';
+import { git, isAncestor, resolveCommit } from '../../repo/git.ts';
+import { isCheckoutOf } from '../../repo/git-folder.ts';
+import { findLinkedWorktree, gitIn, ownGit } from '../../repo/own-git.ts';
+import { describeLoss, removeWorktree, vacate } from '../../repo/removal.ts';
+import { keepCommit } from '../../repo/set-aside.ts';
+import { readStatus } from '../../repo/worktree-state.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
 import { listBranches } from './branch-names.ts';
 import { isInThisClone, jobsOn } from './jobs.ts';
@@ -31,16 +35,44 @@ export async function cleanWorktrees(ctx: Context, request: CleanRequest): Promi
     if (tip === undefined && !existsSync(worktree)) continue;
     const use = await describeUse(ctx, job);
     const reason = use ?? (await describeUnmergedWork(ctx, job, tip));
-    const discard = use === null && request.force === true;
-    let removed = reason === null || discard;
+    let removed = reason === null || (use === null && request.force === true);
+    let saved_in: string[] = [];
     if (removed && !request.dryRun) {
-      removed = (await removeWorktree(ctx.repository, worktree, { discard })) === null;
+      if (reason === null) removed = (await removeWorktree(ctx.repository, worktree)) === null;
+      else saved_in = await saveAndRemove(ctx, job, tip);
       // Unlike deleting the ref, this refuses a branch that somebody has checked out elsewhere.
       if (removed && tip !== undefined) await ownGit(root, ['branch', '--quiet', '-D', branch]);
     }
-    leftovers.push({ task_id, worktree, branch, removed, reason });
+    leftovers.push({ task_id, worktree, branch, removed, reason, saved_in });
   }
   return leftovers;
+}
+
+/** Returns the refs that hold the work now, and the folder if it has what no commit can hold. */
+async function saveAndRemove(ctx: Context, job: JobRow, tip: string | undefined) {
+  const { repository } = ctx;
+  const files = await ctx.attempt(`Committing ${job.worktree}`, () => commitAllFiles(ctx, job));
+  const isTipHeld = files && tip && (await isAncestor(repository.root, tip, files));
+  const places: string[] = [];
+  for (const commit of isTipHeld ? [files] : [files, tip]) {
+    if (commit) places.push(await keepCommit(repository.root, commit));
+  }
+  const aside = await vacate(repository, job.worktree);
+  return aside ? [...places, aside] : places;
+}
+
+/** Leaves the worktree detached at the commit, so that no branch of anybody's moves. */
+async function commitAllFiles(ctx: Context, job: JobRow): Promise<string | null> {
+  const worktree = findLinkedWorktree(job.clone, job.worktree);
+  if (!worktree || !isCheckoutOf(job.clone, job.worktree)) return null;
+  const status = await readStatus(job.worktree, { withByProducts: true });
+  const { commit } = await captureChanges(job.worktree, status, {
+    changes: [...status.changes, ...status.own],
+    message: `${job.task_id}: Save unfinished work\n`,
+    time: await ctx.store.now(),
+  });
+  if (commit) await gitIn(worktree, ['update-ref', '--no-deref', 'HEAD', commit]);
+  return commit;
 }
 
 async function latestJobs(ctx: Context, taskIds: readonly string[] | undefined) {

@@ -51,7 +51,10 @@ export const cleanUp = defineOperation({
   localOnly: true,
   input: z.object({
     task_ids: z.array(taskId).default([]).describe('Default: all tasks.'),
-    force: z.boolean().default(false).describe('Also those with unmerged or uncommitted work.'),
+    force: z
+      .boolean()
+      .default(false)
+      .describe('Also those with unmerged or uncommitted work, which is saved first.'),
     dry_run: z.boolean().default(false).describe('Only say what would be removed.'),
   }),
   output: z.object({ dry_run: z.boolean(), worktrees: z.array(leftoverView) }),

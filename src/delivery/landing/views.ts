@@ -28,5 +28,6 @@ export const leftoverView = z.object({
   branch: z.string(),
   removed: z.boolean(),
   reason: z.string().nullable().describe('What stands against removing it.'),
+  saved_in: z.array(z.string()).describe('The refs and folders that hold what force removed.'),
 });
 export type Leftover = z.output<typeof leftoverView>;

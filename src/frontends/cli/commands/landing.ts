@@ -64,7 +64,13 @@ export const clean = operationCommand({
     ]);
     return paragraphs(
       table([{}, {}, {}, {}], rows),
-      worktrees.some(({ removed }) => !removed) && 'With --force, unmerged work is removed too.',
+      lines(
+        ...worktrees.flatMap(({ task_id, saved_in }) =>
+          saved_in.map((place) => `The work of ${task_id} is saved in ${place}`),
+        ),
+      ),
+      worktrees.some(({ removed }) => !removed) &&
+        'With --force, unmerged work is saved under refs/baton/kept/ and removed too.',
     );
   },
 });
