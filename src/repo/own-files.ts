@@ -33,6 +33,9 @@ export function isOwnFile(path: string): boolean {
   return isDraft(path) || PREFIXES.some((prefix) => path.startsWith(prefix));
 }
 
+/** Pathspecs for everything but those files. */
+export const PROJECT_FILES = PREFIXES.map((prefix) => `:(top,exclude)${prefix}*`);
+
 /** Whether Baton writes under this name, in some projects at least. */
 export function mayBeOwnFile(path: string): boolean {
   return isOwnFile(path) || Object.values<string>(DOCUMENTS).includes(path);

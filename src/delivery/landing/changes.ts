@@ -3,16 +3,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { randomId } from '../../kernel/ids.ts';
 import { git, isAncestor, runGit, splitEntries, tryGit } from '../../repo/git.ts';
-
-/** Whether a task's work is there does not depend on its session logs. */
-export const JOURNAL_FOLDER = '.agents/';
-const PROJECT_FILES = `:(top,exclude)${JOURNAL_FOLDER}`;
+import { PROJECT_FILES } from '../../repo/own-files.ts';
 
 /** How many commits are tried as the one that squashed or reverted a change. */
 const MOST_CANDIDATES = 30;
 const MOST_NAMED_PATHS = 200;
 
-/** The difference between two commits, which can be looked for in any other. */
+/** The difference between two commits, less Baton's own files, which can be looked for in any other. */
 export class Change {
   readonly #root: string;
   readonly #from: string;
@@ -20,7 +17,7 @@ export class Change {
   readonly #pathspecs: string[];
   #patch: Promise<Buffer> | undefined;
 
-  constructor(root: string, from: string, to: string, pathspecs = [PROJECT_FILES]) {
+  constructor(root: string, from: string, to: string, pathspecs = PROJECT_FILES) {
     this.#root = root;
     this.#from = from;
     this.#to = to;
@@ -85,15 +82,21 @@ export class Change {
   }
 }
 
-/** Whether the tip has what a commit of some other branch landed, by a merge or as a copy. */
+/**
+ * Whether the tip has what a commit of some other branch landed, by a merge or as a copy. `formerTip`
+ * is where that branch is. Once it is gone, a squash may have mixed the change with later ones, so
+ * only a tip that plainly lacks the change counts as lacking it.
+ */
 export async function hasLandedCommit(
   root: string,
   tip: string,
   commit: string,
-  formerTip: string,
+  formerTip: string | undefined,
 ) {
   if (await isAncestor(root, commit, tip)) return true;
-  return (await new Change(root, `${commit}^`, commit).findCopy(tip, formerTip)) !== undefined;
+  const change = new Change(root, `${commit}^`, commit);
+  if (formerTip === undefined) return !(await change.isUndoneIn(tip));
+  return (await change.findCopy(tip, formerTip)) !== undefined;
 }
 
 /** The project's files that differ in each `TO FROM` pair, or that each lone commit changed. */
@@ -102,7 +105,7 @@ export async function pathsChangedBy(root: string, pairs: string[]) {
   if (pairs.length === 0) return paths;
   const listing = ['diff-tree', '--stdin', '-r', '--raw', '--no-renames', '-z', '-m'];
   const input = `${pairs.join('\n')}\n`;
-  const fields = splitEntries(await git(root, [...listing, '--', PROJECT_FILES], { input }));
+  const fields = splitEntries(await git(root, [...listing, '--', ...PROJECT_FILES], { input }));
   let current: string[] = [];
   for (let index = 0; index < fields.length; index += 1) {
     const field = fields[index] ?? '';

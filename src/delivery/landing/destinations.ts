@@ -153,9 +153,7 @@ export class Destination {
     const formerTip = there && (await resolveCommit(root, refOf(there)));
     // A commit that is gone, with its branch, was most likely squashed long ago.
     const isKnown = (await resolveCommit(root, commit)) !== undefined;
-    const isThere = isKnown
-      ? await hasLandedCommit(root, tip, commit, formerTip ?? commit)
-      : !formerTip;
+    const isThere = isKnown ? await hasLandedCommit(root, tip, commit, formerTip) : !formerTip;
     this.#answers.set(commit, { tip, isThere });
     return isThere;
   }

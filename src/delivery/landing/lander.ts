@@ -10,10 +10,11 @@ import type { Context } from '../../engine/context.ts';
 import { unique } from '../../kernel/collections.ts';
 import { listSome } from '../../kernel/text.ts';
 import { git, resolveCommit } from '../../repo/git.ts';
+import { isOwnFile } from '../../repo/own-files.ts';
 import { fromJson } from '../../store/json.ts';
 import type { LandingRow } from '../../store/schema/landings.ts';
 import type { CheckResult } from '../../store/schema/queue.ts';
-import { Change, JOURNAL_FOLDER } from './changes.ts';
+import { Change } from './changes.ts';
 import { type Delivery, findDelivery } from './deliveries.ts';
 import { rememberBranch } from './destinations.ts';
 import { followGit } from './following.ts';
@@ -194,7 +195,7 @@ function objectionTo(
   { task, claim }: Delivery,
   { paths, credentials }: Difference,
 ): string | undefined {
-  if (claim?.shared_checkout === 1 && paths.some((path) => !path.startsWith(JOURNAL_FOLDER))) {
+  if (claim?.shared_checkout === 1 && !paths.every(isOwnFile)) {
     return 'was done in a checkout shared with other tasks, so their changes are mixed with it';
   }
   const entangled = fromJson(claim?.work ?? null)?.entangled ?? [];

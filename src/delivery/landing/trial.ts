@@ -10,11 +10,11 @@ import { BatonError, unavailable } from '../../kernel/errors.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import type { Settings } from '../../kernel/settings/index.ts';
 import { listSome } from '../../kernel/text.ts';
+import { isOwnFile } from '../../repo/own-files.ts';
 import { fromJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, TaskRow } from '../../store/schema/queue.ts';
 import type { AcceptanceTestRow } from '../../store/schema/submissions.ts';
 import { type AcceptanceTests, withAcceptanceTests } from './acceptance.ts';
-import { JOURNAL_FOLDER } from './changes.ts';
 import type { IntegrationBranch } from './integration.ts';
 import { type Difference, differenceFrom } from './merging.ts';
 import { recordChecked } from './records.ts';
@@ -119,7 +119,7 @@ export class Trial {
       const tree = await withAcceptanceTests(checkout.path, merged, tests);
       const commit = await candidate.commit(checkout, tip, tree);
       await checkout.switchTo(commit);
-      const changesProject = difference.paths.some((path) => !path.startsWith(JOURNAL_FOLDER));
+      const changesProject = tree !== merged.tree || !difference.paths.every(isOwnFile);
       const failure =
         changesProject && (await this.#judge(checkout, candidate.task, { tip, commit, hidden }));
       if (failure)
