@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { invalid } from '../kernel/errors.ts';
+import { invalid, refused } from '../kernel/errors.ts';
 import { isInside, realPath, toPath, writeFileAtomically } from '../kernel/files.ts';
 import { oneAtATime } from '../kernel/one-at-a-time.ts';
 import type { Settings } from '../kernel/settings/index.ts';
@@ -12,7 +12,7 @@ import {
   ownGit,
   requireLinkedWorktree,
 } from './own-git.ts';
-import { mainCheckout, type Repository } from './repository.ts';
+import { listWorktrees, mainCheckout, type Repository } from './repository.ts';
 import { checkOutSubmodules } from './submodules.ts';
 
 /**
@@ -43,6 +43,21 @@ function isWritable(folder: string): boolean {
   } catch {
     return false;
   }
+}
+
+export async function findCheckoutOf(repository: Repository, branch: string) {
+  return (await listWorktrees(repository)).find((worktree) => worktree.branch === branch)?.path;
+}
+
+/** Moving a branch under its checkout would make that checkout look as if it undid the work. */
+export async function assertNotCheckedOut(repository: Repository, branch: string, or = '') {
+  const path = await findCheckoutOf(repository, branch);
+  if (path === undefined) return;
+  throw refused(
+    'BRANCH_CHECKED_OUT',
+    `${branch} is checked out in ${path}, and Baton never moves a branch that is in use. ` +
+      `Run \`git switch --detach\` there${or && `, or ${or}`}.`,
+  );
 }
 
 /** Git reads the records of all worktrees when it changes one, and fails on one that is half made. */

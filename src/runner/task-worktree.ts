@@ -5,6 +5,7 @@ import {
   filesWithConflictMarkers,
   type IntegrationBranch,
   jobsOn,
+  landedSubmissions,
   merge,
   repairOf,
   startOfRevert,
@@ -18,14 +19,15 @@ import { sha256 } from '../kernel/ids.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import { slugify } from '../kernel/text.ts';
 import { captureChanges } from '../repo/capturing.ts';
-import { resolveCommit } from '../repo/git.ts';
+import { isAncestor, resolveCommit } from '../repo/git.ts';
 import { isCheckoutOf } from '../repo/git-folder.ts';
 import { isOwnFile } from '../repo/own-files.ts';
 import { gitIn } from '../repo/own-git.ts';
 import { vacate } from '../repo/removal.ts';
+import { keepCommit } from '../repo/set-aside.ts';
 import { checkOutSubmodules } from '../repo/submodules.ts';
 import { changedBetween, readStatus, readWorktreeState } from '../repo/worktree-state.ts';
-import { addWorktree } from '../repo/worktrees.ts';
+import { addWorktree, assertNotCheckedOut } from '../repo/worktrees.ts';
 import { fromJson } from '../store/json.ts';
 import type { TaskRow } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
@@ -66,7 +68,7 @@ export class TaskWorktree {
 
   static async open(ctx: Context, job: JobRow, task: TaskRow, branch: IntegrationBranch) {
     const base = await branch.tip();
-    const earlier = await earlierWork(ctx, task, branch);
+    const earlier = await earlierWork(ctx, task, branch, base);
     const isUsed = await checkOut(ctx, job, base);
     if (!isUsed && earlier.length === 0) {
       return new TaskWorktree(job, { base, inherited: [], conflicts: [], hasUnjudgedWork: false });
@@ -127,7 +129,7 @@ export class TaskWorktree {
 }
 
 /** The commits to build on: what a repair is to get landed or a revert has undone, and the latest run's saved work. */
-async function earlierWork(ctx: Context, task: TaskRow, branch: IntegrationBranch) {
+async function earlierWork(ctx: Context, task: TaskRow, branch: IntegrationBranch, base: string) {
   const commits: string[] = [];
   const repair = repairOf(task);
   if (repair) {
@@ -149,7 +151,10 @@ async function earlierWork(ctx: Context, task: TaskRow, branch: IntegrationBranc
     // Work from a shared checkout is mixed with other tasks', and is only pointed to in the brief.
     const saved = claim.shared_checkout ? undefined : fromJson(claim.work)?.commit;
     const commit = job?.sealed_commit ?? saved;
-    if (commit && (await branch.obtain(commit, job))) return [...commits, commit];
+    if (!commit || !(await branch.obtain(commit, job))) continue;
+    // Work that has landed is no ancestor of the branch: merged again, it would undo later changes.
+    const landed = await landedSubmissions(ctx.repository.root, [base, `^${commit}`]);
+    return landed.some(({ submitted }) => submitted === saved) ? commits : [...commits, commit];
   }
   return commits;
 }
@@ -164,8 +169,14 @@ async function checkOut(ctx: Context, job: JobRow, base: string): Promise<boolea
   if (isUsed && isCheckoutOf(job.clone, job.worktree)) return true;
   const aside = await vacate(repository, job.worktree);
   if (aside) ctx.warn(`What was in the broken worktree of ${job.task_id} is kept in ${aside}.`);
-  const kept = isUsed && (await resolveCommit(repository.root, `refs/heads/${job.branch}`));
-  await addWorktree(repository, job.worktree, { commit: kept || base, branch: job.branch });
+  await assertNotCheckedOut(repository, job.branch);
+  const tip = await resolveCommit(repository.root, `refs/heads/${job.branch}`);
+  if (tip && !isUsed && !(await isAncestor(repository.root, tip, base))) {
+    const ref = await keepCommit(repository.root, tip);
+    ctx.warn(`${job.task_id} starts afresh. What was on its branch is kept in ${ref}.`);
+  }
+  const commit = (isUsed && tip) || base;
+  await addWorktree(repository, job.worktree, { commit, branch: job.branch });
   return isUsed;
 }
 

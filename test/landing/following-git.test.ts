@@ -160,3 +160,70 @@ test('a plan remembers its branch, and no task starts without its prerequisite',
   await finishes(project.run());
   expect(project.git('show', 'feat/a:b')).toBe('first');
 });
+
+test("a project's own files in .agents are checked and followed like any others", async () => {
+  const project = newProject({
+    settings: { checks: { test: '! { [ -e .agents/skills/a ] && [ -e .agents/skills/b ]; }' } },
+  });
+  const hub = await project.hub();
+  for (const id of ['a', 'b']) await completeByHand(project, id, { [`.agents/skills/${id}`]: id });
+
+  expect(outcomes(await hub.call('land_work', {}))).toEqual(['a landed', 'b failed']);
+  project.git('branch', '--force', BRANCH, 'main');
+  expect(await hub.call('get_status', {})).toMatchObject({ landed: 0 });
+});
+
+test('a squash with a correction in it un-lands nothing', async () => {
+  const project = await withTwoLandings();
+  project.git('merge', '--squash', BRANCH);
+  project.write({ a: 'corrected in review\n' });
+  project.git('commit', '--all', '--no-edit');
+  project.git('branch', '--force', BRANCH, 'main');
+
+  expect(await project.landed()).toEqual(['a', 'b']);
+});
+
+test.each([
+  ['squashed', 'c landed'],
+  ['abandoned', 'c waiting'],
+])('after its prerequisites’ branch was %s and deleted: %s', async (fate, outcome) => {
+  const project = newProject();
+  const hub = await project.hub();
+  await completeByHand(project, 'a', { file: 'one\n' });
+  await hub.call('land_work', { into: 'feat' });
+  await completeByHand(project, 'b', (worktree) => {
+    worktree.git('merge', 'feat');
+    worktree.write({ file: 'two\n' });
+  });
+  await hub.call('land_work', { into: 'feat' });
+  if (fate === 'squashed') project.git('merge', '--squash', 'feat');
+  project.commit();
+  project.git('branch', '-D', 'feat');
+  await completeByHand(project, 'c', { c: '' }, { dependencies: ['a', 'b'] });
+
+  expect(outcomes(await hub.call('land_work', {}))).toEqual([outcome]);
+});
+
+test('work that a person merged and then reverted really lands again', async () => {
+  const project = newProject();
+  const hub = await project.hub();
+  await completeByHand(project, 'a', (worktree) => worktree.commit({ a: 'a\n' }));
+  project.git('merge', 'work-a');
+  expect(outcomes(await hub.call('land_work', {}))).toEqual(['a contained']);
+  onBranch(project, 'revert', '--no-edit', 'HEAD');
+
+  expect(outcomes(await hub.call('land_work', { task_ids: ['a'] }))).toEqual(['a landed']);
+  expect(project.git('show', `${BRANCH}:a`)).toBe('a');
+});
+
+test('a revert on another branch counts once work starts from there', async () => {
+  const project = await withTwoLandings();
+  project.git('switch', '--create', 'feature', BRANCH);
+  project.git('revert', '--no-edit', '-m', '1', 'HEAD');
+  expect(await project.landed()).toEqual(['a', 'b']);
+
+  await completeByHand(project, 'c', { c: '' });
+  await project.call('land_work', {});
+
+  expect(await project.landed()).toEqual(['a', 'c']);
+});

@@ -1,6 +1,6 @@
 import type { Context } from '../../engine/context.ts';
 import { unique } from '../../kernel/collections.ts';
-import { tryGit } from '../../repo/git.ts';
+import { isAncestor, tryGit } from '../../repo/git.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ClaimRow } from '../../store/schema/queue.ts';
 import type { Predecessor } from './predecessors.ts';
@@ -40,6 +40,10 @@ export async function codeToMerge(ctx: Context, predecessors: Predecessor[], cla
   const missing: MissingCode[] = [];
   for (const { files, ...code } of candidates) {
     if (!absent.has(code.commit) || implied.has(code.commit)) continue;
+    // Work lands as new commits, which would conflict with edits on top of the submitted one.
+    const submitted = predecessors.find(({ id }) => id === code.taskId)?.result_commit;
+    const isRewritten = submitted && submitted !== code.commit;
+    if (isRewritten && (await isAncestor(worktree, submitted, 'HEAD'))) continue;
     if (!(await hasSameFiles(worktree, code.commit, files))) missing.push(code);
   }
   return missing;

@@ -10,6 +10,7 @@ import {
   landedSubmissions,
   listCommits,
   ownReverts,
+  SUBMISSION_TRAILER,
   uncheckedCommits,
 } from './history.ts';
 import { findLanding, knownBranches, saveLanding, untracedLandings } from './records.ts';
@@ -213,9 +214,23 @@ async function findCopy(
     return wasReverted ? { removal: 'reverted' } : { anchor: copy, commit: copy };
   }
   const formerTip = seen && (await isAncestor(root, anchor, seen)) ? seen : anchor;
-  const squash = await change?.findCopy(tip, formerTip);
+  const squash =
+    (await change?.findCopy(tip, formerTip)) ??
+    (original && (await findEditedSquash(root, original.submitted, change, [tip, `^${anchor}`])));
   // A squash holds other tasks' work too, so the task goes on naming the commit that is its alone.
   return squash ? { anchor: squash, commit: landing.landed_commit ?? commit_id } : undefined;
+}
+
+/** A squash that has later edits to the same lines is known by the messages that it quotes. */
+async function findEditedSquash(
+  root: string,
+  submitted: string,
+  change: Change | undefined,
+  range: [tip: string, since: string],
+): Promise<string | undefined> {
+  const search = ['rev-list', '-1', `--grep=${SUBMISSION_TRAILER}: ${submitted}`, ...range, '--'];
+  const squash = await git(root, search);
+  return squash === '' || (await change?.isUndoneIn(range[0])) ? undefined : squash;
 }
 
 async function apply(tx: Tx, { landed_commit, ...landing }: Standing, finding: Finding) {
@@ -250,12 +265,21 @@ export async function adoptEarlierLandings(ctx: Context, branch: string, tip: st
   const parents = new Map(
     line.split('\n').map((entry) => [entry.split(' ')[0], entry.split(' ')[1]]),
   );
+  const landings: LandingRow[] = [];
+  for (const { id, landed_commit: commit, result_commit: work } of tasks) {
+    if (!parents.has(commit)) continue;
+    // Work that the branch had already names the tip of the time, which may be another task's.
+    let [to, from] = [commit, parents.get(commit)];
+    while (from && work && (await isAncestor(root, work, from))) {
+      [to, from] = [from, parents.get(from)];
+    }
+    const place = { branch, commit_id: commit, anchor: commit };
+    const change = { change_from: from ?? null, change_to: to };
+    landings.push({ task_id: id, ...place, ...change, removal: null });
+  }
   await ctx.write(async (tx) => {
-    for (const { id, landed_commit: commit } of tasks) {
-      if (!parents.has(commit) || (await findLanding(tx, id))) continue;
-      const change = { change_from: parents.get(commit) ?? null, change_to: commit };
-      const place = { branch, commit_id: commit, anchor: commit };
-      await saveLanding(tx, { task_id: id, ...place, ...change, removal: null });
+    for (const landing of landings) {
+      if (!(await findLanding(tx, landing.task_id))) await saveLanding(tx, landing);
     }
   });
 }

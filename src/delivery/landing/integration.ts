@@ -4,7 +4,8 @@ import { invalidArgument, refused } from '../../kernel/errors.ts';
 import { git, isAncestor, resolveCommit, tryGit } from '../../repo/git.ts';
 import { assertRecentGit } from '../../repo/git-version.ts';
 import { ownGit } from '../../repo/own-git.ts';
-import { listWorktrees, type Repository } from '../../repo/repository.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { assertNotCheckedOut, findCheckoutOf } from '../../repo/worktrees.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
 import { assertNameIsFree } from './branch-names.ts';
 import { Destination, impliedBranch } from './destinations.ts';
@@ -135,7 +136,7 @@ export class IntegrationBranch {
     if (!this.remote) return;
     const { root } = this.#repository;
     const local = await resolveCommit(root, this.#ref);
-    if (local === tip || (await this.#checkout())) return;
+    if (local === tip || (await findCheckoutOf(this.#repository, this.name))) return;
     if (local === undefined || (await isAncestor(root, local, tip))) {
       await this.#swapLocal(local, tip);
     }
@@ -173,19 +174,7 @@ export class IntegrationBranch {
     }
   }
 
-  async #checkout(): Promise<string | undefined> {
-    const worktrees = await listWorktrees(this.#repository);
-    return worktrees.find(({ branch }) => branch === this.name)?.path;
-  }
-
-  /** Moving a branch under its checkout would make that checkout look as if it undid the work. */
-  async #assertNotCheckedOut(): Promise<void> {
-    const path = await this.#checkout();
-    if (path === undefined) return;
-    throw refused(
-      'BRANCH_CHECKED_OUT',
-      `${this.name} is checked out in ${path}, and Baton never moves a branch that is in use. ` +
-        'Run `git switch --detach` there, or name another branch with --into.',
-    );
+  #assertNotCheckedOut(): Promise<void> {
+    return assertNotCheckedOut(this.#repository, this.name, 'name another branch with --into');
   }
 }

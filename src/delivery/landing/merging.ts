@@ -17,9 +17,9 @@ export function merge(
   return conflictsOf(worktree, command);
 }
 
-/** Commits what a landing changed once more. Returns the paths that conflict. */
-export async function replay(worktree: LinkedWorktree, landing: string): Promise<string[]> {
-  const conflicts = await conflictsOf(worktree, ['cherry-pick', '--no-commit', '-m', '1', landing]);
+/** Commits the change between two commits once more. Returns the paths that conflict. */
+export async function replay(worktree: LinkedWorktree, from: string, to: string) {
+  const conflicts = await undo(worktree, to, from);
   if (conflicts.length === 0)
     await gitIn(worktree, ['commit', '-q', '--allow-empty', '-m', 'Land again']);
   return conflicts;

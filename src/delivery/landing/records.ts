@@ -44,7 +44,7 @@ export async function hasUntracedLandings(reader: Reader): Promise<boolean> {
 export function untracedLandings({ db }: Reader) {
   return db
     .selectFrom('tasks')
-    .select(['id', 'landed_commit'])
+    .select(['id', 'landed_commit', 'result_commit'])
     .where('landed_commit', 'is not', null)
     .where('id', 'not in', db.selectFrom('landings').select('task_id'))
     .$narrowType<{ landed_commit: string }>();

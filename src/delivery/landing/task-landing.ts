@@ -54,12 +54,13 @@ export class TaskLanding implements Candidate {
   }
 
   async apply(checkout: OwnCheckout, tip: string): Promise<string[]> {
-    const { commit, removed } = this.#delivery;
+    const { commit, removed, repair } = this.#delivery;
     this.#isPlainMerge = false;
     // To a merge, work that was reverted is still there, so its landing is made again instead.
-    if (removed && removed.change_to === removed.commit_id) {
-      const isKnown = (await knownCommits(this.#root, [removed.commit_id])).size > 0;
-      if (isKnown) return replay(checkout.worktree, removed.commit_id);
+    const { change_from: from, change_to: to } = removed ?? {};
+    const isLeftToRepair = repair?.landed_commit && to !== removed?.commit_id;
+    if (from && to && !isLeftToRepair && (await knownCommits(this.#root, [from, to])).size === 2) {
+      return replay(checkout.worktree, from, to);
     }
     const superseded = await this.#supersededCommits(tip);
     this.#isPlainMerge = superseded.length === 0;
@@ -106,8 +107,24 @@ export class TaskLanding implements Candidate {
       .filter(({ taskId }) => !ownIds.includes(taskId))
       .map(({ submitted }) => submitted);
     const shared = await this.#sharingHistory(landed, tip);
-    const candidates = [...shared, ...(await this.#formerBases(ownIds, unmerged))];
+    const candidates = [
+      ...shared,
+      ...(await this.#mergedByRepair(tip)),
+      ...(await this.#formerBases(ownIds, unmerged)),
+    ];
     return unique(candidates.filter((candidate) => unmerged.has(candidate)));
+  }
+
+  /**
+   * What a repair that has landed took in of this work. If it was made on another machine, this clone
+   * has only its landing, and the repair is taken to hold all that it was queued for.
+   */
+  async #mergedByRepair(tip: string): Promise<string[]> {
+    const { commit, repair } = this.#delivery;
+    const { landed_commit: landed, result_commit: submitted } = repair ?? {};
+    if (!landed || !submitted || !(await isAncestor(this.#root, landed, tip))) return [];
+    const isKnown = (await knownCommits(this.#root, [submitted])).size > 0;
+    return isKnown ? this.#sharingHistory([submitted], tip) : [commit];
   }
 
   /** The latest commits of this work, off the branch, that any of the submissions has too. */

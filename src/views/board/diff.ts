@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { claimsOn, findSubmission, requireTask } from '../../core/tasks/api.ts';
+import { findLanding } from '../../delivery/landing/api.ts';
 import { classifyPath } from '../../delivery/proof/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { name, taskId } from '../../engine/fields.ts';
@@ -55,9 +56,10 @@ export const getDiff = defineOperation({
   }),
   async handler(ctx, { task_id, claim_id, submission_id, since, path }) {
     const task = await requireTask(ctx.store, task_id);
-    const work = submission_id
+    const named = submission_id
       ? workOf(await requireSubmission(ctx, task, submission_id, 'submission_id'))
       : await latestWork(ctx, task, claim_id);
+    const work = await orItsLanding(ctx, task, named);
     const earlier = since ? await requireSubmission(ctx, task, since, 'since') : undefined;
     if (work.commit === null) return { ...work, files: [] };
 
@@ -110,6 +112,15 @@ async function latestWork(ctx: Context, task: TaskRow, claimId: string | undefin
     commit: saved?.commit ?? null,
     base: saved?.base ?? fromJson(claim?.baseline ?? null)?.commit ?? null,
   };
+}
+
+/** Work lands as new commits, and a clone that did not make it may have only those. */
+async function orItsLanding(ctx: Context, task: TaskRow, work: Work): Promise<Work> {
+  if (work.commit === null || work.commit !== task.result_commit) return work;
+  if (await resolveCommit(ctx.repository.root, work.commit)) return work;
+  const landing = await findLanding(ctx.store, task.id);
+  if (!landing?.change_to) return work;
+  return { ...work, commit: landing.change_to, base: landing.change_from };
 }
 
 async function requireCommit(ctx: Context, commit: string): Promise<string> {
