@@ -139,3 +139,54 @@ test("an agent's notes stay text, in short lines", () => {
   expect(lines.filter((line) => /^(Baton-|---|#)|\r|.{73}/.test(line))).toEqual([]);
   expect(lines).toContain(' Baton-Evidence: verified');
 });
+
+test('a message says what was asked only where its subject may not', () => {
+  const bodyOf = (title: string) => bodyFor({ id: 'T-1', title, description: title, notes: null });
+  const long = 'Take a percentage off the total, once for each order';
+
+  expect(bodyOf('Add coupons')).toBe('');
+  expect(bodyOf(long)).toBe(`Task T-1: ${long}`);
+});
+
+test('a worktree that has the submitted commit is not told to merge its landing', async () => {
+  const project = newProject();
+  const hub = await project.hub();
+  await completeByHand(project, 'a', { file: 'one\n' });
+  await hub.call('land_work', {});
+  const briefIn = async (worktree, task_id: string) => {
+    await hub.call('enqueue_task', { task_id, description: 'Go on', dependencies: ['a'] });
+    const own = await project.hub({ root: worktree.root });
+    return JSON.stringify(await own.call('dequeue_task', { worker_id: task_id, task_id }));
+  };
+  const ahead = project.addWorktree('ahead');
+  ahead.git('merge', (await hub.call('get_task', { task_id: 'a' })).result_commit);
+  ahead.commit({ file: 'two\n' });
+
+  expect(await briefIn(ahead, 'b')).not.toContain('Merge first');
+  expect(await briefIn(project.addWorktree('behind'), 'c')).toContain('Merge first');
+});
+
+test('a clone that has only the landing of a repair shows its diff, and lands what it repaired', async () => {
+  const project = newProject();
+  const hub = await project.hub();
+  for (const id of ['a', 'b']) await completeByHand(project, id, { file: `${id}\n` });
+  const task_id = (await hub.call('land_work', {})).landings[1].repair_id;
+  const conflicting = (await hub.call('get_task', { task_id: 'b' })).result_commit;
+  const worktree = await completeByHand(project, task_id, (own) => {
+    own.git('merge', BRANCH);
+    own.git('merge', '--strategy=ours', '--no-commit', conflicting);
+    own.write({ file: 'a and b\n' });
+  });
+  await hub.call('land_work', { task_ids: [task_id] });
+  const { result_commit } = await hub.call('get_task', { task_id });
+  project.git('worktree', 'remove', '--force', worktree.root);
+  const ref = project.git('for-each-ref', '--format=%(refname)', '--points-at', result_commit);
+  project.git('update-ref', '-d', ref);
+  project.git('prune');
+  expect(() => project.git('cat-file', '-e', result_commit)).toThrow();
+
+  expect(outcomes(await hub.call('land_work', {}))).toEqual(['b contained']);
+  expect((await hub.call('get_diff', { task_id })).files).toMatchObject([
+    { path: 'file', patch: expect.stringContaining('+a and b') },
+  ]);
+});

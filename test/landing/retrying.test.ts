@@ -11,7 +11,7 @@ test('a landed task that is done again does not bring back what a later one remo
     worktree.git('rm', 'obsolete');
   });
   await project.call('land_work', {});
-  await project.cli(['retry', 'a']);
+  await project.call('retry_task', { task_id: 'a', force: true });
 
   await finishes(project.run());
 

@@ -6,6 +6,8 @@ import type { Proof } from '../../store/schema/submissions.ts';
 
 const LINE_LENGTH = 72;
 const LONGEST_TEXT = 2000;
+/** No form of the subject cuts a title of this length. */
+const SHORT_TITLE = 40;
 
 export interface MessageDraft {
   /** The first that the project's commit-msg hook accepts is used. */
@@ -47,8 +49,9 @@ export function subjectsFor(task: Pick<TaskRow, 'id' | 'title' | 'kind'>): strin
 
 /** What was asked for, and what the agent said of its work. */
 export function bodyFor(task: Pick<TaskRow, 'id' | 'title' | 'description' | 'notes'>): string {
-  const isRepeated = oneLine(task.description) === oneLine(task.title);
-  const asked = `Task ${task.id}${isRepeated || !task.description.trim() ? '.' : `: ${task.description}`}`;
+  const request = task.description.trim() || task.title;
+  const isInSubject = oneLine(request) === oneLine(task.title) && task.title.length <= SHORT_TITLE;
+  const asked = !isInSubject && `Task ${task.id}: ${request}`;
   const texts = [asked, task.notes?.trim() && `Notes from the agent: ${task.notes}`];
   return texts.flatMap((text) => (text ? asBody(text) : [])).join('\n\n');
 }
