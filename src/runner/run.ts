@@ -104,7 +104,7 @@ class Run {
     const isReviewing = await this.#reviews.advance(ctx);
     const isPending = await workforce.assign(ctx, this.#survey.offers, now);
 
-    // One task's refusal is its own affair. A second task's may be the branch's.
+    // One job's refusals are its own affair. A second's, even on the same task, may be the branch's.
     if (workforce.refused.size > this.#refusalsExplained) this.#landings.suspectBranch();
     this.#refusalsExplained = Math.max(this.#refusalsExplained, workforce.refused.size);
     this.#landings.advance(this.#survey.deliveries, now, this.#wake);

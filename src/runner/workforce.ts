@@ -33,7 +33,7 @@ export class Workforce {
   readonly setbacks = new Setbacks();
   /** Why no more jobs are started: a fault that every task would meet. */
   halt: string | undefined;
-  /** The tasks that the checks have refused in this run. */
+  /** The claims whose work the checks have refused in this run. */
   readonly refused = new Set<string>();
   readonly #connection: Connection;
   readonly #scope: RunScope;
@@ -168,7 +168,7 @@ export class Workforce {
     const message = `started by ${seat.worker.id}${again}: ${task.title}`;
     board.report({ tone: 'plain', task_id: task.id, message });
 
-    const onRefusal = () => this.refused.add(task.id);
+    const onRefusal = () => this.refused.add(row.claim_id);
     const job = new Job(ctx, this.#scope, { worker: seat.worker, row, assignment, onRefusal });
     const reason = await job.work(claimed).catch((error) => this.#explain(ctx, task, error));
     assignment.phase = 'saving';

@@ -17,3 +17,15 @@ test('a landed task that is done again does not bring back what a later one remo
 
   expect(project.git('diff', '--name-only', 'main', BRANCH, '--', ':!.agents')).toBe('again');
 });
+
+test('a lone task that keeps failing a check that was red before it is told so', async () => {
+  const project = await scriptedRun({
+    settings: { checks: { test: 'false' } },
+    tasks: { a: 'echo $BATON_RUN.$BATON_ATTEMPT > a' },
+  });
+
+  const { stdout } = await project.run('--no-preflight');
+
+  expect(stdout).toContain("fails its checks before any task's change");
+  expect((await project.task('a')).error.message).toContain('already failed before this task');
+});
