@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { forbidden, messageOf } from '../kernel/errors.ts';
 import type { Settings } from '../kernel/settings/index.ts';
 import type { Repository } from '../repo/repository.ts';
@@ -163,6 +164,17 @@ export class Tx extends Transaction {
     super(kind, execute, now);
     this.ctx = ctx;
     this.isExclusive = mode === 'exclusive' || kind === 'sqlite';
+  }
+
+  /** Returns a function that undoes all that is written from here on. Savepoints do not nest. */
+  async savepoint(): Promise<() => Promise<void>> {
+    const [events, afterCommit] = [this.events.length, this.afterCommit.length];
+    await sql`savepoint latest`.execute(this.db);
+    return async () => {
+      await sql`rollback to savepoint latest`.execute(this.db);
+      this.events.length = events;
+      this.afterCommit.length = afterCommit;
+    };
   }
 
   emit<Type extends EventType>(draft: EventDraft<Type>): Promise<void> {

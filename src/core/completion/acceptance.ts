@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Tx } from '../../engine/context.ts';
 import type { Judgement } from '../../engine/feature.ts';
-import { refused } from '../../kernel/errors.ts';
+import { BatonError, refused } from '../../kernel/errors.ts';
 import { scopeMatcher } from '../../kernel/globs.ts';
 import type { WriteMode } from '../../store/engines/engine.ts';
 import { fromJson, toJson } from '../../store/json.ts';
@@ -14,6 +14,7 @@ import {
   claimsOn,
   completeApproved,
   completeClaim,
+  createTasks,
   enqueue,
   findClaim,
   type Held,
@@ -37,7 +38,12 @@ export interface Offer {
 
 /** A plain completion touches only its own rows and counters, so many can commit side by side. */
 export function writeModeFor(task: TaskRow, report: Report): WriteMode {
-  return report.spawned_tasks?.length || task.context !== '{}' ? 'exclusive' : 'shared';
+  const mayAddTasks = report.spawned_tasks?.length || hasEarlierRound(task);
+  return mayAddTasks || task.context !== '{}' ? 'exclusive' : 'shared';
+}
+
+function hasEarlierRound(task: TaskRow): boolean {
+  return task.result_commit !== null;
 }
 
 /** Completes the task and adds its follow-ups, both or neither. A second call changes nothing. */
@@ -57,13 +63,17 @@ export async function acceptWork(
   // Baton put the acceptance tests there, wherever the scope ends.
   const given = (await acceptanceTestsOf(tx, task.id)).map(({ path }) => path);
   const outsideScope = filesOutsideScope(held, work).filter((path) => !given.includes(path));
+  const { spawned_tasks = [], ...said } = report;
   if (hold !== undefined) {
+    await rehearseFollowUps(tx, task, spawned_tasks);
     const kept = { ...report, outside_scope: outsideScope };
     const completion = { evidence, work, outsideScope, report: kept };
     return holdForReview(tx, held, completion, { reason: hold, reviewers });
   }
-  const { spawned_tasks = [], ...said } = report;
-  const spawned = await addFollowUps(tx, task, spawned_tasks);
+  const spawned =
+    spawned_tasks.length === 0 && hasEarlierRound(task)
+      ? await addHeldFollowUps(tx, task, await claimsOn(tx, task.id))
+      : await addFollowUps(tx, task, spawned_tasks);
   const stored = { ...said, spawned, outside_scope: outsideScope };
   return completeClaim(tx, held, { evidence, work, outsideScope, report: stored });
 }
@@ -74,8 +84,7 @@ export async function approveHeldWork(tx: Tx, task: TaskRow): Promise<TaskRow> {
   const claims = await claimsOn(tx, task.id);
   const claim = claims.find(({ id }) => id === task.claim_id);
   if (!claim) throw cannotBecome(task, 'approved', 'No work on it has been submitted.');
-  const followUps = pendingFollowUps([claim, ...claims]);
-  const spawned = await addFollowUps(tx, task, followUps);
+  const spawned = await addHeldFollowUps(tx, task, [claim, ...claims]);
   const { spawned_tasks: _added, ...said } = fromJson(claim.report) ?? {};
   await patchClaim(tx, claim, { report: toJson<Record<string, unknown>>({ ...said, spawned }) });
   const { outside_scope } = heldReport.parse(said);
@@ -111,6 +120,39 @@ async function addFollowUps(tx: Tx, task: TaskRow, drafts: readonly NewTask[]): 
   // A follow-up that is a subtask of this very task would leave it complete with work outstanding.
   if (spawned.length > 0) await assertNothingAwaited(tx, await lockTask(tx, task.id));
   return spawned;
+}
+
+/** Refuses follow-ups that could not be added, while their author is still there to mend them. */
+async function rehearseFollowUps(tx: Tx, task: TaskRow, drafts: readonly NewTask[]): Promise<void> {
+  if (drafts.length === 0) return;
+  const undo = await tx.savepoint();
+  await addFollowUps(tx, task, drafts);
+  await undo();
+}
+
+/** The queue has moved on since they were named. One that no longer fits is added blocked. */
+async function addHeldFollowUps(tx: Tx, task: TaskRow, claims: readonly ClaimRow[]) {
+  const spawned: string[] = [];
+  for (const draft of pendingFollowUps(claims)) {
+    const undo = await tx.savepoint();
+    try {
+      spawned.push(...(await addFollowUps(tx, task, [draft])));
+    } catch (error) {
+      if (!(error instanceof BatonError) || error.kind === 'unavailable') throw error;
+      await undo();
+      spawned.push(await addUnlinked(tx, task, draft, error.message));
+    }
+  }
+  return spawned;
+}
+
+async function addUnlinked(tx: Tx, task: TaskRow, draft: NewTask, why: string): Promise<string> {
+  const message = `was named by ${task.id}, and its links no longer fit (${why})`;
+  const links = { dependencies: [], parent: undefined, plan_id: task.plan_id ?? undefined };
+  const problem = { code: 'LINKS_LOST', message };
+  const [id = ''] = await createTasks(tx, [{ ...draft, ...links, status: 'blocked', problem }]);
+  tx.ctx.warn(`${id} ${message}. It is blocked until \`baton retry ${id}\`.`);
+  return id;
 }
 
 /** Subtasks or dependencies may have been added to the task while it was held. */
