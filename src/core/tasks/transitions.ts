@@ -156,6 +156,8 @@ export async function importStatus(
       problem: problem ? toJson(problem) : null,
       evidence: isComplete ? 'none' : null,
       completed_at: isComplete ? tx.now : null,
+      // A tracker's word is not about work that was sent back here, which must not land by it.
+      ...(isComplete && { result_commit: null, submission_id: null }),
       // With no latest claim, an old holder's late call cannot take the task back.
       claim_id: null,
     },
