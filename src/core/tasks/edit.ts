@@ -34,9 +34,11 @@ export async function changeTask(tx: Tx, task: TaskRow, changes: TaskChanges): P
   const askedBefore = await whatIsAsked(tx, task);
   if (changes.accept) await replaceAcceptanceTests(tx, task, changes.accept);
   const patched = await patchTask(tx, task, columnsFor(task, changes));
-  if ((await whatIsAsked(tx, patched)) !== askedBefore) {
-    await patchTask(tx, patched, { asked_version: patched.version });
-  }
+  const terms = [...(await whatIsAsked(tx, patched))].flatMap(([term, value]) =>
+    value === askedBefore.get(term) ? [] : term,
+  );
+  const asked = terms.length > 0 ? { version: patched.version, terms } : undefined;
+  if (asked) await patchTask(tx, patched, { asked_version: asked.version });
   if (changes.scope && task.claim_id) await unparkBehind(tx, { claimId: task.claim_id });
   if (changes.dependencies) await replaceDependencies(tx, task, changes.dependencies);
   if (changes.parent !== undefined) await replaceParent(tx, task, changes.parent);
@@ -45,15 +47,16 @@ export async function changeTask(tx: Tx, task: TaskRow, changes: TaskChanges): P
   if (isRelinked) await relink(tx, [task.id]);
   await recountWaits(tx, [task.id, task.parent_id ?? [], changes.parent ?? []].flat());
   const edited = await lockTask(tx, task.id);
-  await tx.emit({ type: 'task.edited', task: edited, data: { fields } });
+  await tx.emit({ type: 'task.edited', task: edited, data: { fields, ...(asked && { asked }) } });
   return edited;
 }
 
 /** What work is judged against. A new priority or label, or the same text again, changes none of it. */
-async function whatIsAsked(tx: Tx, task: TaskRow): Promise<string> {
+async function whatIsAsked(tx: Tx, task: TaskRow): Promise<Map<string, string | null>> {
   const { title, description, kind, scope, context, spec_refs, story_refs } = task;
-  const tests = await acceptanceTestsOf(tx, task.id);
-  return JSON.stringify([title, description, kind, scope, context, spec_refs, story_refs, tests]);
+  const accept = JSON.stringify(await acceptanceTestsOf(tx, task.id));
+  const terms = { title, description, kind, scope, accept, spec_refs, story_refs, context };
+  return new Map(Object.entries(terms));
 }
 
 function columnsFor(task: TaskRow, changes: TaskChanges): TaskColumns {

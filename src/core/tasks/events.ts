@@ -23,7 +23,8 @@ declare module '../../engine/events.ts' {
   interface EventData {
     'worker.registered': { category: string | null; capabilities: string[] };
     'task.created': { title: string };
-    'task.edited': { fields: string[] };
+    /** `asked` names the fields, if any, that now ask for something else, and since which version. */
+    'task.edited': { fields: string[]; asked?: { version: number; terms: string[] } };
     'task.claimed': OnClaim & {
       run: number;
       worktree: string | null;

@@ -9,34 +9,26 @@ import type { VerdictRow } from '../../store/schema/reviews.ts';
 import type { Reader } from '../../store/sql.ts';
 import { type Round, workOf } from './rounds.ts';
 
-/** The fields that say what the work should be. A new priority or label voids no verdict. */
-const TERMS = [
-  'title',
-  'description',
-  'kind',
-  'scope',
-  'accept',
-  'spec_refs',
-  'story_refs',
-  'context',
-];
-
-const edit = z.object({ fields: z.array(z.string()) });
+const edit = z.object({
+  asked: z.object({ version: z.number(), terms: z.array(z.string()) }).optional(),
+});
 
 /** Which of the task's terms have been edited since it had this version. */
 export async function editsSince(reader: Reader, task: TaskRow, version: number) {
   if (version >= task.asked_version) return [];
-  // Each edit raises the version by one.
   const events = await reader.db
     .selectFrom('events')
     .select('data')
     .where('task_id', '=', task.id)
     .where('type', '=', 'task.edited')
-    .orderBy('id', 'desc')
-    .limit(task.version - version)
+    .orderBy('id')
     .execute();
-  const fields = events.flatMap(({ data }) => edit.parse(fromJson(data)).fields);
-  return unique(fields).filter((field) => TERMS.includes(field));
+  const terms = events.flatMap(({ data }) => {
+    const { asked } = edit.parse(fromJson(data));
+    return asked && asked.version > version ? asked.terms : [];
+  });
+  // The version decides. The log only says what changed, and may have been pruned.
+  return terms.length > 0 ? unique(terms) : ['wording'];
 }
 
 export async function assertUnedited(reader: Reader, task: TaskRow, since: number, advice: string) {
