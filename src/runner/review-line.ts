@@ -57,6 +57,8 @@ export class ReviewLine {
     const running = this.#workforce.claimIds;
     const isClosing = running.includes(review.claim_id);
     if (isClosing || running.includes(review.submission_id) || isTaken(ctx, review, now)) return;
+    // An approval would be refused, after the reviewer had been paid for.
+    if (task.waits > 0) return 'its task has to wait again, for another task, a gate or its plan';
     const seats = seatsFor(board.seats, 'reviewer');
     if (seats.every(({ worker }) => vendors.retirement(worker.vendor))) {
       return 'no reviewer is left that can start';

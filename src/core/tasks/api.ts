@@ -77,7 +77,7 @@ export {
   secureClaim,
 } from './ownership.ts';
 export { routesOnOffer } from './picking.ts';
-export { approveDraft, decisionOnDraft, setPlannerWorktree } from './plans/drafts.ts';
+export { approveDraft, callersDraft, decisionOnDraft, setPlannerWorktree } from './plans/drafts.ts';
 export {
   archivePlan,
   createPlan,

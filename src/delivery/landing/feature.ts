@@ -5,10 +5,13 @@ import { closeDeliveredJobs, withholdFurtherTasks } from './jobs.ts';
 import { followGitFirst } from './reading-calls.ts';
 import { forgetLanding } from './records.ts';
 
+const callOffRepairs = lazy(async () => (await import('./repairs.ts')).callOffRepairs);
+
 /** A task that is open again will have other work to land. */
 async function forgetWork(tx: Tx, event: DomainEvent): Promise<void> {
   await closeDeliveredJobs(tx, event);
   await forgetLanding(tx, event);
+  if (event.task) await callOffRepairs(tx, event.task.id);
 }
 
 export const landing = defineFeature({

@@ -1,6 +1,14 @@
 import * as z from 'zod';
 import { wholeOutputAdvice } from '../../core/checks/api.ts';
-import { createTasks, escalateTask, findTask, lockTask, patchTask } from '../../core/tasks/api.ts';
+import {
+  cancelTask,
+  createTasks,
+  escalateTask,
+  findTask,
+  lockTask,
+  patchTask,
+  requeueTask,
+} from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { FinishedWork } from '../../engine/feature.ts';
 import { unique } from '../../kernel/collections.ts';
@@ -65,6 +73,17 @@ export async function repairsOf(reader: Reader, taskId: string): Promise<TaskRow
   const repairs = await query.where('external_id', '=', repairKey(taskId)).execute();
   for (const { id } of [...repairs]) repairs.push(...(await repairsOf(reader, id)));
   return repairs;
+}
+
+/** For a task that is open again: its repairs would land the very work that was taken back. */
+export async function callOffRepairs(tx: Tx, taskId: string): Promise<void> {
+  const reason = `${taskId} is being done again.`;
+  for (const { id } of await repairsOf(tx, taskId)) {
+    const repair = await lockTask(tx, id);
+    if (repair.status === 'cancelled' || repair.landed_commit !== null) continue;
+    const open = repair.status === 'complete' ? await requeueTask(tx, repair, reason) : repair;
+    await cancelTask(tx, open, reason, new Map());
+  }
 }
 
 export interface LandingFailure {

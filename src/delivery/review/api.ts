@@ -1,4 +1,5 @@
 export { placeOf } from './comments.ts';
+export { assertNotLaunched } from './impartiality.ts';
 export { approveWork, reviseWork } from './operations/person.ts';
 export { getReview, listReviews, type ReviewDetail } from './operations/read.ts';
 export { REVIEWER_PROMPTS } from './prompts.ts';

@@ -1,4 +1,9 @@
-import { findDecision, raiseDecision, withdrawDecision } from '../../core/inbox/api.ts';
+import {
+  findDecision,
+  promoteDecision,
+  raiseDecision,
+  withdrawDecision,
+} from '../../core/inbox/api.ts';
 import { findSubmission, lockTask, recordSubmission } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
@@ -73,13 +78,16 @@ export async function handToPerson(tx: Tx, review: ReviewRow, why?: string): Pro
   await askPerson(tx, await patchReview(tx, review, changes));
 }
 
-/** Puts the review in the inbox, unless it is there. A question at L1 notifies nobody. */
+/** Puts the review in the inbox, unless it is there. A question at L1 notifies nobody yet. */
 export async function askPerson(
   tx: Tx,
   review: ReviewRow,
   { why, level }: { why?: string; level?: 'L1' } = {},
 ): Promise<ReviewRow> {
-  if (review.decision_id !== null) return review;
+  const overdue_at = level ? review.overdue_at : null;
+  const asked = await findDecision(tx, review.decision_id);
+  if (asked?.level === 'L1' && !level) await promoteDecision(tx, asked);
+  if (asked) return patchReview(tx, review, { overdue_at });
   const task = await lockTask(tx, review.task_id);
   const submission = await findSubmission(tx, review.submission_id);
   const flags = fromJson(submission?.proof ?? null)?.flags ?? [];
@@ -102,7 +110,7 @@ export async function askPerson(
       { option: 'reject', description: 'Send the work back to an agent, with your reason' },
     ],
   });
-  return patchReview(tx, review, { decision_id: id, overdue_at: null });
+  return patchReview(tx, review, { decision_id: id, overdue_at });
 }
 
 export function describeFlag(flag: ProofFlag): string {

@@ -1,9 +1,9 @@
-import { type ClaimHints, claimsOn, findCallersClaim } from '../../core/tasks/api.ts';
+import { type ClaimHints, callersDraft, claimsOn, findCallersClaim } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import { forbidden } from '../../kernel/errors.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import type { ReviewRow } from '../../store/schema/reviews.ts';
-import type { Round } from './rounds.ts';
+import { isInReviewCheckout } from './withholding.ts';
 
 /** Whoever calls from the checkout that a runner made for a review is the reviewer that it launched. */
 export function isLaunchedReviewer(ctx: Context, review: ReviewRow): boolean {
@@ -33,18 +33,23 @@ export function ownWork(task: TaskRow) {
   return forbidden('OWN_WORK', message, { task_id: task.id });
 }
 
-/** A shell has a person's rights, even the shell of an agent that a runner launched for this work. */
-export async function assertNotLaunchedFor(tx: Tx, { claim, review }: Round): Promise<void> {
-  const { ctx } = tx;
+/** A shell has a person's rights, even the shell of an agent that a runner launched. */
+export async function assertNotLaunched(tx: Tx, subject: string): Promise<void> {
+  const advice = await adviceToLaunchedAgent(tx);
+  if (advice === undefined) return;
+  const message = `That is a person's verdict on ${subject}, and you are an agent. ${advice}`;
+  throw forbidden('NEEDS_PERSON', message);
+}
+
+async function adviceToLaunchedAgent(tx: Tx): Promise<string | undefined> {
+  const { worktree, workspace } = tx.ctx;
+  if (isInReviewCheckout(tx.ctx)) return 'Give yours on your own review with submit_review.';
   const job = await tx.db
     .selectFrom('jobs')
-    .select(['host', 'worktree'])
-    .where('claim_id', '=', claim.id)
+    .select('claim_id')
     .where('state', '=', 'running')
+    .where('host', '=', workspace.host)
+    .where('worktree', '=', worktree)
     .executeTakeFirst();
-  const isWorker = job?.host === ctx.workspace.host && job.worktree === ctx.worktree;
-  if (!isWorker && !(review && isLaunchedReviewer(ctx, review))) return;
-  const advice = isWorker ? 'Your turn on it is over.' : 'Give yours with submit_review.';
-  const message = `That is a person's verdict on ${claim.task_id}, and you are an agent. ${advice}`;
-  throw forbidden('NEEDS_PERSON', message, { task_id: claim.task_id });
+  return job || (await callersDraft(tx)) ? 'Leave it to them.' : undefined;
 }

@@ -109,7 +109,7 @@ export function releaseReview(ctx: Context, taken: ReviewRow, failure?: string):
 
 /** Tells a person at once that no agent can review it for now. One that comes later still may. */
 export async function reportNoReviewer(ctx: Context, known: ReviewRow, why: string) {
-  if (known.decision_id !== null) return;
+  if (known.overdue_at === null) return;
   await ctx.write(async (tx) => {
     const review = await stillWanted(tx, known);
     if (review) await askPerson(tx, review, { why: `No agent can review it: ${why}.` });

@@ -1,7 +1,7 @@
 import { approveHeldWork } from '../../core/completion/api.ts';
 import { findDecision, resolveDecision, withdrawDecision } from '../../core/inbox/api.ts';
-import { isFinished } from '../../core/lifecycle.ts';
-import { cancelTask, lockTask, requeueTask, requireTask } from '../../core/tasks/api.ts';
+
+import { lockTask, requeueTask, requireTask } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
 import { codeOf, invalidArgument, refused } from '../../kernel/errors.ts';
@@ -14,10 +14,10 @@ import type {
   VerdictRow,
 } from '../../store/schema/reviews.ts';
 import type { Reader } from '../../store/sql.ts';
-import { repairsOf } from '../landing/api.ts';
+
 import { attachExcerpts, type GivenComment } from './comments.ts';
 import { askPerson, endReview, handToPerson, REVIEW_TOPIC } from './holding.ts';
-import { assertNotLaunchedFor } from './impartiality.ts';
+import { assertNotLaunched } from './impartiality.ts';
 import { MOST_ROUNDS, roundsWithoutAgreement } from './policy.ts';
 import { insertVerdict, openReviewOf, verdictsOn } from './records.ts';
 import { type Round, roundsOf, workOf } from './rounds.ts';
@@ -103,7 +103,7 @@ function notInReview(task: TaskRow, latest: Round | undefined) {
 async function applyVerdict(tx: Tx, task: TaskRow, ruling: Ruling<LineComment>) {
   const { verdict, by, summary } = ruling;
   const round = await roundUnderReview(tx, task, ruling);
-  if (by === 'person' && round) await assertNotLaunchedFor(tx, round);
+  if (by === 'person') await assertNotLaunched(tx, task.id);
   const earlier = task.status === 'complete' ? round?.verdicts.at(-1) : undefined;
   if (earlier) tx.afterCommit.push(() => tx.ctx.warn(`Before you, ${describeVerdict(earlier)}`));
   const given = await insertVerdict(tx, task, {
@@ -178,15 +178,12 @@ export async function questionAbout(ctx: Context, name: string) {
 /** Retrying work that is in review or complete sends it back, and the note is the verdict. */
 export async function recordRetry(tx: Tx, { task, data }: DomainEvent<'task.requeued'>) {
   if (!task || (data.from !== 'in_review' && data.from !== 'complete')) return;
-  // A repair that is still to be done would land the very work that is being sent back.
-  for (const repair of await repairsOf(tx, task.id)) {
-    if (!isFinished(repair)) await cancelTask(tx, repair, `${task.id} was sent back.`, new Map());
-  }
   const round = (await roundsOf(tx, task)).at(-1);
   const claim_id = round?.claim.id ?? null;
   const last = (await verdictsOn(tx, task.id)).at(-1);
   const review = await openReviewOf(tx, task.id);
   if (!review && last?.verdict === 'revise' && last.claim_id === claim_id) return;
+  if (review) await assertNotLaunched(tx, task.id);
   const summary = data.note ?? '';
   await insertVerdict(tx, task, {
     claim_id,

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { pendingFollowUps } from '../../core/completion/api.ts';
-import { evidence, taskState } from '../../core/tasks/api.ts';
+import { evidence, proofView, taskState } from '../../core/tasks/api.ts';
 import { isoTime } from '../../kernel/clock.ts';
 import { fromJson } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import { REVIEWER_KINDS, VERDICTS, type VerdictRow } from '../../store/schema/reviews.ts';
-import { NEW_TEST_OUTCOMES, OLD_TEST_OUTCOMES } from '../../store/schema/submissions.ts';
+
 import { riskOf } from './policy.ts';
 import { type Round, workOf } from './rounds.ts';
 
@@ -34,19 +34,6 @@ export function viewVerdict(row: VerdictRow): VerdictView {
   return { verdict, reviewer, by, summary, comments: fromJson(row.comments), at: isoTime(row.at) };
 }
 
-const proofView = z.object({
-  old_tests: z.enum(OLD_TEST_OUTCOMES),
-  new_tests: z.enum(NEW_TEST_OUTCOMES),
-  flags: z.array(
-    z.object({
-      code: z.string(),
-      message: z.string(),
-      path: z.string().nullable(),
-      line: z.number().nullable(),
-    }),
-  ),
-});
-
 export const roundView = z.object({
   round: z.number().describe('Counted from 1. Each is one submission that passed its checks.'),
   submission_id: z.string().nullable().describe('Null for work that an earlier release completed.'),
@@ -57,7 +44,7 @@ export const roundView = z.object({
   base: z.string().nullable(),
   files: z.array(z.string()),
   notes: z.string().nullable().describe("The author's notes."),
-  proof: proofView.nullable(),
+  proof: proofView.pick({ old_tests: true, new_tests: true, flags: true }).nullable(),
   explanation: z.string().nullable().describe("The author's answer to what proof found."),
   follow_ups: z.array(z.string()).describe('The tasks that approving it adds.'),
   verdicts: z.array(verdictView).describe('The oldest first.'),

@@ -9,6 +9,7 @@ import {
   setPlanArchived,
   setPlannerWorktree,
 } from '../../core/tasks/api.ts';
+import { assertNotLaunched } from '../../delivery/review/api.ts';
 import type { Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
 import { blocks, bullets, inlineText } from '../../kernel/markdown.ts';
@@ -69,6 +70,7 @@ export async function applyAnswerOnGoal(tx: Tx, { data }: DomainEvent<'decision.
   if (topic !== DRAFT_TOPIC && topic !== STUCK_TOPIC) return;
   const goal = await findGoal(tx, subject);
   if (!goal) return;
+  await assertNotLaunched(tx, 'a draft plan');
   if (option === 'approve') await approveGoal(tx, goal, answer);
   else if (option === 'cancel' || (option === 'reject' && answer === null)) await drop(tx, goal);
   else await sendBack(tx, goal, answer);
