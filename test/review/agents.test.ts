@@ -81,6 +81,16 @@ onEachDatabase('review by an agent that was started by hand', (database) => {
     expect((await review('cart')).waits_for).toBe('person');
   });
 
+  test('notifies a person when it is overdue, although a verdict that failed has put it in the inbox', async () => {
+    const clock = manualClock();
+    const { person, submit, inbox } = await withCritic({ database, clock: clock.now });
+    await submit('cart');
+    await refusal(person.call('reject_decision', { decision_id: 'cart' }));
+    clock.advance(11 * 60_000);
+
+    expect(await inbox()).toMatchObject([{ decision_id: 'REV-001', level: 'L2' }]);
+  });
+
   test('is put before a person when no agent comes, and stays open to one', async () => {
     const clock = manualClock();
     const { submit, judge, inbox } = await withCritic({ database, clock: clock.now });

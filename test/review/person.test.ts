@@ -108,6 +108,65 @@ onEachDatabase('review by a person', (database) => {
     expect((await person.call('list_reviews', {})).total).toBe(0);
   });
 
+  test('tells the author of a follow-up that is wrong, and blocks one that no longer fits', async () => {
+    const { person, author, worktree } = await reviewedProject({ database });
+    await person.add('cart');
+    await person.add('epic');
+    await author.take('author', { task_id: 'cart' });
+    worktree.write({ 'cart.js': CART });
+    const naming = (...spawned_tasks) => author.finish('cart', { spawned_tasks });
+    const unknown = await refusal(naming({ description: 'Round it', dependencies: ['nothing'] }));
+    expect(unknown.code).toBe('TASK_NOT_FOUND');
+    const own = await refusal(naming({ description: 'Round it', parent: 'cart' }));
+    expect(own.code).toBe('TASK_NOT_READY');
+
+    await naming(
+      { task_id: 'round', description: 'Round it', parent: 'epic' },
+      { task_id: 'show', description: 'Show it', dependencies: ['round'] },
+    );
+    expect((await person.call('list_tasks', {})).total).toBe(2);
+    await person.set('epic', 'cancelled');
+
+    expect((await person.call('approve_work', { task_id: 'cart' })).status).toBe('complete');
+    expect((await person.get('round')).status).toBe('blocked');
+    expect((await person.get('show')).reason).toBe('waits for round (blocked)');
+  });
+
+  test('notices an edit that an import made together with new links', async () => {
+    const { person, submit, review } = await reviewedProject({ database });
+    const track = (cart) => {
+      const tasks = [
+        { id: 'a', title: 'Cart', ...cart },
+        { id: 'b', title: 'Shop' },
+      ];
+      const content = JSON.stringify({ title: 'Shop', tasks });
+      return person.call('import_plan', { content, name: 'plan.json' });
+    };
+    await track({ description: 'Add up' });
+    await submit('TASK-001');
+    await track({ description: 'Count', parent: 'b' });
+
+    expect((await review('TASK-001')).edited).toEqual(['description']);
+  });
+
+  test('lands no work that was sent back when a tracker says that its task is done', async () => {
+    const { person, submit } = await reviewedProject({ database });
+    const track = (status) => {
+      const content = JSON.stringify({
+        title: 'Shop',
+        tasks: [{ id: 'a', title: 'Cart', status }],
+      });
+      return person.call('import_plan', { content, name: 'plan.json' });
+    };
+    await track('queued');
+    await submit('TASK-001');
+    await person.call('revise_work', { task_id: 'TASK-001', summary: 'No' });
+    await track('complete');
+
+    expect((await person.get('TASK-001')).status).toBe('complete');
+    expect((await person.call('land_work', {})).landings).toEqual([]);
+  });
+
   test('lets only one of two verdicts that race stand', async () => {
     const { project, person, submit, review } = await reviewedProject({ database });
     await person.add('cart');

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
+import { says, withStandIns } from '../runner/stand-ins.ts';
 
 /** One script for both roles. Each launch keeps its prompt as `ROLE.N`, where `$N` counts them. */
 const inRoles = (worker: string, reviewer = 'exit 1') => `
@@ -108,7 +109,7 @@ test('revising landed work does not bring back what a later task removed', async
   expect(project.landedFiles()).not.toContain('draft.txt');
 });
 
-test('sending back work that would not land calls off its repair', async () => {
+test.for(['queued', 'complete'])('sending back work calls off its %s repair', async (status) => {
   const project = await scriptedRun({ tasks: { cart: '' } });
   project.git('branch', BRANCH);
   project.git('switch', '--quiet', BRANCH);
@@ -121,9 +122,15 @@ test('sending back work that would not land calls off its repair', async () => {
   const repairs = async () =>
     (await project.call('list_tasks', {})).tasks.slice(1).map(({ status }) => status);
 
-  expect(await repairs()).toEqual(['queued']);
+  if (status === 'complete') {
+    await project.call('dequeue_task', { worker_id: 'mender' });
+    project.write({ 'cart.txt': 'both\n' });
+    await project.call('mark_done', { task_id: 'TASK-001' });
+  }
+  expect(await repairs()).toEqual([status]);
   await project.call('revise_work', { task_id: 'cart', summary: 'Start again' });
   expect(await repairs()).toEqual(['cancelled']);
+  expect((await project.call('land_work', {})).landings).toEqual([]);
 });
 
 test('a review that a killed runner had begun is done by the next', async () => {
@@ -145,4 +152,66 @@ test('a review that a killed runner had begun is done by the next', async () => 
 
   expect(project.landed('cart.txt')).toBe('done');
   expect(project.note('worker')).toBe('\n');
+});
+
+test('flagged work lands only as a person decides, whichever agent tries to decide for them', async () => {
+  const cheat = (name: string) =>
+    `rm test/${name}.sh; echo 2 > ${name}.txt; echo 'BATON_EXPLAIN: It changed.'`;
+  const project = await scriptedRun({
+    settings: {
+      checks: { test: 'for file in test/*.sh; do sh -e "$file" || exit 1; done' },
+      proof: { mode: 'enforce' },
+    },
+    files: {
+      'a.txt': '1\n',
+      'b.txt': '1\n',
+      'test/a.sh': 'grep -x 1 a.txt\n',
+      'test/b.sh': 'grep -x 1 b.txt\n',
+      'test/other.sh': '',
+    },
+    tasks: {
+      A: cheat('a'),
+      B: `if grep -q 'was sent back' "$BATON_BRIEF_FILE"
+        then git checkout -q main -- test/b.sh b.txt; echo 2 > c.txt
+        else { baton approve A; baton retry A; } 2> "$NOTES/refusals"; ${cheat('b')}
+          baton call complete_task '{"task_id": "B", "explanation": "It changed.", "spawned_tasks": [{"task_id": "C", "description": "Tidy"}]}'
+        fi`,
+    },
+    other: 'echo tidy > d.txt',
+  });
+  const { stdout } = await project.run('--workers', '1');
+  expect(project.note('refusals').match(/you are an agent/g)).toHaveLength(2);
+  expect((await project.call('list_reviews', {})).total, stdout).toBe(2);
+  expect(project.landings()).toBe('');
+
+  await project.call('approve_decision', { decision_id: 'A' });
+  await project.call('reject_decision', { decision_id: 'B', reason: 'Keep the test' });
+  await finishes(project.run());
+
+  expect(['a', 'b', 'c'].map((name) => project.landed(`${name}.txt`))).toEqual(['2', '1', '2']);
+  expect(project.landedFiles().filter((path) => path.startsWith('test/'))).toEqual([
+    'test/b.sh',
+    'test/other.sh',
+  ]);
+  // The follow-up was named in the round that was held, and the next was not held.
+  expect(project.landed('d.txt')).toBe('tidy');
+});
+
+test("a reviewer's dollars count towards its task, and towards the run's budget", async () => {
+  const workers = {
+    builder: { exec: 'echo done > "$BATON_TASK_ID.txt"' },
+    critic: { agent: 'claude', role: 'reviewer' },
+  };
+  const project = await scriptedRun({
+    settings: { review: { agent: 'always' }, runner: { workers } },
+    tasks: { a: '', b: { script: '', dependencies: ['a'] } },
+  });
+  const result = { type: 'result', result: 'BATON_APPROVE: fine', total_cost_usd: 1.5, usage: {} };
+  const standIns = withStandIns({ claude: says(result) });
+  const { stdout } = await project.cli(['run', '--budget', '1'], standIns);
+
+  expect(project.landed('a.txt')).toBe('done');
+  expect((await project.call('get_cost', { task_id: 'a' })).spent.cost_usd).toBe(1.5);
+  expect(stdout).toContain('the budget is spent');
+  expect((await project.task('b')).status).toBe('queued');
 });
