@@ -180,6 +180,17 @@ describe('planning a goal', () => {
     expect(project.git('status', '--porcelain')).toBe('');
   });
 
+  test('a planner cannot call a task of its draft complete', async () => {
+    const claimed = { tasks: [adding('a', { status: 'done' }), adding('b')] };
+    const project = await plannedRun({ plans: [writes(PLAN), writes(claimed), writes(PLAN)] });
+    await project.run(...GOAL);
+    await project.call('reject_decision', { decision_id: 'Letters', reason: 'Again' });
+    await project.run(...GOAL);
+
+    expect(project.note('planner.3.md')).toContain('cannot mark a task complete');
+    expect(await project.titles({ status: 'complete' })).toEqual([]);
+  });
+
   test('a planner that gives up is not asked again', async () => {
     const project = await plannedRun({ plans: ['echo "BATON_FAILED: There is no shop here."'] });
     expect((await project.run(...GOAL)).code).toBe(1);

@@ -81,6 +81,11 @@ export async function applyDraftFile(ctx: Context, files: DraftFiles): Promise<s
           removed.includes(id) ? `${arrival.where}: waits for ${id}, which you have removed.` : [],
         ),
       ]),
+      ...reconciled.updates.flatMap(({ entry: { arrival }, takesStatus }) =>
+        takesStatus && arrival.status === 'complete'
+          ? `${arrival.where}: a plan cannot mark a task complete. Remove it if it is not needed.`
+          : [],
+      ),
     ];
     if (problems.length > 0) return problems;
 
