@@ -193,3 +193,20 @@ onEachDatabase('review by a person', (database) => {
     expect((await queue.call('approve_work', { task_id: 'cart' })).status).toBe('complete');
   });
 });
+
+test('held work does not land beneath the next task that its author did on top of it', async () => {
+  const { person, worktree, submit } = await reviewedProject();
+  await person.add('cart');
+  await person.add('next');
+  await submit('cart');
+  worktree.commit({ 'cart.js': CART });
+  await submit('next', { 'next.js': '1\n' });
+  await person.call('approve_work', { task_id: 'next' });
+  const land = async () => (await person.call('land_work', {})).landings;
+
+  expect(await land()).toMatchObject([
+    { outcome: 'refused', reason: expect.stringContaining('on top of the work of cart') },
+  ]);
+  await person.call('approve_work', { task_id: 'cart' });
+  expect(await land()).toMatchObject([{ task_id: 'next', outcome: 'landed' }, { task_id: 'cart' }]);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
+import { BRANCH, finishes, scriptedRun, WITH_SIGNALS } from '../runner/scripted-run.ts';
 import { says, withStandIns } from '../runner/stand-ins.ts';
 
 /** One script for both roles. Each launch keeps its prompt as `ROLE.N`, where `$N` counts them. */
@@ -215,3 +215,22 @@ test("a reviewer's dollars count towards its task, and towards the run's budget"
   expect(stdout).toContain('the budget is spent');
   expect((await project.task('b')).status).toBe('queued');
 });
+
+test.for([0, 1])(
+  'work that is sent back as it lands is dropped, if the check exits with %i',
+  async (code) => {
+    const test = `[ -n "$LANDS" ] || exit 0; ${WITH_SIGNALS} signal checking; await over; exit ${code}`;
+    const project = await scriptedRun({ settings: { checks: { test } }, tasks: { cart: '' } });
+    await project.call('dequeue_task', { worker_id: 'author' });
+    project.write({ 'cart.txt': 'ours\n' });
+    await project.call('mark_done', { task_id: 'cart' });
+    const landing = project.cli(['land'], { env: { LANDS: 'yes' } });
+    await project.signalled('checking');
+    await project.call('revise_work', { task_id: 'cart', summary: 'Start again' });
+    project.signal('over');
+    await landing;
+
+    expect(project.landedFiles()).not.toContain('cart.txt');
+    expect((await project.call('list_tasks', {})).tasks).toMatchObject([{ status: 'queued' }]);
+  },
+);

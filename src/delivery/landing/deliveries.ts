@@ -51,6 +51,12 @@ export async function findDelivery(reader: Reader, taskId: string): Promise<Deli
   return { task, claim, job, commit, repair, removed, after, obstacle };
 }
 
+/** Whether the task has been sent back or reverted since this delivery was read. */
+export async function isWithdrawn(reader: Reader, { task }: Delivery): Promise<boolean> {
+  const now = await findTask(reader, task.id);
+  return now?.status !== 'complete' || now.claim_id !== task.claim_id;
+}
+
 function findObstacle(job: JobRow | undefined, repair: TaskRow | undefined, after: string[]) {
   if (job?.state === 'running') return `is still with its runner on ${job.host}`;
   if (after.length > 0) return `waits for ${after.join(', ')} to land`;

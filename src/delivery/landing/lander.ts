@@ -15,9 +15,10 @@ import { fromJson } from '../../store/json.ts';
 import type { LandingRow } from '../../store/schema/landings.ts';
 import type { CheckResult } from '../../store/schema/queue.ts';
 import { Change } from './changes.ts';
-import { type Delivery, findDelivery } from './deliveries.ts';
+import { type Delivery, findDelivery, isWithdrawn } from './deliveries.ts';
 import { rememberBranch } from './destinations.ts';
 import { followGit } from './following.ts';
+import { heldWorkBeneath } from './held-work.ts';
 import { landedSubmissions } from './history.ts';
 import type { IntegrationBranch } from './integration.ts';
 import { jobsOn } from './jobs.ts';
@@ -116,9 +117,12 @@ export class Lander {
     return { commit_id: own.commit, change_from: before, change_to: own.commit };
   }
 
-  async #try(delivery: Delivery, { force }: LandingOptions): Promise<Landing> {
+  async #try(delivery: Delivery, { force }: LandingOptions): Promise<Landing | undefined> {
     const candidate = new TaskLanding(this.#ctx, delivery, this.#branch.name);
-    const veto: Veto = (difference) => (force ? undefined : objectionTo(delivery, difference));
+    const held = await heldWorkBeneath(this.#ctx, delivery, await this.#branch.tip());
+    const carries = held && `was done on top of the work of ${held}, which is not approved`;
+    const veto: Veto = (difference) =>
+      force ? undefined : (objectionTo(delivery, difference) ?? carries);
     const result = await this.#trial.land(candidate, veto);
     const { tip } = result;
     switch (result.outcome) {
@@ -135,6 +139,8 @@ export class Lander {
           commit_id: tip,
           ...(await this.#changeOf(delivery)),
         });
+      case 'withdrawn':
+        return undefined;
       case 'refused':
         return refuse(delivery, result.reason);
       case 'failed':
@@ -170,7 +176,7 @@ export class Lander {
     return describeLanding(delivery, outcome, { commit });
   }
 
-  async #sendBack(delivery: Delivery, tip: string, fault: TrialFailure): Promise<Landing> {
+  async #sendBack(delivery: Delivery, tip: string, fault: TrialFailure) {
     // A check that was stopped has shown nothing about the work.
     this.#ctx.signal.throwIfAborted();
     const { task, commit, repair: earlierRepair } = delivery;
@@ -184,10 +190,11 @@ export class Lander {
     const branch = this.#branch.name;
     const failed = { ...fault, task, commit, branch, tip, earlierRepair, landedMeanwhile };
     const repair = await this.#ctx.write(async (tx) => {
+      if (await isWithdrawn(tx, delivery)) return undefined;
       await forgetLanding(tx, { task });
       return queueRepair(tx, failed);
     });
-    return describeLanding(delivery, 'failed', { reason, repair_id: repair.id });
+    return repair && describeLanding(delivery, 'failed', { reason, repair_id: repair.id });
   }
 }
 

@@ -7,7 +7,7 @@ import { ownGit } from '../../repo/own-git.ts';
 import { commitAsUser, signsCommits } from '../../repo/user-commits.ts';
 import { fromJson } from '../../store/json.ts';
 import { acceptanceTestsFor } from './acceptance.ts';
-import type { Delivery } from './deliveries.ts';
+import { type Delivery, isWithdrawn } from './deliveries.ts';
 import {
   knownCommits,
   landedSubmissions,
@@ -51,6 +51,10 @@ export class TaskLanding implements Candidate {
 
   acceptanceTests() {
     return acceptanceTestsFor(this.#ctx.store, this.task);
+  }
+
+  isWithdrawn(): Promise<boolean> {
+    return isWithdrawn(this.#ctx.store, this.#delivery);
   }
 
   async apply(checkout: OwnCheckout, tip: string): Promise<string[]> {

@@ -29,6 +29,8 @@ export interface Candidate {
   task: TaskRow | undefined;
   /** Tests that land along with the change. */
   acceptanceTests?(): Promise<AcceptanceTests>;
+  /** Whether the change has stopped being wanted, as when a person sends it back during its checks. */
+  isWithdrawn?(): Promise<boolean>;
   /** Commits the change in the checkout, which is at the tip. Returns the paths that conflict. */
   apply(checkout: OwnCheckout, tip: string): Promise<string[]>;
   /** Writes the commit that is to land, which has this tree, and the tip as its first parent. */
@@ -40,6 +42,7 @@ export type TrialFailure = Omit<LandingFailure, 'landedMeanwhile'>;
 export type TrialResult = { tip: string } & (
   | { outcome: 'landed'; commit: string }
   | { outcome: 'contained' }
+  | { outcome: 'withdrawn' }
   | { outcome: 'refused'; reason: string }
   | { outcome: 'failed'; failure: TrialFailure }
 );
@@ -124,6 +127,7 @@ export class Trial {
         changesProject && (await this.#judge(checkout, candidate.task, { tip, commit, hidden }));
       if (failure)
         return (await this.#wasDisturbed()) ? undefined : { tip, outcome: 'failed', failure };
+      if (await candidate.isWithdrawn?.()) return { tip, outcome: 'withdrawn' };
       await this.#ctx.write((tx) => recordChecked(tx, commit));
       const hasMoved = await this.#branch.advance(tip, commit, checkout);
       return hasMoved ? { tip, outcome: 'landed', commit } : undefined;
