@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { onEachDatabase, refusal } from '../support/project.ts';
+import { newProject, onEachDatabase, refusal } from '../support/project.ts';
+import { queueOf } from '../support/queue.ts';
 import { HOUR, MINUTE, question, withInbox } from './questions.ts';
 
 const DEFAULTS_TO_B = { enabled: true, default_option: 'B', trigger_after_hours: 2 };
@@ -179,4 +180,14 @@ onEachDatabase('escalations', (database) => {
     await answer(decision.decision_id, 'retry');
     expect((await submit()).details.attempt).toBe(1);
   });
+});
+
+test("an agent cannot withdraw a person's question by cancelling its task's parent", async () => {
+  const queue = queueOf(await newProject().hub({ role: 'agent' }));
+  await queue.add('parent');
+  await queue.add('child', { parent: 'parent' });
+  await queue.call('create_escalation', question({ task_id: 'child' }));
+
+  expect(await refusal(queue.set('parent', 'cancelled'))).toMatchObject({ code: 'NEEDS_PERSON' });
+  expect(await queue.get('child')).toMatchObject({ status: 'blocked' });
 });

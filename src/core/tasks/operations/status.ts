@@ -57,10 +57,10 @@ export const updateTaskStatus = defineOperation({
     const isRepeat = found.status === input.status && (input.status !== 'blocked' || !reason);
     if (isRepeat) return stateOf(found);
     const claim = await claimOnHeldTask(ctx, found, input);
-    await assertNotAwaitingPerson(ctx, found);
 
     const affected =
       input.status === 'cancelled' ? await cancellationSet(ctx.store, found) : [found];
+    for (const task of affected) await assertNotAwaitingPerson(ctx, task);
     const saved = await saveHeldWork(ctx, affected);
     return ctx.write(async (tx) => {
       const held = claim && (await lockHeld(tx, claim));

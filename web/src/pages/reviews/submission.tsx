@@ -104,7 +104,7 @@ function OneRound({ reading, aside, onVerdict }: SubmissionProps) {
           <VerdictBar
             reading={reading}
             draft={draft}
-            isDiffShown={!diff.isPending}
+            isDiffShown={diff.data !== undefined}
             onSent={onVerdict}
           />
         )}
