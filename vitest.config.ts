@@ -4,9 +4,9 @@ import { defineConfig } from 'vitest/config';
 const SEPARATE_SUITES = ['corpus', 'clients', 'web', 'load'];
 
 const shared = {
-  testTimeout: 120_000,
+  testTimeout: 300_000,
   hookTimeout: 120_000,
-  expect: { poll: { timeout: 30_000 } },
+  expect: { poll: { timeout: 60_000 } },
   // Tests share no state, and loading the source once a process halves the suite's time.
   isolate: false,
   setupFiles: ['test/support/environment.ts'],

@@ -109,7 +109,8 @@ test('an agent whose task is edited as it works is launched again with the new t
 
   await finishes(run.finished);
   expect(project.landed('a.txt')).toBe('Paint it blue');
-  expect(project.launches()).toEqual(['a exec-1 1.1', 'a exec-1 1.1']);
+  expect(project.launches()).toEqual(['a exec-1 1.1', 'a exec-1 1.2']);
+  expect(await project.task('a')).toMatchObject({ attempts: 0, retry_count: 0 });
 });
 
 test("a check's by-products do not land after a kill, and are moved rather than deleted", async () => {
