@@ -7,7 +7,7 @@ type Mishap = 'fails once' | 'is blocked' | 'is not pushed';
 type PastTask = [daysAgo: number, title: string, mishap?: Mishap];
 
 const PLANS: Record<string, PastTask[]> = {
-  ClaimBaseline: [
+  Groundwork: [
     [12, 'Set up the package'],
     [12, 'Choose a test runner', 'is not pushed'],
     [11, 'Split a text into words', 'is blocked'],

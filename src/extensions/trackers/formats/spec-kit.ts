@@ -85,17 +85,17 @@ function idsIn(list: string): string[] {
 
 /** Phases follow each other, except that user stories run side by side. */
 function inferOrder(entries: SpecKitItem[]): void {
-  let claimBaseline: string[] = [];
+  let foundation: string[] = [];
   let storyEnds: string[] = [];
   for (const [phase, members] of groupBy(entries, ({ item }) => phaseOf(item))) {
     const isStory = /\buser story\b|\bUS\d/i.test(phase?.title ?? '');
-    let before = isStory || storyEnds.length === 0 ? claimBaseline : storyEnds;
+    let before = isStory || storyEnds.length === 0 ? foundation : storyEnds;
     for (const step of stepsOf(members)) {
       for (const { task } of step) task.inferred = before;
       before = step.map(({ task }) => task.id);
     }
     if (isStory) storyEnds.push(...before);
-    else [claimBaseline, storyEnds] = [before, []];
+    else [foundation, storyEnds] = [before, []];
   }
 }
 
