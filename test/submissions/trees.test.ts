@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { queueOf } from '../support/queue.ts';
 import { claimedTask } from './claimed.ts';
 
 const FILES = { 'dir/a.txt': 'a\n', 'file.txt': 'f\n', 'run.sh': 'true\n', 'build.log': 'b\n' };
@@ -77,6 +78,24 @@ test('the diff has every try, and nothing of the several lines of work that were
   await queue.finish('A');
 
   expect(await diff()).toEqual(['first-try.txt +1 -0', 'list +1 -1']);
+});
+
+test("what an earlier try had started from is not the change of whoever merges that try's work", async () => {
+  const { project, worktree, queue, sh, diff } = await claimedTask({});
+  await queue.set('A', 'queued');
+  const elsewhere = project.addWorktree('elsewhere');
+  elsewhere.commit({ 'another-task.txt': 'x\n' });
+  const earlier = queueOf(await project.hub({ root: elsewhere.root }));
+  await earlier.take('earlier');
+  elsewhere.commit({ 'first-try.txt': '1\n' });
+  await earlier.fail('A');
+  await queue.take();
+  sh('git merge -q --no-edit elsewhere');
+  worktree.write({ 'second-try.txt': '2\n' });
+
+  await queue.finish('A');
+
+  expect(await diff()).toEqual(['first-try.txt +1 -0', 'second-try.txt +1 -0']);
 });
 
 test("an edit to the project's own documents is work, and what Baton wrote in them is not", async () => {

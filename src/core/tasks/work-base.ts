@@ -35,7 +35,9 @@ export async function baseOfWork(ctx: Context, task: TaskRow, claim: ClaimRow, t
   const { commit, start } = tip;
   const predecessors = await predecessorsOf(ctx.store, task);
   const finished = predecessors.flatMap((done) => [done.result_commit, done.landed_commit]);
-  const others = [start, ...finished].filter((other) => other !== null);
+  const others = [start, ...finished, ...(await basesOfEarlierTries(ctx, claim))].filter(
+    (other) => other !== null,
+  );
   for (const ref of await sharedBranches(ctx, claim, tip.branch)) {
     // If a branch holds this very work, its commits cannot be told from the worker's.
     if (claim.holder === 'runner' || !(await isAncestor(root, commit, ref))) others.push(ref);
@@ -46,6 +48,13 @@ export async function baseOfWork(ctx: Context, task: TaskRow, claim: ClaimRow, t
     await git(root, ['update-ref', `refs/baton/bases/${base.slice(0, 12)}`, base]);
   }
   return base;
+}
+
+/** A worker that merges an earlier try's saved work also gets whatever that try had started from. */
+async function basesOfEarlierTries(ctx: Context, claim: ClaimRow): Promise<string[]> {
+  if (claim.holder === 'runner') return [];
+  const tries = await claimsSinceRevert(ctx.store, claim.task_id);
+  return tries.flatMap(({ id, work }) => (id === claim.id ? [] : (fromJson(work)?.base ?? [])));
 }
 
 /** The default branch and the integration branch, here and on the remote, unless the work is on one. */
