@@ -197,6 +197,7 @@ test('init, run in a subfolder, sets up every project and says where it wrote', 
       keep: ['engine/target'],
     },
     proof: { mode: 'enforce' },
+    landing: { batch: 16, follow: 'main' },
   });
   expect(project.read('.gitignore')).toMatch(/^target\n\n#.*\nnode_modules\/\n#.*\n$/);
   await project.cli(['uninstall']);

@@ -4,13 +4,20 @@ import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
 import type { SettingsInForce } from '../../repo/settings-source.ts';
 
 /** What a new project starts with, and an older one is advised to add. Absent, these are off. */
-export const ADVISED = [
-  {
-    why: 'Runs the old and the new tests to see whether a pass proves anything, and holds doubtful work.',
-    section: 'proof',
-    values: { mode: 'enforce' },
-  },
-];
+export function advisedSettings(defaultBranch: string) {
+  return [
+    {
+      why: 'Runs the old and the new tests to see whether a pass proves anything, and holds doubtful work.',
+      section: 'proof',
+      values: { mode: 'enforce' },
+    },
+    {
+      why: `Checks waiting tasks together, and merges ${defaultBranch} in whenever it moves.`,
+      section: 'landing',
+      values: { batch: 16, follow: defaultBranch },
+    },
+  ];
+}
 
 export interface AdvisedSetting {
   line: string;
@@ -21,11 +28,12 @@ export interface AdvisedSetting {
 export async function missingAdvisedSettings({
   settings,
   text,
+  defaultBranch,
 }: SettingsInForce): Promise<AdvisedSetting[]> {
   if (Object.keys(settings.checks).length === 0) return [];
   const written = await parseYaml(text, SETTINGS_FILE);
-  const missing = ADVISED.filter(({ section, values }) =>
-    Object.keys(values).some((key) => valueAt(written, section, key) === undefined),
+  const missing = advisedSettings(defaultBranch.name).filter(({ section, values }) =>
+    Object.keys(values).every((key) => valueAt(written, section, key) === undefined),
   );
   return missing.map(({ section, values, why }) => ({ line: settingLine(section, values), why }));
 }

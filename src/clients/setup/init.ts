@@ -45,11 +45,12 @@ export async function init(workspace: Workspace, options: InitOptions): Promise<
   const { clients, unconnected } = chooseClients(root, options.clients);
   const settings = await findSettings(workspace);
   const { checks, setup, unignored, problems } = settings;
+  const { defaultBranch } = await workspace.settingsInForce();
   const git = await planGitSetup(workspace);
 
   const forClients = clients.flatMap((client) => editsFor(client, root, launcher));
   const edits = [
-    settingsFile(settings),
+    settingsFile(settings, defaultBranch.name),
     ...(unignored.length > 0 ? [ignoreRules(unignored)] : []),
     // Most agents read this file, and any of them can work from the queue through a shell.
     ...(clients.length > 0 ? forClients : [instructionsIn('AGENTS.md')]),

@@ -3,18 +3,17 @@ import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
 import type { FileEdit } from '../../repo/setup/changes.ts';
 import { markedBlock } from '../../repo/setup/marked-block.ts';
 import type { DetectedSettings } from '../toolchains/detection.ts';
-import { ADVISED } from './advised-settings.ts';
+import { advisedSettings } from './advised-settings.ts';
 
 const NO_CHECKS = `# checks:
 #   test: ./run-tests.sh
 `;
 
 /** Written once. From then on the file is the user's, and is neither edited nor removed. */
-export function settingsFile({
-  checks = {},
-  setup,
-  keep = [],
-}: Partial<DetectedSettings>): FileEdit {
+export function settingsFile(
+  { checks = {}, setup, keep = [] }: Partial<DetectedSettings>,
+  defaultBranch = 'main',
+): FileEdit {
   const yaml = (value: object) => stringify(value, { lineWidth: 0 });
   const worktrees = { setup, keep: keep.length > 0 ? keep : undefined };
   const sections = [
@@ -23,7 +22,9 @@ export function settingsFile({
       (Object.keys(checks).length > 0 ? yaml({ checks }) : NO_CHECKS),
     (worktrees.setup ?? worktrees.keep) &&
       `# A new worktree has only what is committed. This gives it the rest.\n${yaml({ worktrees })}`,
-    ...ADVISED.map(({ why, section, values }) => `# ${why}\n${yaml({ [section]: values })}`),
+    ...advisedSettings(defaultBranch).map(
+      ({ why, section, values }) => `# ${why}\n${yaml({ [section]: values })}`,
+    ),
   ];
   const text = sections.filter(Boolean).join('\n');
   return { path: SETTINGS_FILE, purpose: 'settings', install: (present) => present ?? text };

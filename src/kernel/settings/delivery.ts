@@ -30,4 +30,21 @@ export const deliverySettings = {
     })
     .prefault({})
     .describe('Who must approve work before it is complete.'),
+  landing: z
+    .object({
+      batch: z
+        .int()
+        .min(1)
+        .max(100)
+        .default(1)
+        .describe('The most tasks that are checked together, and the size to start at.'),
+      follow: z
+        .string()
+        .trim()
+        .min(1)
+        .optional()
+        .describe('A branch, such as main, to merge in and check whenever it moves.'),
+    })
+    .prefault({})
+    .describe('How complete work gets onto the integration branch.'),
 };
