@@ -11,6 +11,7 @@ import { listSome, plural } from '../kernel/text.ts';
 import { git } from '../repo/git.ts';
 import { readWorktreeState } from '../repo/worktree-state.ts';
 import { worktreeFolder } from '../repo/worktrees.ts';
+import { nextNumberedId } from '../store/counters.ts';
 import type { Board } from './board.ts';
 import { profileOf } from './claiming.ts';
 import type { RunRequest } from './request.ts';
@@ -54,6 +55,7 @@ export async function prepareRun(ctx: Context, request: RunRequest, { board, bat
   // Last, so that a run which cannot start leaves no goal behind.
   const goal = request.goal ? await stateGoal(ctx, request.goal, request.yes) : undefined;
   return {
+    runId: await ctx.write((tx) => nextNumberedId(tx, 'RUN')),
     request,
     planId: goal?.plan_id ?? planId,
     branch,

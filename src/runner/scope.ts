@@ -7,6 +7,8 @@ import type { Vendors } from './vendors.ts';
 
 /** What all the parts of one run share. */
 export interface RunScope {
+  /** The id of the run's record, such as `RUN-003`. */
+  runId: string;
   request: RunRequest;
   /** The exact id of the plan that the run keeps to, if any. */
   planId: string | undefined;

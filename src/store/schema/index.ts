@@ -12,6 +12,7 @@ import { type QueueTables, queueMigration } from './queue.ts';
 import { type ReviewTables, reviewsMigration } from './reviews.ts';
 import { type RollbackTables, rollbacksMigration } from './rollbacks.ts';
 import { type RunnerTables, runnerMigration } from './runner.ts';
+import { type RunTables, runsMigration } from './runs.ts';
 import { type SessionTables, sessionsMigration } from './sessions.ts';
 import { type SpecTables, specsMigration } from './specs.ts';
 import { type SubmissionTables, submissionsMigration } from './submissions.ts';
@@ -31,6 +32,7 @@ export interface Tables
     RollbackTables,
     UpkeepTables,
     RunnerTables,
+    RunTables,
     AccessTables,
     TrackerTables,
     ActivityTables,
@@ -60,4 +62,5 @@ export const MIGRATIONS: readonly Migration[] = [
   taskVersionsMigration,
   reviewsMigration,
   landingsMigration,
+  runsMigration,
 ];
