@@ -1,5 +1,6 @@
 import { Component, type ReactNode, Suspense, useEffect } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
+import { useIdInAddress } from './address.ts';
 import { queryClient, useRead } from './api/queries.ts';
 import { token } from './api/token.ts';
 import { Empty, Loading, Page } from './components/layout.tsx';
@@ -31,6 +32,7 @@ function SignedIn() {
 }
 
 function Routes() {
+  const id = useIdInAddress();
   return (
     <Switch>
       {SECTIONS.map(({ path, page: Section }) => (
@@ -39,8 +41,8 @@ function Routes() {
         </Route>
       ))}
       {Object.entries(DETAILS).map(([section, Detail]) => (
-        <Route<{ id: string }> key={section} path={`/${section}/:id`}>
-          {({ id }) => <Detail id={decodeURIComponent(id)} />}
+        <Route key={section} path={`/${section}/:id`}>
+          <Detail id={id} />
         </Route>
       ))}
       <Route>

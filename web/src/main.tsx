@@ -1,7 +1,7 @@
 import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
-import { queryClient } from './api/queries.ts';
+import { dropRepeatedClick, queryClient } from './api/queries.ts';
 import { takeTokenFromAddress } from './api/token.ts';
 import { App } from './app.tsx';
 import './styles/theme.css';
@@ -13,6 +13,7 @@ import './styles/card.css';
 
 takeTokenFromAddress();
 window.addEventListener('hashchange', takeTokenFromAddress);
+window.addEventListener('click', dropRepeatedClick, { capture: true });
 
 const root = document.getElementById('root');
 if (root) {

@@ -1,9 +1,11 @@
 import { useSyncExternalStore } from 'react';
 
+/** One set for all names, as two parts of the page may each open the same preference. */
+const listeners = new Set<() => void>();
+
 /** A text that this browser keeps for this server, shared by its tabs. */
 export function preference(name: string) {
   const key = `baton.${name}`;
-  const listeners = new Set<() => void>();
   const get = () => localStorage.getItem(key);
   const subscribe = (listener: () => void) => {
     listeners.add(listener);

@@ -5,7 +5,8 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/react-query';
-import { type CallError, call, type Input, type Name } from './client.ts';
+import { useRef } from 'react';
+import { type CallError, call, type Input, type Name, type Result } from './client.ts';
 
 declare module '@tanstack/react-query' {
   interface Register {
@@ -39,11 +40,43 @@ export function useRead<N extends Name>(name: N, input: Input<N>, { enabled = tr
   return useQuery({ ...reading(name, input), enabled, placeholderData: keepPreviousData });
 }
 
+let hasClickSent = false;
+
+/** A change can be done before a double click is, whose second half would hit what took its place. */
+export function dropRepeatedClick(event: MouseEvent): void {
+  if (event.detail <= 1) hasClickSent = false;
+  if (!hasClickSent) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+interface Reactions<N extends Name> {
+  onSuccess?(result: Result<N>): void;
+  onError?(error: CallError): void;
+}
+
+/**
+ * Sends one change at a time: `mutate` does nothing while an earlier call is on its way. Its
+ * reactions run even if a live update has taken the form away by then.
+ */
 export function useChange<N extends Name>(name: N) {
-  return useMutation({
+  const isSending = useRef(false);
+  const mutation = useMutation({
     mutationFn: (input: Input<N>) => call(name, input),
     onSuccess: () => void refresh(),
   });
+  const mutate = (input: Input<N>, { onSuccess, onError = () => {} }: Reactions<N> = {}) => {
+    if (isSending.current) return;
+    isSending.current = true;
+    hasClickSent = true;
+    void mutation
+      .mutateAsync(input)
+      .finally(() => {
+        isSending.current = false;
+      })
+      .then(onSuccess, onError);
+  };
+  return { ...mutation, mutate };
 }
 
 /** Only to leave out controls that would be refused; the server is what enforces roles. */

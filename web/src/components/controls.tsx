@@ -1,14 +1,21 @@
-import { type FormEvent, type ReactNode, useEffect, useId, useRef } from 'react';
+import { type FormEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { useParameter } from '../address.ts';
 import { useRead } from '../api/queries.ts';
+import type { Kept } from '../drafts.ts';
 import { Icon } from './icon.tsx';
 import { Problem } from './layout.tsx';
+import { LONGEST_LIST } from './more.tsx';
+
+/** The text of a form's fields, by their names. */
+export type Typed = Record<string, string>;
 
 interface FormDialogProps {
   title: string;
   submitLabel: string;
   isDangerous?: boolean;
   change: { isPending: boolean; error: Error | null };
+  /** Is given every keystroke. The fields take their default values from it. */
+  draft?: Pick<Kept<Typed>, 'value' | 'set'>;
   /** `read` gives the trimmed text of a field, by its name. */
   onSubmit(read: (name: string) => string): void;
   onClose(): void;
@@ -19,19 +26,37 @@ interface FormDialogProps {
 export function FormDialog(props: FormDialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
+  const { draft } = props;
+  const [isResumed] = useState(draft?.value !== undefined);
   useEffect(() => dialog.current?.showModal(), []);
   const submit = (event: FormEvent<HTMLFormElement>) => {
     event.preventDefault();
-    const fields = new FormData(event.currentTarget);
-    props.onSubmit((name) => String(fields.get(name) ?? '').trim());
+    const typed = typedIn(event.currentTarget);
+    props.onSubmit((name) => typed[name]?.trim() ?? '');
+  };
+  const discard = () => {
+    draft?.set(undefined);
+    dialog.current?.close();
   };
   return (
     <dialog ref={dialog} aria-labelledby={titleId} onClose={props.onClose}>
-      <form className="stack" onSubmit={submit}>
+      <form
+        className="stack"
+        onSubmit={submit}
+        onChange={(event) => draft?.set(typedIn(event.currentTarget))}
+      >
         <h2 id={titleId}>{props.title}</h2>
+        {isResumed && (
+          <p className="muted small">This is what you typed before, and did not send.</p>
+        )}
         {props.children}
         <Problem error={props.change.error} />
         <div className="row end">
+          {draft?.value && (
+            <button type="button" className="quiet" onClick={discard}>
+              Discard
+            </button>
+          )}
           <button type="button" onClick={() => dialog.current?.close()}>
             Close
           </button>
@@ -46,6 +71,10 @@ export function FormDialog(props: FormDialogProps) {
       </form>
     </dialog>
   );
+}
+
+function typedIn(form: HTMLFormElement): Typed {
+  return Object.fromEntries([...new FormData(form)].map(([name, text]) => [name, String(text)]));
 }
 
 export function Field(props: { label: string; hint?: string; children: ReactNode }) {
@@ -93,6 +122,12 @@ interface SearchBoxProps {
 }
 
 export function SearchBox(props: SearchBoxProps) {
+  // The value is trimmed, and a link or Back may change it. The box keeps spaces while the two agree.
+  const [typed, setTyped] = useState(props.value);
+  const change = (text: string) => {
+    setTyped(text);
+    props.onChange(text.trim());
+  };
   return (
     <span className="search-box">
       <Icon name="search" />
@@ -103,15 +138,15 @@ export function SearchBox(props: SearchBoxProps) {
         // biome-ignore lint/a11y/noAutofocus: only where searching is all that a page is for.
         autoFocus={props.takesFocus}
         maxLength={200}
-        defaultValue={props.value}
-        onChange={(event) => props.onChange(event.target.value.trim())}
+        value={typed.trim() === props.value ? typed : props.value}
+        onChange={(event) => change(event.target.value)}
       />
     </span>
   );
 }
 
 export function usePlans() {
-  return useRead('list_plans', { limit: 200 }).data?.plans ?? [];
+  return useRead('list_plans', { limit: LONGEST_LIST }).data?.plans ?? [];
 }
 
 export function PlanOptions() {
