@@ -28,6 +28,17 @@ export default defineConfig({
       ...SEPARATE_SUITES.map((name) => ({
         test: { ...shared, name, include: [`test/${name}/**/*.test.ts`] },
       })),
+      {
+        test: {
+          ...shared,
+          name: 'web-postgres',
+          include: ['test/web/**/*.test.ts'],
+          // How a page looks does not depend on the database, and checking that takes the longest.
+          exclude: ['test/web/every-page.test.ts'],
+          setupFiles: [...shared.setupFiles, 'test/web/needs-postgres.ts'],
+          provide: { isOnPostgres: true },
+        },
+      },
     ],
   },
 });

@@ -1,4 +1,7 @@
 import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { startCluster } from './postgres.ts';
 
 /** Builds the command that the tests run, and finds them a PostgreSQL server. */
@@ -11,8 +14,12 @@ export default async function setUp(project) {
   if (!url && process.env.CI)
     throw new Error('PostgreSQL is not installed, and CI may not skip it.');
   project.provide('postgresUrl', url);
+  // For a browser, which outlives the test that starts it.
+  const home = mkdtempSync(join(tmpdir(), 'baton-test-'));
+  project.provide('scratchHome', home);
 
   return () => {
+    rmSync(home, { recursive: true, force: true, maxRetries: 3 });
     cluster?.destroy();
     if (url) return;
     console.warn(

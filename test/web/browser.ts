@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import axe from 'axe-core';
-import { chromium } from 'playwright-core';
-import { expect, onTestFinished } from 'vitest';
-import { newProject } from '../support/project.ts';
+import { type Browser, chromium } from 'playwright-core';
+import { expect, inject, onTestFinished } from 'vitest';
+import { newProject, POSTGRES } from '../support/project.ts';
 import { queueOf } from '../support/queue.ts';
-import { scratchFolder } from '../support/repository.ts';
 import { serve } from '../support/server.ts';
 
 const CHROMIUM =
@@ -27,17 +26,28 @@ export const QUESTION = {
 
 export const PHONE = { viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true };
 
-/**
- * A tab in a browser of its own, which resolves no name. The test fails if the page throws, breaks
- * its content security policy, or asks any other server for anything.
- */
-export async function openPage(link: string, options = {}) {
+/** Undefined for SQLite. The suite is run once for each database. */
+export const DATABASE = inject('isOnPostgres') ? POSTGRES : undefined;
+
+let launching: Promise<Browser> | undefined;
+
+/** One browser, which resolves no name, serves all the tests of a process and ends with it. */
+function sharedBrowser(): Promise<Browser> {
   if (!CHROMIUM) throw new Error('Install Chromium, or set BATON_TEST_CHROMIUM to its path.');
-  const browser = await chromium.launch({
+  launching ??= chromium.launch({
     executablePath: CHROMIUM,
-    env: { HOME: scratchFolder(), PATH: '/usr/bin:/bin' },
+    env: { HOME: inject('scratchHome'), PATH: '/usr/bin:/bin' },
     args: ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
   });
+  return launching;
+}
+
+/**
+ * A tab that shares no storage with any other. The test fails if the page throws, breaks its content
+ * security policy, or asks any other server for anything.
+ */
+export async function openPage(link: string, options = {}) {
+  const browser = await sharedBrowser();
   const { origin } = new URL(link);
   const viewport = { width: 1360, height: 860 };
   const page = await browser.newPage({ baseURL: origin, viewport, ...options });
@@ -47,7 +57,7 @@ export async function openPage(link: string, options = {}) {
   page.on('request', (request) => request.url().startsWith(origin) || faults.push(request.url()));
   page.on('console', (line) => /Security Policy/i.test(line.text()) && faults.push(line.text()));
   onTestFinished(async () => {
-    await browser.close();
+    await page.close();
     expect(faults).toEqual([]);
   });
   await page.goto(link);
@@ -56,7 +66,7 @@ export async function openPage(link: string, options = {}) {
 
 /** A new project's server, a queue to play its workers with, and `open` for a signed-in tab. */
 export async function newSite(projectOptions = {}, serverOptions = {}) {
-  const project = newProject(projectOptions);
+  const project = newProject({ database: DATABASE, ...projectOptions });
   const server = await serve(project, serverOptions);
   const open = (path = '/', { role = 'admin', ...options } = {}) =>
     openPage(`${server.url}${path}#token=${server.tokens[role]}`, options);

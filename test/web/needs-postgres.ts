@@ -1,0 +1,4 @@
+import { beforeEach } from 'vitest';
+import { POSTGRES } from '../support/project.ts';
+
+beforeEach(({ skip }) => skip(!POSTGRES));
