@@ -10,6 +10,8 @@ export interface CommitContent {
   tree: string;
   parents: string[];
   message: string;
+  /** For a commit that replaces somebody else's. Default: the user, now. */
+  author?: { name: string; email: string; date: string } | undefined;
 }
 
 export async function signsCommits(root: string): Promise<boolean> {
@@ -18,13 +20,20 @@ export async function signsCommits(root: string): Promise<boolean> {
 
 /** Writes a commit as the user, signed if theirs are, and moves no ref. Throws `SIGNING_FAILED`. */
 export async function commitAsUser(root: string, content: CommitContent): Promise<string> {
-  const { tree, parents, message } = content;
+  const { tree, parents, message, author } = content;
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
   const [isSigned, identity] = await Promise.all([
     signsCommits(root),
     tryGit(root, ['-c', 'user.useConfigOnly=true', 'var', 'GIT_AUTHOR_IDENT']),
   ]);
-  const env = identity === undefined ? BATON_IDENTITY : {};
+  const env = {
+    ...(identity === undefined && BATON_IDENTITY),
+    ...(author && {
+      GIT_AUTHOR_NAME: author.name,
+      GIT_AUTHOR_EMAIL: author.email,
+      GIT_AUTHOR_DATE: author.date,
+    }),
+  };
   if (!isSigned) return git(root, args, { input: message, env });
 
   let commit = '';

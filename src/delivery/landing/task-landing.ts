@@ -16,6 +16,7 @@ import {
   SUBMISSION_TRAILER,
 } from './history.ts';
 import { Hook, settleMessage, submitMessage } from './hooks.ts';
+import { amendWithJournal } from './journal-commit.ts';
 import { merge, replay } from './merging.ts';
 import { bodyFor, coAuthorTrailer, proofTrailer, subjectsFor } from './messages.ts';
 import { repairOf } from './repairs.ts';
@@ -163,6 +164,10 @@ export class TaskLanding implements Candidate {
     const earlier = unique([tip, shared ?? tip]);
     const kept = this.#isPlainMerge && (await this.#keepableHead(checkout, earlier));
     if (kept === commit || shared === commit) return commit;
+    // Only a runner's agent has commits that nobody else builds on, and that may be made again.
+    const isAmendable = kept && this.#delivery.job;
+    const amended = isAmendable && (await amendWithJournal(this.#root, kept, commit));
+    if (amended) return amended;
     if (kept)
       return commitAsUser(this.#root, { tree: `${commit}^{tree}`, parents: [kept], message });
     const parents = await git(this.#root, ['merge-base', '--independent', ...earlier]);
