@@ -1,4 +1,4 @@
-# Keeps .agents/HANDOFF.md out of pull requests, and refreshes it after each merge (ADR-014).
+# Keeps .agents/HANDOFF.md out of pull requests, and refreshes it after each merge.
 #
 # Set the repository variable BATON_PACKAGE to where Baton comes from: a git URL or a tarball's.
 # If the default branch is protected, allow this workflow to push to it.

@@ -1,7 +1,8 @@
 import type { Context } from '../../engine/context.ts';
 import { listSome, plural, shellQuote } from '../../kernel/text.ts';
 import { isAncestor, resolveCommit } from '../../repo/git.ts';
-import { listWorktrees } from '../../repo/repository.ts';
+import { hasGeneratedDashboard } from '../../repo/own-files.ts';
+import { currentBranch, listWorktrees } from '../../repo/repository.ts';
 import type { IntegrationBranchRow } from '../../store/schema/landings.ts';
 import { describeRemoval, isBatonsBranch, refOf } from './following.ts';
 import { lastSharedWith, uncheckedCommits } from './history.ts';
@@ -24,7 +25,15 @@ export async function branchNotices(ctx: Context, only?: string): Promise<Branch
   const more = removed.length - removals.length;
   if (more > 0)
     removals.push(`${plural(more, 'more task is', 'more tasks are')} no longer landed.`);
-  return { cautions, removals };
+  return { cautions, removals, after_merge: only && (await commandAfterMerge(ctx)) };
+}
+
+/** A merge brings session logs, and only the default branch may show them on the dashboard. */
+async function commandAfterMerge(ctx: Context): Promise<string | undefined> {
+  const { root } = ctx.repository;
+  if (!hasGeneratedDashboard(root)) return undefined;
+  const { defaultBranch } = await ctx.workspace.settingsInForce();
+  return (await currentBranch(root)) === defaultBranch.name ? 'baton dashboard' : undefined;
 }
 
 async function cautionsAbout(ctx: Context, branch: IntegrationBranchRow): Promise<string[]> {

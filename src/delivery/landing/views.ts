@@ -19,6 +19,7 @@ export function hasLanded({ outcome }: Landing): boolean {
 export const branchNoticesView = z.object({
   cautions: z.array(z.string()).describe('What speaks against merging an integration branch.'),
   removals: z.array(z.string()).describe('Work that had landed, and was taken out again.'),
+  after_merge: z.string().optional().describe('A command to run after merging in this checkout.'),
 });
 export type BranchNotices = z.output<typeof branchNoticesView>;
 

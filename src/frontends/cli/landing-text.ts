@@ -7,10 +7,11 @@ export function noticeLines({ cautions, removals }: BranchNotices): string {
 }
 
 /** A merge is advised only while nothing speaks against it. */
-export function reviewAdvice(branch: string, { cautions }: BranchNotices): string {
+export function reviewAdvice(branch: string, { cautions, after_merge }: BranchNotices): string {
   const name = shellQuote(branch);
+  const merge = [`git merge ${name}`, after_merge].filter(Boolean).join(' && ');
   return facts([
     ['Review', `git log --first-parent --patch HEAD..${name}`],
-    ['Merge', cautions.length === 0 ? `git merge ${name}` : null],
+    ['Merge', cautions.length === 0 ? merge : null],
   ]);
 }

@@ -1,3 +1,4 @@
+export { findStaleness } from './dashboard/staleness.ts';
 export { defaultBranchName, requireDefaultBranch } from './default-branch.ts';
 export { markdownIn, readIn, writeIn } from './files.ts';
 export {

@@ -39,7 +39,7 @@ export async function requireDefaultBranch(workspace: Workspace, root: string, a
   if (current === name) return name;
   throw refused(
     'NOT_DEFAULT_BRANCH',
-    `Only ${name} may change these files (ADR-014), and this checkout is on ` +
+    `Only ${name} may change these files, so that they never conflict, and this checkout is on ` +
       `${current ?? 'no branch'}. Run the command in a checkout of ${name}.${advice}`,
   );
 }

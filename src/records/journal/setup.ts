@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Workspace } from '../../engine/workspace.ts';
-import { plural } from '../../kernel/text.ts';
 import { countTokens } from '../../kernel/tokens.ts';
 import { git } from '../../repo/git.ts';
 import { OWN_PATHS } from '../../repo/own-files.ts';
 import { currentBranch } from '../../repo/repository.ts';
 import type { FileEdit, SetupFinding, SetupPlan } from '../../repo/setup/changes.ts';
 import { markedBlock } from '../../repo/setup/marked-block.ts';
-import { surveyHandoffs } from './branches/pruning.ts';
 import { composeDashboard } from './dashboard/publishing.ts';
+import { findStaleness } from './dashboard/staleness.ts';
 import { isGenerated } from './dashboard/text.ts';
 import { defaultBranchName } from './default-branch.ts';
 import { BUDGETS } from './enforcement/budget.ts';
@@ -21,9 +20,11 @@ import {
 } from './enforcement/git-config.ts';
 import { hookRemoval, inspectHook } from './enforcement/hook.ts';
 import { readIn } from './files.ts';
-import { fillTemplate } from './templates.ts';
+import { fillTemplate, WORKFLOW } from './templates.ts';
 
 const INIT = 'Run `baton init`.';
+const WORKFLOW_OFFER =
+  'Run `baton dashboard` after each merge. On GitHub, `baton workflow` adds a workflow that does it.';
 
 /** Baton's parts of the committed files that hold the rules. */
 export function ruleEdits(): FileEdit[] {
@@ -35,6 +36,8 @@ export function ruleEdits(): FileEdit[] {
       body: [
         `${OWN_PATHS.dashboard} merge=${DASHBOARD_DRIVER}`,
         `${OWN_PATHS.branchHandoffs}**/*.md merge=${AGGREGATE_DRIVER}`,
+        // GitHub then folds the logs away in a pull request, and leaves them out of its statistics.
+        `${OWN_PATHS.sessionLogs}** linguist-generated`,
       ].join('\n'),
     }),
     markedBlock({
@@ -71,6 +74,7 @@ export async function planGitSetup(workspace: Workspace): Promise<SetupPlan> {
       !hook.isCalled &&
       `Commits go through ${hook.manager}, which Baton leaves alone. ${hook.remedy}`,
     dashboard.status !== 'ok' && !willWrite && `${dashboard.detail} ${dashboard.remedy}`,
+    !existsSync(join(repository.root, WORKFLOW)) && WORKFLOW_OFFER,
   ];
   return {
     edits: [...ruleEdits(), ...(isOnDefault ? [firstDashboard(workspace)] : [])],
@@ -98,18 +102,12 @@ export async function planGitRemoval(workspace: Workspace): Promise<SetupPlan> {
 export async function diagnoseGit(workspace: Workspace): Promise<SetupFinding[]> {
   const { root } = workspace.repository;
   const name = await defaultBranchName(workspace);
-  const isOnDefault = (await currentBranch(root)) === name;
-  const stale = isOnDefault
-    ? (await surveyHandoffs(root)).filter(({ state }) => state !== 'open')
-    : [];
-  const leftOver = `Those of ${plural(stale.length, 'merged branch', 'merged branches')} are still here.`;
+  const dashboard = examineDashboard(root, name);
+  const stale = dashboard.status === 'ok' ? await findStaleness(workspace) : undefined;
   return [
     await examineHook(workspace),
     await examineMerging(root, name),
-    examineDashboard(root, name),
-    ...(stale.length > 0
-      ? [problem('branch handoffs', 'warning', leftOver, 'Run `baton prune`.')]
-      : []),
+    stale ? problem(dashboard.subject, 'warning', stale.detail, stale.remedy) : dashboard,
   ];
 }
 

@@ -8,3 +8,6 @@ export function fillTemplate(name: string, values: Record<string, string> = {}):
   const { text } = readTextFile(join(dirname(manifest), 'templates', name));
   return text.replace(/\{\{(\w+)\}\}/g, (blank, key: string) => values[key] ?? blank);
 }
+
+/** Where `baton workflow` puts its template. */
+export const WORKFLOW = '.github/workflows/validate-handoff-readonly.yml';

@@ -17,10 +17,17 @@ export const measure = z.object({
 });
 export type Measure = z.output<typeof measure>;
 
+export const branchFiles = z.object({
+  branch: z.string(),
+  state: z.enum(['merged', 'squashed', 'deleted', 'open']),
+  files: z.array(z.string()),
+});
+
 export const publication = z.object({
   path: z.string(),
   tokens: z.number(),
   changed: z.boolean(),
+  pruned: z.array(branchFiles).describe('The branches whose handoffs were removed.'),
   archive: z
     .object({ path: z.string(), tokens: z.number() })
     .nullable()

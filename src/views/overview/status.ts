@@ -14,6 +14,7 @@ import type { Context } from '../../engine/context.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { isoTime, MINUTE } from '../../kernel/clock.ts';
 import { clip } from '../../kernel/text.ts';
+import { findStaleness } from '../../records/journal/api.ts';
 import { describeLocation } from '../../store/location.ts';
 import { readRecap, recap } from './recap.ts';
 
@@ -59,7 +60,8 @@ export const getStatus = defineOperation({
     evidence: z.object({ verified: z.number(), reported: z.number(), none: z.number() }),
     landed: z.number().describe('Complete tasks whose work is on an integration branch.'),
     unlanded: z.number().describe('Complete tasks with work that is not.'),
-    ...branchNoticesView.shape,
+    ...branchNoticesView.omit({ after_merge: true }).shape,
+    stale_dashboard: z.string().optional().describe('Why it is stale, and what to do. For people.'),
     workers: z.object({
       active_total: z.number(),
       active: z.array(activeWorker),
@@ -88,6 +90,10 @@ export const getStatus = defineOperation({
     const decisions = await openDecisions(store);
     const idle = (await presentWorkers(store, now)).filter((worker) => !worker.is_busy);
     const notices = await ctx.attempt('Reading the branches', () => branchNotices(ctx));
+    const isForAgent = Number.isFinite(ctx.caller.replyLimit);
+    const stale = isForAgent
+      ? undefined
+      : await ctx.attempt('Reading the dashboard', () => findStaleness(ctx.workspace));
     const isRemote = ctx.worktree === null;
     return {
       workspace: ctx.repository.name,
@@ -102,6 +108,7 @@ export const getStatus = defineOperation({
       evidence: byEvidence,
       ...(await tallyLandings(store)),
       ...(notices ?? { cautions: [], removals: [] }),
+      stale_dashboard: stale && `${stale.detail} ${stale.remedy}`,
       workers: {
         active_total: byStatus.in_progress + byStatus.verifying,
         active: await activeWorkers(ctx, now),
@@ -114,7 +121,7 @@ export const getStatus = defineOperation({
       }),
       blocked: toLines(await summariseTasks(store, { statuses: ['blocked'] }, SHOWN / 2)),
       next: toLines(await summariseTasks(store, { ready: true }, SHOWN / 2)),
-      recap: Number.isFinite(ctx.caller.replyLimit) ? null : await readRecap(ctx, now),
+      recap: isForAgent ? null : await readRecap(ctx, now),
     };
   },
 });

@@ -1,6 +1,6 @@
 import type { ResultOf } from '../../../engine/operation.ts';
 import { toPath } from '../../../kernel/files.ts';
-import { oneLine, plural } from '../../../kernel/text.ts';
+import { listSome, oneLine, plural } from '../../../kernel/text.ts';
 import {
   checkBudget,
   getDashboard,
@@ -81,10 +81,12 @@ function renderLint({ total, passed, logs }: ResultOf<typeof lintLogs>): string 
   return paragraphs(...reports, `${passed} of ${plural(total, 'log')} passed.`);
 }
 
-function renderPublication({ path, tokens, changed, archive }: Publication): string {
+function renderPublication({ path, tokens, changed, pruned, archive }: Publication): string {
+  const branches = oneLine(listSome(pruned.map(({ branch }) => branch)));
   return lines(
     archive &&
       `Archived the hand-written file (${plural(archive.tokens, 'token')}) as ${archive.path}.`,
+    pruned.length > 0 && `Removed the handoffs of what has been merged: ${branches}.`,
     changed ? `Wrote ${path} (${plural(tokens, 'token')}).` : `${path} is up to date.`,
     archive &&
       style.dim(
@@ -95,7 +97,7 @@ function renderPublication({ path, tokens, changed, archive }: Publication): str
 
 export const dashboard: CommandSpec = {
   name: 'dashboard',
-  summary: 'Generate .agents/HANDOFF.md on the default branch.',
+  summary: 'After a merge: generate .agents/HANDOFF.md, and remove merged handoffs.',
   examples: ['baton dashboard', 'baton dashboard --print'],
   configure: (command) => command.option('--print', 'Print it instead, on any branch.'),
   async run(shell, command) {
@@ -103,7 +105,7 @@ export const dashboard: CommandSpec = {
       const page = await shell.call(getDashboard, {});
       return shell.show(page, () => prose(page.text));
     }
-    const publication = await shell.call(writeDashboard, {});
+    const publication = await shell.call(writeDashboard, { prune: true });
     shell.show(publication, () => renderPublication(publication));
   },
 };

@@ -34,9 +34,9 @@ export const land = operationCommand({
     '--force': 'force',
     '--dry-run': 'dry_run',
   },
-  render({ branch, landings, cautions }) {
+  render({ branch, landings, cautions, after_merge }) {
     // Each task that was taken out has its own line among the landings.
-    const notices = { cautions, removals: [] };
+    const notices = { cautions, removals: [], after_merge };
     return paragraphs(
       landings.length === 0 && 'There is no complete work to land.',
       lines(...landings.map((landing) => landingLine(landing, branch))),

@@ -45,6 +45,7 @@ export function renderStatus(state: Status): string {
   return paragraphs(
     headline(state),
     noticeLines(state),
+    state.stale_dashboard && style.yellow(prose(state.stale_dashboard)),
     state.recap && lookFirstText(state.recap),
     section(`Needs you (${state.decisions_total})`, decisionLines(state)),
     state.recap && recapText(state.recap, state.now),

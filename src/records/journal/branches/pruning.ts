@@ -2,6 +2,7 @@ import { groupBy } from '../../../kernel/collections.ts';
 import { git, splitEntries, tryGit } from '../../../repo/git.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
 import { tipsOf } from '../default-branch.ts';
+import { removeIn } from '../files.ts';
 import { branchOf } from './folder.ts';
 import { progressOf } from './progress.ts';
 
@@ -27,6 +28,14 @@ export async function surveyHandoffs(root: string): Promise<BranchFiles[]> {
     survey.push({ branch, state: await stateOf(root, branch), files });
   }
   return survey;
+}
+
+/** Removes the handoffs of the branches that are no longer open, and says which those were. */
+export async function pruneMergedHandoffs(root: string, isDryRun = false) {
+  const survey = await surveyHandoffs(root);
+  const pruned = survey.filter(({ state }) => state !== 'open');
+  for (const path of isDryRun ? [] : pruned.flatMap(({ files }) => files)) removeIn(root, path);
+  return { pruned, kept: survey.filter(({ state }) => state === 'open') };
 }
 
 async function stateOf(root: string, branch: string): Promise<BranchFiles['state']> {

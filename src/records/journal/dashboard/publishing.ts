@@ -7,6 +7,7 @@ import { LIMITS } from '../../../kernel/limits.ts';
 import { countTokens } from '../../../kernel/tokens.ts';
 import { confine } from '../../../repo/confine.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
+import { pruneMergedHandoffs } from '../branches/pruning.ts';
 import { requireDefaultBranch } from '../default-branch.ts';
 import { writeIn } from '../files.ts';
 import type { Publication } from '../views.ts';
@@ -23,7 +24,7 @@ export async function composeDashboard(
 }
 
 /** Writes the dashboard. A file that a person wrote is never overwritten before it is archived. */
-export async function publishDashboard(ctx: Context): Promise<Publication> {
+export async function publishDashboard(ctx: Context, prune: boolean): Promise<Publication> {
   const root = ctx.requireWorktree();
   const path = OWN_PATHS.dashboard;
   await requireDefaultBranch(ctx.workspace, root, ' `baton dashboard --print` works anywhere.');
@@ -35,8 +36,9 @@ export async function publishDashboard(ctx: Context): Promise<Publication> {
         tokens: countTokens(before.text),
       }
     : null;
+  const pruned = prune ? (await pruneMergedHandoffs(root)).pruned : [];
   const text = await composeDashboard(ctx.workspace, root, (message) => ctx.warn(message));
   const changed = text !== before?.text;
   if (changed) writeIn(root, path, before && !isHandWritten ? encodeLike(before, text) : text);
-  return { path, tokens: countTokens(text), changed, archive };
+  return { path, tokens: countTokens(text), changed, pruned, archive };
 }

@@ -13,6 +13,7 @@ import { BUDGETS } from '../enforcement/budget.ts';
 import { type ScaledWriter, writeWithin } from '../scaled-writer.ts';
 import type { Excerpt } from './carried-over.ts';
 import type { DashboardFacts } from './gathering.ts';
+import { logCountSentence } from './staleness.ts';
 
 export function isGenerated(text: string): boolean {
   return text.startsWith(DASHBOARD_MARK);
@@ -25,7 +26,7 @@ export function dashboardText(facts: DashboardFacts): string {
     blocks(
       DASHBOARD_MARK,
       `# Handoff Dashboard${project ? `: ${maskedText(project, 60)}` : ''}`,
-      'Read-only (ADR-014). Write to your session log, a branch handoff or a memory instead: see ' +
+      'Read-only. Write to your session log, a branch handoff or a memory instead: see ' +
         '[the session protocol](SESSION-PROTOCOL.md).',
       archive && `Earlier history is in ${linkTo(archive.path)}, and \`baton search\` finds it.`,
       '## Active Work',
@@ -125,7 +126,7 @@ function recentSessions({ logs, logsTotal }: DashboardFacts, writer: ScaledWrite
     ]);
   return blocks(
     markdownTable(['Session', 'Date', 'Branch', 'Outcome'], rows),
-    `There ${logsTotal === 1 ? 'is' : 'are'} ${plural(logsTotal, 'log')} in [sessions/](sessions/).`,
+    logCountSentence(logsTotal),
   );
 }
 

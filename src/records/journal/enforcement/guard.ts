@@ -13,6 +13,10 @@ import { BUDGETS, budgetFor } from './budget.ts';
 const DASHBOARD = OWN_PATHS.dashboard;
 const ADVISORY = [OWN_PATHS.sessionLogs, OWN_PATHS.branchHandoffs];
 
+/** The refusals are known by this name, though the user's repository has no such record. */
+const ADR_014 =
+  "(ADR-014 is Baton's rule for handoffs: one small generated page, and a file for each session, so that branches never conflict.)";
+
 export interface Violation {
   code: 'HANDOFF_READ_ONLY' | 'OVER_BUDGET';
   message: string;
@@ -89,6 +93,7 @@ async function isMainlines({ root, revision, env }: Snapshot, tips: string[], he
 function readOnly(defaultBranch: string, branch: string | undefined, undo: string): Violation {
   const message = [
     `ADR-014: ${DASHBOARD} is read-only on every branch but ${defaultBranch}, where \`baton dashboard\` generates it.`,
+    ADR_014,
     'Write to one of these instead:',
     `  a session log      ${OWN_PATHS.sessionLogs}  (baton session end)`,
     `  a branch handoff   ${folderOf(branch ?? 'BRANCH')}  (baton handoff submit)`,
@@ -104,7 +109,7 @@ async function overBudget(snapshot: Snapshot): Promise<Violation[]> {
   const size = `${DASHBOARD} has ${tokens} tokens, over its limit of ${BUDGETS.dashboard}`;
   const remedy =
     'Run `baton migrate` on the default branch to archive it, or `baton dashboard` to write it anew.';
-  return [{ code: 'OVER_BUDGET', message: `ADR-014: ${size}. ${remedy}` }];
+  return [{ code: 'OVER_BUDGET', message: `ADR-014: ${size}. ${remedy}\n${ADR_014}` }];
 }
 
 async function warnOfLongFiles(ctx: Context, snapshot: Snapshot, changed: string[]): Promise<void> {

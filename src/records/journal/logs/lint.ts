@@ -1,17 +1,9 @@
 import { basename } from 'node:path';
 import { messageOf } from '../../../kernel/errors.ts';
 import { countTokens } from '../../../kernel/tokens.ts';
-import { OWN_PATHS } from '../../../repo/own-files.ts';
 import { BUDGETS } from '../enforcement/budget.ts';
-import { markdownIn } from '../files.ts';
 import type { LogVerdict } from '../views.ts';
 import { type ReadLog, readLog } from './reading.ts';
-
-/** The logs of a worktree, oldest first. A README or a template among them is none. */
-export function logsIn(root: string, folder: string = OWN_PATHS.sessionLogs): string[] {
-  const isLog = (path: string) => !/^(readme|index|_?template)\.md$/i.test(basename(path));
-  return markdownIn(root, folder).filter(isLog);
-}
 
 /** A log that cannot be read is one more failing log, and does not stop the others being judged. */
 export function lintLog(path: string, read: () => string): LogVerdict & { log?: ReadLog } {

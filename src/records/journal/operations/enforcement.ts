@@ -9,8 +9,6 @@ import { readIn, writeIn } from '../files.ts';
 import { measure } from '../views.ts';
 import { ON_FILES } from './tiers.ts';
 
-const WORKFLOW = '.github/workflows/validate-handoff-readonly.yml';
-
 export const checkBudget = defineOperation({
   name: 'check_budget',
   description: "Count a file's tokens against its budget.",
@@ -95,7 +93,7 @@ export const writeWorkflow = defineOperation({
   input: z.object({}),
   output: z.object({ path: z.string() }),
   async handler(ctx) {
-    const { fillTemplate } = await import('../templates.ts');
+    const { fillTemplate, WORKFLOW } = await import('../templates.ts');
     const root = ctx.requireWorktree();
     const branch = JSON.stringify(await defaultBranchName(ctx.workspace));
     const text = fillTemplate('github-workflow.yml', { branch });

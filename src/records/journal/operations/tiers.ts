@@ -8,9 +8,9 @@ import { isInside, readTextFile, realPath, toPath } from '../../../kernel/files.
 import { countTokens } from '../../../kernel/tokens.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
 import { requireDefaultBranch } from '../default-branch.ts';
-import { removeIn } from '../files.ts';
+import { logsIn } from '../logs/folder.ts';
 import { sessionLogPath } from '../logs/records.ts';
-import { logVerdict, publication } from '../views.ts';
+import { branchFiles, logVerdict, publication } from '../views.ts';
 
 /** These work on the files of a checkout, with or without a database. */
 export const ON_FILES = { localOnly: true, offline: true } as const;
@@ -53,7 +53,7 @@ export const lintLogs = defineOperation({
     logs: z.array(logVerdict),
   }),
   async handler(ctx, { paths }) {
-    const { lintLog, logsIn } = await import('../logs/lint.ts');
+    const { lintLog } = await import('../logs/lint.ts');
     const root = ctx.requireWorktree();
     const logsAt = (path: string) => {
       if (!existsSync(path))
@@ -77,12 +77,6 @@ export const lintLogs = defineOperation({
   },
 });
 
-const branchFiles = z.object({
-  branch: z.string(),
-  state: z.enum(['merged', 'squashed', 'deleted', 'open']),
-  files: z.array(z.string()),
-});
-
 export const pruneHandoffs = defineOperation({
   name: 'prune_handoffs',
   description: 'Remove the handoffs of branches that have been merged, squashed or rebased in.',
@@ -97,13 +91,10 @@ export const pruneHandoffs = defineOperation({
     kept: z.array(branchFiles),
   }),
   async handler(ctx, { dry_run }) {
-    const { surveyHandoffs } = await import('../branches/pruning.ts');
+    const { pruneMergedHandoffs } = await import('../branches/pruning.ts');
     const root = ctx.requireWorktree();
     await requireDefaultBranch(ctx.workspace, root);
-    const survey = await surveyHandoffs(root);
-    const pruned = survey.filter(({ state }) => state !== 'open');
-    for (const path of dry_run ? [] : pruned.flatMap(({ files }) => files)) removeIn(root, path);
-    return { dry_run, pruned, kept: survey.filter(({ state }) => state === 'open') };
+    return { dry_run, ...(await pruneMergedHandoffs(root, dry_run)) };
   },
 });
 
@@ -127,9 +118,12 @@ export const writeDashboard = defineOperation({
   description: `Generate ${OWN_PATHS.dashboard} on the default branch. A hand-written one is archived first.`,
   role: 'agent',
   ...ON_FILES,
-  input: z.object({}),
+  input: z.object({
+    prune: z.boolean().default(false).describe('Also remove the handoffs of merged branches.'),
+  }),
   output: publication,
-  handler: async (ctx) => (await import('../dashboard/publishing.ts')).publishDashboard(ctx),
+  handler: async (ctx, { prune }) =>
+    (await import('../dashboard/publishing.ts')).publishDashboard(ctx, prune),
 });
 
 export const undoMigration = defineOperation({
