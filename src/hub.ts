@@ -30,6 +30,7 @@ import { assessments } from './extensions/assessments/feature.ts';
 import { backups } from './extensions/backups/feature.ts';
 import { goals } from './extensions/goals/feature.ts';
 import { rollbacks } from './extensions/rollbacks/feature.ts';
+import { runs } from './extensions/runs/feature.ts';
 import { specs } from './extensions/specs/feature.ts';
 import { trackers } from './extensions/trackers/feature.ts';
 import { upkeep } from './extensions/upkeep/feature.ts';
@@ -71,6 +72,7 @@ const FEATURES = [
   access,
   trackers,
   goals,
+  runs,
   backups,
 ] as const;
 

@@ -21,6 +21,8 @@ export interface CallerOptions {
   replyLimit?: number | undefined;
   /** Starts `baton ARGS` by itself. A front end that is about to exit gives this, for slow work. */
   detach?: ((args: string[]) => void) | undefined;
+  /** Whether calls may start runs on this machine. Default: if the caller has a worktree here. */
+  mayLaunch?: boolean | undefined;
   /** Told of failures that belong to no call: those of timers and of background work. */
   onWarning?: ((message: string) => void) | undefined;
 }
@@ -37,6 +39,7 @@ export class Caller {
   readonly maxWaitMs: number;
   readonly replyLimit: number;
   readonly detach: CallerOptions['detach'];
+  readonly mayLaunch: boolean;
   readonly warn: (message: string) => void;
   readonly #leaving = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
@@ -51,6 +54,7 @@ export class Caller {
     this.maxWaitMs = options.maxWaitMs ?? Number.POSITIVE_INFINITY;
     this.replyLimit = options.replyLimit ?? Number.POSITIVE_INFINITY;
     this.detach = options.detach;
+    this.mayLaunch = options.mayLaunch ?? this.worktree !== null;
     this.warn = options.onWarning ?? (() => {});
     setMaxListeners(0, this.#leaving.signal);
   }

@@ -4,6 +4,13 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { groupBy } from '../kernel/collections.ts';
 import { codeOf } from '../kernel/errors.ts';
 
+const MARK_PREFIX = 'BATON_COMMAND_';
+
+/** Whether a shell command that names the program would find it. */
+export function isInstalled(program: string): boolean {
+  return spawnSync('/bin/sh', ['-c', 'command -v "$1"', 'baton', program]).status === 0;
+}
+
 export function isProcessAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -42,7 +49,12 @@ function signalIfAlive(target: number, signal: NodeJS.Signals): void {
  * themselves, and as the name is random, no other process can have it.
  */
 export function newMark(): string {
-  return `BATON_COMMAND_${randomBytes(12).toString('hex')}`;
+  return `${MARK_PREFIX}${randomBytes(12).toString('hex')}`;
+}
+
+/** Whether this process carries a mark, so that all it starts will be ended with that command. */
+export function isUnderCommand(): boolean {
+  return Object.keys(process.env).some((name) => name.startsWith(MARK_PREFIX));
 }
 
 /** Ends the processes that carry the mark, and then any that those started meanwhile. */

@@ -4,18 +4,20 @@ import { describeWorker, recordWorker, requirePlan } from '../core/tasks/api.ts'
 import { IntegrationBranch } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { stateGoal } from '../extensions/goals/api.ts';
+import { openRun, progressOf, type RunOrder, takeOverRun } from '../extensions/runs/api.ts';
 import { SECOND } from '../kernel/clock.ts';
 import { unique } from '../kernel/collections.ts';
 import { refused } from '../kernel/errors.ts';
 import { listSome, plural } from '../kernel/text.ts';
 import { git } from '../repo/git.ts';
+import { isInstalled } from '../repo/processes.ts';
 import { readWorktreeState } from '../repo/worktree-state.ts';
 import { worktreeFolder } from '../repo/worktrees.ts';
-import { nextNumberedId } from '../store/counters.ts';
 import type { Board } from './board.ts';
 import { profileOf } from './claiming.ts';
+import { describeBoard } from './recorder.ts';
 import type { RunRequest } from './request.ts';
-import { buildRoster } from './roster.ts';
+import { buildRoster, type Worker } from './roster.ts';
 import type { RunScope } from './scope.ts';
 import { Vendors } from './vendors.ts';
 
@@ -23,47 +25,79 @@ export interface RunOptions {
   board: Board;
   /** The words that start this Baton, for agents' MCP servers. */
   baton: string[];
+  /** Present if the run is detached. */
+  order?: Omit<RunOrder, 'request'>;
+  /** Called once the request has proved sound and the run has a record. */
+  onOpen?: (runId: string) => void;
 }
 
-/** Refuses a wrong request before anything is made, then creates the branch and seats the workers. */
-export async function prepareRun(ctx: Context, request: RunRequest, { board, baton }: RunOptions) {
+/** Refuses a wrong request before anything is made, then creates the branch and the run's record. */
+export async function admitRun(ctx: Context, request: RunRequest, options: RunOptions) {
+  const { board, baton, order } = options;
   const { settings, hasUncommittedEdits } = await ctx.workspace.settingsInForce();
   if (hasUncommittedEdits) ctx.warn('The edits to baton.yaml are not in force until committed.');
   const workers = await buildRoster(ctx, request);
+  if (order) checkInstalled(ctx, workers);
   const planId = request.plan_id && (await requirePlan(ctx.store, request.plan_id)).id;
   const folder = await worktreeFolder(ctx.repository, settings);
   const branch = await IntegrationBranch.open(ctx, request, planId);
   const tip = await branch.establish(request.from);
-  await removeAbandonedCheckouts(ctx);
-  await ctx.write(async (tx) => {
-    for (const worker of workers) {
-      await recordWorker(tx, await describeWorker(tx, profileOf(worker), tx.now));
-    }
-  });
 
-  board.seats = workers.map((worker) => ({ worker, assignment: undefined, absence: undefined }));
+  board.seat(workers);
   board.branch = branch.name;
   board.prices = settings.cost.prices;
-  const start = `${plural(workers.length, 'worker')}, landing on ${branch.name} at ${tip.slice(0, 7)}`;
-  board.report({ tone: 'plain', message: `${start}. Worktrees are in ${folder}` });
+  board.mostAtOnce = request.workers;
+  const run = order?.resumes
+    ? await takeOverRun(ctx, order.resumes)
+    : await openRun(ctx, {
+        request,
+        planId,
+        branch: branch.name,
+        workers: order?.workers,
+        isDetached: order !== undefined,
+        progress: describeBoard(board, 0),
+      });
+  if (order?.resumes) board.earlier = progressOf(run);
+  board.setLimits(run);
+  const crew = plural(board.seats.length, 'worker');
+  const start = `${crew}, landing on ${branch.name} at ${tip.slice(0, 7)}. Worktrees are in ${folder}`;
+  board.report({
+    tone: 'plain',
+    message: `${run.id}${order?.resumes ? ' resumed' : ''}: ${start}`,
+  });
   if (Object.keys(settings.checks).length === 0) {
     board.noticeOnce('baton.yaml has no checks, so work will land untested.');
   }
+  const vendors = new Vendors(settings.runner.rate_limit_pause_seconds * SECOND);
+  const scope: RunScope = { runId: run.id, request, planId, branch, folder, baton, board, vendors };
+  return { run, scope, tip };
+}
+
+/** Does what may take long or fail before the first task. Returns the plan that a goal has got. */
+export async function prepareRun(ctx: Context, { request, board }: RunScope, tip: string) {
+  await removeAbandonedCheckouts(ctx);
+  await ctx.write(async (tx) => {
+    for (const { worker } of board.seats) {
+      await recordWorker(tx, await describeWorker(tx, profileOf(worker), tx.now));
+    }
+  });
   await noticeUnseenWork(ctx.repository.root, board, tip);
   if (request.preflight) await passPreflight(ctx, board, tip);
-  const vendors = new Vendors(settings.runner.rate_limit_pause_seconds * SECOND);
   // Last, so that a run which cannot start leaves no goal behind.
-  const goal = request.goal ? await stateGoal(ctx, request.goal, request.yes) : undefined;
-  return {
-    runId: await ctx.write((tx) => nextNumberedId(tx, 'RUN')),
-    request,
-    planId: goal?.plan_id ?? planId,
-    branch,
-    folder,
-    baton,
-    board,
-    vendors,
-  } satisfies RunScope;
+  return request.goal ? (await stateGoal(ctx, request.goal, request.yes)).plan_id : undefined;
+}
+
+/** Nobody watches a detached run, so what its first launches would show is looked for beforehand. */
+function checkInstalled(ctx: Context, workers: Worker[]): void {
+  const clients = unique(workers.flatMap(({ settings }) => settings.agent ?? []));
+  const absent = clients.filter((client) => !isInstalled(client));
+  if (absent.length === 0) return;
+  const problem = `${listSome(absent)} ${absent.length > 1 ? 'are' : 'is'} not on the PATH`;
+  if (workers.some(({ settings }) => !absent.some((client) => client === settings.agent))) {
+    ctx.warn(`${problem}, so the other workers will do the work.`);
+    return;
+  }
+  throw refused('AGENT_NOT_INSTALLED', `${problem}. Install it, or choose another agent.`);
 }
 
 /** Stops the run if no agent's work could pass or be trusted. A check that is simply red is noted. */

@@ -1,15 +1,17 @@
 import * as z from 'zod';
 import { integrationFields } from '../delivery/landing/api.ts';
 import { name } from '../engine/fields.ts';
+import { goalField } from '../extensions/runs/api.ts';
 import { AGENT_NAMES } from '../kernel/settings/runner.ts';
-
-/** A goal goes whole into the planner's prompt. A longer text belongs in the repository. */
-const MOST_GOAL_CHARACTERS = 100_000;
 
 /** What a run is asked to do. Whatever is left out comes from the settings. */
 export const runRequest = z
   .object({
     agents: z.array(z.enum(AGENT_NAMES)).default([]).describe('The coding client to launch.'),
+    named_workers: z
+      .array(name)
+      .default([])
+      .describe('Only these of the workers in the settings, beside any clients.'),
     exec: z.string().trim().min(1).optional().describe('A shell command to launch for each task.'),
     workers: z
       .int()
@@ -23,15 +25,7 @@ export const runRequest = z
       .default(false)
       .describe("Turn off the clients' own permission systems and sandboxes."),
     plan_id: name.optional().describe('Only the tasks of this plan, by id or title.'),
-    goal: z
-      .string()
-      .trim()
-      .min(1)
-      .max(MOST_GOAL_CHARACTERS)
-      .optional()
-      .describe(
-        'What to achieve. A planner turns it into a draft plan, and the run keeps to that plan.',
-      ),
+    goal: goalField.optional(),
     yes: z
       .boolean()
       .default(false)

@@ -10,6 +10,7 @@ import {
 } from '../delivery/review/api.ts';
 import type { Connection } from '../engine/connection.ts';
 import type { Context } from '../engine/context.ts';
+import { formatDuration } from '../kernel/clock.ts';
 import { messageOf } from '../kernel/errors.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import { clip, oneLine, plural } from '../kernel/text.ts';
@@ -56,7 +57,16 @@ export class ReviewLine {
     const now = await ctx.store.now();
     const running = this.#workforce.claimIds;
     const isClosing = running.includes(review.claim_id);
-    if (isClosing || running.includes(review.submission_id) || isTaken(ctx, review, now)) return;
+    if (isClosing || running.includes(review.submission_id)) return;
+    if (isTaken(ctx, review, now)) {
+      const wait = `for up to ${formatDuration(review.taken_until - now)}`;
+      const message =
+        review.pid === null
+          ? `${task.id} waits ${wait} for the review that ${review.reviewer} has taken. \`baton review ${task.id}\` lets you decide instead.`
+          : `${task.id} is being reviewed by ${review.reviewer}, in another run.`;
+      board.noticeOnce(message, `review ${review.submission_id} ${review.reviewer}`);
+      return;
+    }
     // An approval would be refused, after the reviewer had been paid for.
     if (task.waits > 0) return 'its task has to wait again, for another task, a gate or its plan';
     const seats = seatsFor(board.seats, 'reviewer');

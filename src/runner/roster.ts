@@ -20,7 +20,13 @@ type Crew = [name: string, settings: WorkerSettings][];
 export async function buildRoster(ctx: Context, request: RunRequest): Promise<Worker[]> {
   const { runner, remote } = await ctx.settings();
   const asked = crewFromFlags(request);
-  const crew = asked.length > 0 ? asked : Object.entries(runner.workers);
+  const named = request.named_workers.map((name): Crew[number] => {
+    const settings = runner.workers[name];
+    if (settings) return [name, settings];
+    throw invalid('NO_WORKERS', `baton.yaml no longer has the worker "${name}". Start a new run.`);
+  });
+  const crew =
+    named.length + asked.length > 0 ? [...named, ...asked] : Object.entries(runner.workers);
   if (crew.length === 0) {
     throw invalid(
       'NO_WORKERS',
@@ -35,8 +41,9 @@ export async function buildRoster(ctx: Context, request: RunRequest): Promise<Wo
       model: request.model ?? given.model,
       skip_permissions: request.skip_permissions || given.skip_permissions,
     };
+    const isNumbered = settings.count > 1 || asked.some(([other]) => other === name);
     return Array.from({ length: settings.count }, (_, index) => ({
-      id: `${settings.count > 1 || asked.length > 0 ? `${name}-${index + 1}` : name}${place}`,
+      id: `${isNumbered ? `${name}-${index + 1}` : name}${place}`,
       name,
       vendor: settings.agent ?? name,
       category: settings.category ?? null,
@@ -44,6 +51,22 @@ export async function buildRoster(ctx: Context, request: RunRequest): Promise<Wo
       settings,
     }));
   });
+}
+
+/** The workers that bring a roster up to a total. Each is another of the scarcest kind that takes tasks. */
+export function moreWorkers(roster: Worker[], total: number): Worker[] {
+  const all = [...roster];
+  const builders = roster.filter(({ settings }) => settings.role === 'worker');
+  const models = builders.length > 0 ? builders : roster;
+  const countOf = ({ name }: Worker) => all.filter((worker) => worker.name === name).length;
+  while (all.length < total) {
+    const model = models.reduce((best, other) => (countOf(other) < countOf(best) ? other : best));
+    const place = model.id.slice(model.name.length).replace(/^-\d+/, '');
+    let number = countOf(model) + 1;
+    while (all.some(({ id }) => id === `${model.name}-${number}${place}`)) number += 1;
+    all.push({ ...model, id: `${model.name}-${number}${place}` });
+  }
+  return all.slice(roster.length);
 }
 
 function crewFromFlags({ agents, exec, workers, model }: RunRequest): Crew {

@@ -10,7 +10,8 @@ import { plural } from '../kernel/text.ts';
 import { LandingLine } from './landing-line.ts';
 import { outputFolder } from './launch.ts';
 import { PlanningLine } from './planning-line.ts';
-import { prepareRun, type RunOptions } from './preparation.ts';
+import { admitRun, prepareRun, type RunOptions } from './preparation.ts';
+import { Recorder } from './recorder.ts';
 import { recoverJobs } from './recovery.ts';
 import type { RunRequest } from './request.ts';
 import { ReviewLine } from './review-line.ts';
@@ -26,13 +27,37 @@ const LOOK_AGAIN = SECOND / 2;
 const MOST_FAILED_ROUNDS = 120;
 
 /**
- * Works through the queue until nothing is left that it can do. Closing the connection stops it:
- * agents and checks are ended, their work is saved, and their tasks are handed back.
+ * Works through the queue until nothing is left that it can do. The signal stops it, as `stop_run`
+ * does: agents and checks are ended, their work is saved, and their tasks are handed back.
  */
-export function runTasks(connection: Connection, request: RunRequest, options: RunOptions) {
+export function runTasks(
+  connection: Connection,
+  request: RunRequest,
+  options: RunOptions,
+  interrupted: AbortSignal,
+): Promise<RunSummary> {
+  const { board } = options;
+  const stop = () => {
+    board.noticeOnce('Stopping the agents and saving their work.');
+    void connection.close();
+  };
+  if (interrupted.aborted) stop();
+  interrupted.addEventListener('abort', stop);
   return connection.withContext(async (ctx) => {
-    const scope = await prepareRun(ctx, request, options);
-    return new Run(connection, ctx, scope).toTheEnd();
+    const { run, scope, tip } = await admitRun(ctx, request, options);
+    const recorder = new Recorder(ctx, board, run, stop);
+    try {
+      options.onOpen?.(run.id);
+      const planOfGoal = await prepareRun(ctx, scope, tip);
+      if (planOfGoal) await recorder.notePlan(planOfGoal);
+      scope.planId ??= planOfGoal;
+      const summary = await new Run(connection, ctx, scope, recorder).toTheEnd();
+      await recorder.finish(summary);
+      return summary;
+    } catch (error) {
+      await recorder.fail(error);
+      throw error;
+    }
   });
 }
 
@@ -40,6 +65,7 @@ class Run {
   readonly #connection: Connection;
   readonly #ctx: Context;
   readonly #scope: RunScope;
+  readonly #recorder: Recorder;
   readonly #workforce: Workforce;
   readonly #reviews: ReviewLine;
   readonly #landings: LandingLine;
@@ -48,10 +74,11 @@ class Run {
   #alarm = new AbortController();
   #refusalsExplained = 1;
 
-  constructor(connection: Connection, ctx: Context, scope: RunScope) {
+  constructor(connection: Connection, ctx: Context, scope: RunScope, recorder: Recorder) {
     this.#connection = connection;
     this.#ctx = ctx;
     this.#scope = scope;
+    this.#recorder = recorder;
     this.#workforce = new Workforce(connection, scope, this.#wake);
     this.#reviews = new ReviewLine(connection, scope, this.#workforce);
     this.#landings = new LandingLine(ctx, scope);
@@ -96,6 +123,7 @@ class Run {
     // Taken first: a job that ends during the round has changed things that the round has not seen.
     const own = workforce.claimIds;
     const wasBusy = own.length > 0 || this.#landings.isBusy;
+    await this.#recorder.listen();
     const isPlanning = await this.#planning.advance(ctx);
     const before = await this.#tally();
     const { othersAreRunning } = await this.#look(own);
@@ -112,6 +140,8 @@ class Run {
     const { board, request } = this.#scope;
     board.total = before.total - before.byStatus.cancelled;
     board.done = Math.max(0, before.byStatus.complete - this.#survey.deliveries.length);
+    board.landed = this.#landings.landed.length;
+    board.isPreparing = false;
     await this.#noteDecisions();
     if (wasBusy || isReviewing || isPending || othersAreRunning || this.#landings.isBusy)
       return true;
@@ -123,7 +153,9 @@ class Run {
     // Somebody else may have finished a task in the middle of this round.
     if (JSON.stringify(await this.#tally()) !== JSON.stringify(before)) return true;
     const left = before.remaining + this.#survey.deliveries.length;
-    if (left + this.#planning.open === 0 || !request.wait) return false;
+    if (left + this.#planning.open === 0) return false;
+    if (board.isPaused) return true;
+    if (!request.wait) return false;
     const what = board.decisions.length > 0 ? 'Only decisions remain' : 'Nothing can start';
     board.noticeOnce(`${what}. Waiting, with ${plural(left, 'task')} left; see \`baton status\`.`);
     return true;
@@ -187,7 +219,9 @@ class Run {
     const leftovers = await ctx.attempt('Removing worktrees', () => cleanWorktrees(ctx, {}));
     const goals = await this.#planning.listOpen(ctx);
     const ending = isInterrupted ? 'interrupted' : 'stalled';
+    board.landed = this.#landings.landed.length;
     return {
+      run_id: this.#scope.runId,
       outcome: remaining.total + goals.length === 0 ? 'finished' : ending,
       branch: branch.name,
       remote: branch.remote?.name ?? null,

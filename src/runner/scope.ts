@@ -23,11 +23,11 @@ export interface RunScope {
 
 /** Why no agent may be launched for a task of this plan; undefined if one may. */
 export async function budgetObstacle(ctx: Context, scope: RunScope, planId: string | null) {
-  const { board, request } = scope;
+  const { board } = scope;
   const { allowed, message } = await budgetAllowsLaunch(ctx, planId);
   if (message) board.noticeOnce(message, `budget ${planId} ${allowed}`);
   if (!allowed) return 'the budget is spent';
-  if (request.budget_usd === undefined) return undefined;
+  if (board.budget === undefined) return undefined;
 
   const { cost_usd, runs_without_cost } = board.spending();
   if (runs_without_cost > 0) {
@@ -35,8 +35,11 @@ export async function budgetObstacle(ctx: Context, scope: RunScope, planId: stri
       'Some agents report no cost, so --budget cannot count them. See cost.prices in baton.yaml.',
     );
   }
-  if (cost_usd === null || cost_usd < request.budget_usd) return undefined;
-  const amounts = `${formatDollars(cost_usd)} of its ${formatDollars(request.budget_usd)}`;
-  board.noticeOnce(`This run has cost ${amounts}. No more agents are launched.`, 'run budget');
+  if (cost_usd === null || cost_usd < board.budget) return undefined;
+  const amounts = `${formatDollars(cost_usd)} of its ${formatDollars(board.budget)}`;
+  board.noticeOnce(
+    `This run has cost ${amounts}. No more agents are launched.`,
+    `run budget ${board.budget}`,
+  );
   return 'the budget is spent';
 }

@@ -20,6 +20,7 @@ export interface Remainder {
 }
 
 export interface RunSummary extends BranchNotices {
+  run_id: string;
   /** `finished`: nothing is left. `stalled`: what is left needs a person. */
   outcome: 'finished' | 'stalled' | 'interrupted';
   branch: string;

@@ -38,34 +38,40 @@ export class Workforce {
   readonly #connection: Connection;
   readonly #scope: RunScope;
   readonly #onChange: () => void;
-  /** The seats that take tasks. */
-  readonly #builders: Seat[];
   readonly #running = new Map<string, Promise<void>>();
-  /** The one that has been idle for longest first, so that vendors take turns. */
-  readonly #idle: Set<Seat>;
+  readonly #busy = new Set<Seat>();
+  /** When each seat last came free, on the clock of `performance.now()`. */
+  readonly #freedAt = new Map<Seat, number>();
 
   constructor(connection: Connection, scope: RunScope, onChange: () => void) {
     this.#connection = connection;
     this.#scope = scope;
     this.#onChange = onChange;
-    this.#builders = seatsFor(scope.board.seats, 'worker');
-    this.#idle = new Set(scope.board.seats);
   }
 
-  /** The seats that can start on something now, the one that has been idle for longest first. */
+  /** The seats that take tasks. */
+  get #builders(): Seat[] {
+    return seatsFor(this.#scope.board.seats, 'worker');
+  }
+
+  /** The seats that can start on something now, the longest idle first, so that vendors take turns. */
   freeSeats(now: number): Seat[] {
     this.#noteAbsences(now);
-    const isFull = this.#running.size >= (this.#scope.request.workers ?? Number.POSITIVE_INFINITY);
-    return isFull ? [] : [...this.#idle].filter((seat) => !seat.absence);
+    const { seats, isPaused, mostAtOnce = seats.length } = this.#scope.board;
+    if (isPaused || this.#running.size >= mostAtOnce) return [];
+    const freedAt = (seat: Seat) => this.#freedAt.get(seat) ?? 0;
+    const free = seats.filter((seat) => !this.#busy.has(seat) && !seat.absence);
+    return free.sort((first, second) => freedAt(first) - freedAt(second));
   }
 
   /** Keeps a free seat for some work, under the id of its claim or errand. The work must not reject. */
   occupy(seat: Seat, id: string, work: Promise<unknown>): void {
-    this.#idle.delete(seat);
+    this.#busy.add(seat);
     const freeSeat = () => {
       seat.assignment = undefined;
       this.#running.delete(id);
-      this.#idle.add(seat);
+      this.#busy.delete(seat);
+      this.#freedAt.set(seat, performance.now());
       this.#onChange();
     };
     this.#running.set(id, work.then(freeSeat));
@@ -95,14 +101,14 @@ export class Workforce {
 
   /** Starts what can be started. Returns whether a task is left that time alone will let start. */
   async assign(ctx: Context, offers: Offer[], now: number): Promise<boolean> {
-    const { vendors } = this.#scope;
+    const { board, vendors } = this.#scope;
     this.#noteAbsences(now);
     const remaining = this.#builders.filter(({ worker }) => !vendors.retirement(worker.vendor));
     const started: TaskRow[] = [];
     let isPending = false;
     for (const offer of offers) {
       const { task } = offer;
-      if (this.#idle.size === 0 || ctx.signal.aborted) break;
+      if (this.#busy.size === board.seats.length || ctx.signal.aborted) break;
       if (!remaining.some(({ worker }) => workerSuits(worker, task.route))) {
         offer.obstacle ??= 'has no worker left that can start';
       }
@@ -140,7 +146,7 @@ export class Workforce {
     const workersOf = (seats: Seat[]) => seats.flatMap((seat) => (seat.absence ? [] : seat.worker));
     const seats = this.#builders;
     const idle = workersOf(this.freeSeats(now).filter((seat) => seats.includes(seat)));
-    const busy = workersOf(seats.filter((seat) => !this.#idle.has(seat)));
+    const busy = workersOf(seats.filter((seat) => this.#busy.has(seat)));
     const worker = chooseWorker({ task, failedVendors, idle, busy, now });
     if (!worker && idle.some((one) => workerSuits(one, task.route))) {
       const message = `${task.id} waits a while for a busy worker, which is a better bet after its failure.`;

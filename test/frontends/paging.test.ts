@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { loadAllOperations } from '../../src/hub.ts';
 import { question } from '../decisions/questions.ts';
 import { handoffOf } from '../handoffs/sample.ts';
+import { recordedRun } from '../runs/recorded-runs.ts';
 import { manualClock, newProject, onEachDatabase } from '../support/project.ts';
 
 const BACKUP = fileURLToPath(new URL('../fixtures/databases/0.1.0.jsonl.gz', import.meta.url));
@@ -23,6 +24,9 @@ const listsOf = (plan_id: string) => [
   ['list_assessments', 'assessments'],
   ['list_rollbacks', 'rollbacks'],
   ['list_reviews', 'reviews'],
+  ['list_runs', 'runs'],
+  ['get_run', 'lines'],
+  ['get_run', 'lines', { after_line: 0 }],
   ['list_memories', 'memories'],
   ['search', 'results', { query: 'paging' }],
   ['get_stats', 'rows'],
@@ -48,6 +52,7 @@ async function busyWorkspace(database: string | undefined) {
     await call('enqueue_task', { description: name, priority });
     const { task_id } = await call('enqueue_task', { description: `Review ${name}` });
     await call('mark_done', { task_id });
+    await (await recordedRun(project)).beat(['a', 'b', 'c'], { outcome: 'stalled' });
     await call('store_memory', { slug: name, content: `Paging, part ${name}` });
     await call('memory_context', { action: 'store', type: name, data: { name } });
     await call('submit_handoff', handoffOf({ next_action: name }));

@@ -4,6 +4,7 @@ export { Meter } from './meter.ts';
 export { getCost, reportUsage } from './operations.ts';
 export type { Estimate, Projection } from './projection.ts';
 export {
+  addSpending,
   addUp,
   formatDollars,
   formatTokens,

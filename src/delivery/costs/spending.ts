@@ -39,6 +39,20 @@ export function addUp(entries: readonly UsageEntry[], prices: Prices): Spending 
   };
 }
 
+/** The total of two sums that have no claim in common. */
+export function addSpending(first: Spending, second: Spending): Spending {
+  return {
+    runs: first.runs + second.runs,
+    input_tokens: sumOfKnown([first.input_tokens, second.input_tokens]),
+    output_tokens: sumOfKnown([first.output_tokens, second.output_tokens]),
+    cost_usd: sumOfKnown([first.cost_usd, second.cost_usd]),
+    priced_usd: sumOfKnown([first.priced_usd, second.priced_usd]) ?? 0,
+    sources: unique([...first.sources, ...second.sources]).sort(),
+    runs_without_tokens: first.runs_without_tokens + second.runs_without_tokens,
+    runs_without_cost: first.runs_without_cost + second.runs_without_cost,
+  };
+}
+
 export function tokensOf({ input_tokens, output_tokens }: Spending): number | null {
   return sumOfKnown([input_tokens, output_tokens]);
 }

@@ -60,8 +60,10 @@ export function summaryText(summary: RunSummary): string {
   );
 }
 
-function nextStep({ outcome, decisions }: RunSummary): string | undefined {
-  if (outcome === 'interrupted') return 'All work is saved. Run the same command to resume.';
+function nextStep({ run_id, outcome, decisions }: RunSummary): string | undefined {
+  if (outcome === 'interrupted') {
+    return `All work is saved. Run the same command to resume, or \`baton runs resume ${run_id}\`.`;
+  }
   if (outcome === 'finished' || decisions.length === 0) return undefined;
   return 'Only you can move this on. Answer the decisions in `baton inbox` and run again, or add --wait.';
 }

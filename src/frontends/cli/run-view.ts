@@ -54,8 +54,8 @@ export class RunView {
   }
 }
 
-function eventLine({ tone, task_id, message }: RunEvent): string {
-  const time = style.dim(new Date().toTimeString().slice(0, 8));
+export function eventLine({ tone, task_id, message }: RunEvent, at = new Date()): string {
+  const time = style.dim(at.toTimeString().slice(0, 8));
   return [time, task_id && style.bold(task_id), TONES[tone](oneLine(message))]
     .filter(Boolean)
     .join(' ');
@@ -74,6 +74,7 @@ function panel(board: Board): string {
     `${progressBar(done, total)} ${done}/${total}`,
     formatDuration(performance.now() - board.startedAt),
     spendingText(board.spending()),
+    board.isPaused && style.yellow('paused'),
     landing && `landing ${landing}${toLand > 1 ? `, then ${toLand - 1} more` : ''}`,
   ];
   const columns = [

@@ -24,14 +24,16 @@ export class RemoteCallers {
   readonly #workspace: Workspace;
   readonly #log: Logger;
   readonly #metrics: Metrics;
+  readonly #mayLaunch: boolean;
   readonly #stopping = new AbortController();
   readonly #open = new Map<Connection, Promise<void>>();
   readonly #waits = new Set<AbortController>();
 
-  constructor(workspace: Workspace, log: Logger, metrics: Metrics) {
+  constructor(workspace: Workspace, log: Logger, metrics: Metrics, mayLaunch: boolean) {
     this.#workspace = workspace;
     this.#log = log;
     this.#metrics = metrics;
+    this.#mayLaunch = mayLaunch;
     setMaxListeners(0, this.#stopping.signal);
   }
 
@@ -48,7 +50,8 @@ export class RemoteCallers {
   ): Promise<Reply> {
     if (this.stopping.aborted) throw shuttingDown();
     const onWarning = (message: string) => this.#log.warn({ actor: caller.actor }, message);
-    const connection = new Connection(this.#workspace, { ...caller, worktree: null, onWarning });
+    const terms = { worktree: null, mayLaunch: this.#mayLaunch, onWarning };
+    const connection = new Connection(this.#workspace, { ...caller, ...terms });
     const wait = new AbortController();
     this.#waits.add(wait);
     if (options.signal?.aborted) wait.abort();

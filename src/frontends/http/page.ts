@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { getMimeType } from 'hono/utils/mime';
 import { missing, unavailable } from '../../kernel/errors.ts';
+import { builtFile } from '../../kernel/package.ts';
 
 /** No inline script or style and no other origin, so markup that slipped in could do nothing. */
 export const CONTENT_SECURITY_POLICY = [
@@ -18,14 +18,8 @@ export const CONTENT_SECURITY_POLICY = [
 
 const INDEX = '/index.html';
 
-/** Found by the package's name, which holds in the source and in the bundle alike. */
-function builtPageFolder(): string {
-  const manifest = createRequire(import.meta.url).resolve('baton-hub/package.json');
-  return join(dirname(manifest), 'dist', 'web');
-}
-
 function readBuiltPage() {
-  const folder = builtPageFolder();
+  const folder = builtFile('web');
   if (!existsSync(join(folder, INDEX))) {
     throw unavailable('PAGE_NOT_BUILT', 'The page has not been built. Run `npm run build:web`.');
   }

@@ -13,7 +13,7 @@ import { createApp } from './app.ts';
 import { RemoteCallers } from './callers.ts';
 import { SERVER_DEFAULTS } from './defaults.ts';
 import { EventHead } from './event-head.ts';
-import { hostGuard } from './hosts.ts';
+import { hostGuard, isLoopback } from './hosts.ts';
 import { createMetrics } from './metrics.ts';
 import { RateLimiter } from './rate-limit.ts';
 import { unreadableRequest } from './refusals.ts';
@@ -24,6 +24,8 @@ export interface ServerOptions extends WorkspaceOptions {
   port?: number | undefined;
   /** The names by which a proxy or other machines reach the server. */
   allowedHosts?: readonly string[] | undefined;
+  /** Lets admins start runs even though other machines can reach the server. */
+  allowRuns?: boolean | undefined;
   /** Requests a minute for each token; 0 is no limit. */
   rateLimit?: number | undefined;
   /** Default: `warn`. */
@@ -54,7 +56,9 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
   const { store } = workspace;
   const own = ownConnection(workspace, (message) => log.warn(message));
   const metrics = createMetrics(store);
-  const callers = new RemoteCallers(workspace, log, metrics);
+  // A name to answer to means a proxy, which lets other machines in as an open address does.
+  const isPrivate = [host, ...(options.allowedHosts ?? [])].every(isLoopback);
+  const callers = new RemoteCallers(workspace, log, metrics, options.allowRuns ?? isPrivate);
   const head = new EventHead(store, callers.stopping);
   const limiter = new RateLimiter(rateLimit, options.clock);
   const app = createApp({ store, callers, head, limiter, metrics, log, checkHost });

@@ -1,3 +1,5 @@
+import { Option } from 'commander';
+import { ORDER_FLAG } from '../../../extensions/runs/api.ts';
 import { runRequest } from '../../../runner/api.ts';
 import { type CommandSpec, schemaFlags } from '../command.ts';
 import { INTEGRATION_FLAGS } from './landing.ts';
@@ -29,19 +31,21 @@ export const run: CommandSpec = {
     'baton run --workers 4 --agent claude,codex --budget 20',
     `baton run --exec './agent.sh "$BATON_BRIEF_FILE"'`,
     'baton run --agent claude --goal "Add coupons" --wait',
+    'baton run --agent claude --detach',
     'baton run --agent codex --dry-run',
   ],
   handlesInterrupt: true,
   configure(command) {
     runFlags.configure(command);
     command.option('--goal-file <file>', 'Read the goal from a file, or - for standard input.');
+    command.option('--detach', "Run in the background, and print the run's id.");
+    command.addOption(new Option(ORDER_FLAG).hideHelp());
   },
   async run(shell, command) {
-    const { performRun } = await import('./run.ts');
-    await performRun(shell, runFlags.read(command), command.opts().goalFile).catch(
-      (error: unknown) => {
-        throw runFlags.explain(error);
-      },
-    );
+    const { performOrder, performRun } = await import('./run.ts');
+    if (command.opts().awaitOrder) return performOrder(shell);
+    await performRun(shell, runFlags.read(command), command.opts()).catch((error: unknown) => {
+      throw runFlags.explain(error);
+    });
   },
 };

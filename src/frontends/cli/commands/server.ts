@@ -13,6 +13,7 @@ type ServeFlags = {
   host: string;
   port?: number;
   allowHost?: string[];
+  allowRuns?: boolean;
   rateLimit: number;
   logLevel?: (typeof LOG_LEVELS)[number];
   link: boolean;
@@ -49,6 +50,7 @@ export const serve: CommandSpec = {
         'A name by which a proxy or other machines reach the server. Repeatable.',
         (name, earlier: string[] = []) => [...earlier, name],
       )
+      .option('--allow-runs', 'Let admins start runs even though other machines reach the server.')
       .option(
         '--rate-limit <number>',
         'Requests a minute for each token; 0 is no limit.',
