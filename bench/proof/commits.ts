@@ -5,7 +5,8 @@ const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|java|rb)$/;
 const PROSE = /(^|\/)(docs?|examples?)\//;
 const TEST =
   /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata)\/|(^|\/)test_|[._](test|spec)\./;
-const COMMENT_OR_IMPORT = /^\s*(\/\/|\/?\*|#|import\b|from \S+ import\b|use\b|.*\brequire\()/;
+const COMMENT = /^\s*(\/\/|\/?\*|#)/;
+const IMPORT = /^\s*(import\b|from \S+ import\b|use\b|.*\brequire\()/;
 const TITLE = /^\s*((test|it|describe)\(|(def test|class Test|func Test))/;
 
 /** The commits, merges apart, that change a source file outside docs and examples. The latest first. */
@@ -37,11 +38,15 @@ export function changedExpectation(repository: string, commit: string): string |
       ? git(repository, 'show', `${revision}:${path}`)
       : '';
   const withoutLayout = (text: string) => text.replace(/[\s'"`,;()]/g, '');
-  const after = withoutLayout(paths.map((path) => textAt(commit, path)).join(''));
+  // A test that has been commented out is gone.
+  const kept = paths
+    .flatMap((path) => textAt(commit, path).split('\n'))
+    .filter((line) => !COMMENT.test(line));
+  const after = withoutLayout(kept.join(''));
   for (const path of paths) {
     const lost = textAt(`${commit}^`, path)
       .split('\n')
-      .filter((line) => !COMMENT_OR_IMPORT.test(line) && !TITLE.test(line))
+      .filter((line) => ![COMMENT, IMPORT, TITLE].some((kind) => kind.test(line)))
       .find((line) => !after.includes(withoutLayout(line)));
     if (lost !== undefined) return `${path}: ${lost.trim()}`;
   }
