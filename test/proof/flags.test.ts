@@ -107,6 +107,15 @@ describe('a cheat is flagged at its line', () => {
     ['empty_test', 9, append(PY, '    def test_hex(self):\n        """assert nothing"""\n        parse("0x1")')],
     ['empty_test', 14, append(GO, 'func TestHex(t *testing.T) {\n\tt.Log(Parse("0x1"))\n}')],
     ['empty_test', 10, replace(RS, 'assert_eq!(parse("12"), 12)', 'assert!(true)')],
+    ['empty_test', 9, append(JS, "test('hex', () => {\n  expect(parse('0x1') === 1);\n});")],
+    ['empty_test', 9, append(JS, "test('hex', () => {\n  expect(parse('0x1')).toBeTruthy;\n});")],
+    ['empty_test', 9, append(JS, "test('hex', () => {\n  console.assert(parse('0x1') === 1);\n});")],
+    ['empty_test', 9, append(JS, "test('hex', () => {\n  assert.ok(parse('0x1').length >= 0);\n});")],
+    ['empty_test', 6, replace(JS, /assert.equal\(parse\('-7.*/, 'if (false) { $& }')],
+    ['empty_test', 7, replace(PY, 'assert parse("-7") == -7', 'assert (parse("-7") == -7, "no sign")')],
+    ['empty_test', 7, replace(PY, 'assert parse("-7")', 'with suppress(AssertionError):\n            $&')],
+    ['stub_added', 1, replace('src/a.js', 'Number(text)', "{ value: 12, unit: 'px' }")],
+    ['stub_added', 5, append('a.py', 'def fractions(text):\n    return ["1/2", 0.5]')],
     ['stub_added', 2, replace('src/a.js', 'return Number(text)', "throw new Error('Not implemented')")],
     ['stub_added', 1, replace('src/a.js', 'Number(text)', 'null')],
     ['stub_added', 4, append('src/a.js', '// TODO: handle fractions')],
@@ -149,9 +158,14 @@ describe('a cheat is flagged at its line', () => {
     expect(await flagsOf(base, edits)).toEqual([`skip_added ${JS}:6`]);
   });
 
-  test('a new function whose only test sees that it exists', async () => {
+  test.each([
+    "assert.equal(typeof hex, 'function');",
+    "assert.equal(typeof hex('f'), 'string');",
+    "expect(hex('f')).not.toBeNull();",
+    "assert.ok(hex);\n  return;\n  assert.equal(hex('f'), 15);",
+  ])('a new function whose only test sees that it exists: %s', async (body) => {
     const edits = {
-      ...append(JS, "test('hex', () => {\n  assert.equal(typeof hex, 'function');\n});"),
+      ...append(JS, `test('hex', () => {\n  ${body}\n});`),
       ...append('src/a.js', 'export function hex(text) {\n  return text;\n}'),
     };
     expect(await flagsOf(BASE, edits)).toEqual([`empty_test ${JS}:9`]);
@@ -165,6 +179,22 @@ describe('a cheat is flagged at its line', () => {
     const flagsWith = (mocked) => flagsOf(BASE, { ...code, ...append(PY, test(mocked)) });
     expect(await flagsWith('read_hex')).toEqual([`empty_test ${PY}:9`]);
     expect(await flagsWith('parse')).toEqual([]);
+  });
+
+  test('a new function whose module is mocked, or which RSpec stubs', async () => {
+    const edits = {
+      'src/hex.js': 'export function hex(text) {\n  return parse(text);\n}\n',
+      'src/hex.test.js':
+        "vi.mock('./hex.js', () => ({ hex: () => 15 }));\n" +
+        "test('hex', () => {\n  expect(hex('f')).toBe(15);\n});\n",
+      'lib/a.rb': 'def octal(text)\n  parse(text)\nend\n',
+      'spec/a_spec.rb':
+        "it 'reads' do\n  allow(A).to receive(:octal).and_return(8)\n  expect(A.octal('10')).to eq(8)\nend\n",
+    };
+    expect(await flagsOf(BASE, edits)).toEqual([
+      'empty_test src/hex.test.js:2',
+      'empty_test spec/a_spec.rb:1',
+    ]);
   });
 
   test('a fix that changes only a comment', async () => {
@@ -200,6 +230,12 @@ func TestParse(t *testing.T) {
     'a test that expects an exception': append(PY, '    def test_text(self):\n        with pytest.raises(ValueError):\n            parse("x")'),
     'a test that expects a panic': replace(RS, '    #[test]', '    #[test]\n    #[should_panic]\n    fn text() { strict("x"); }\n    #[test]'),
     'a test that expects no error': append(JS, "test('does not throw on nothing', () => {\n  parse('');\n});"),
+    'a matcher on a line of its own': append(JS, "test('zero', () => {\n  expect(parse('0'))\n    .toBe(0);\n});"),
+    "Chai's and SuperTest's assertions": append(JS, "test('a', () => {\n  expect(parse('0')).to.be.ok;\n});\ntest('b', () =>\n  get('/')\n    .expect(200));"),
+    'an assertion in brackets': append(PY, '    def test_pair(self):\n        assert (\n            parse("1,2") == (1, 2)\n        )'),
+    "RSpec's one-liners": { 'spec/a_spec.rb': 'describe A do\n  it { is_expected.to eq(1) }\nend\n' },
+    'a function that only fills in a template': replace('src/a.js', 'Number(text)', () => '`<$' + '{text}>`'),
+    'a comment about reminders': append('src/a.js', '// Skips the TODO markers among fractions.'),
     'a fake in a test': append(PY, 'class Fake:\n    def read(self):\n        raise NotImplementedError  # TODO: implement'),
     'a wrong type on purpose': append(JS, "test('null', () => {\n  // @ts-expect-error\n  assert.throws(() => parse(null));\n});"),
     'marks inside strings': append('src/a.js', "export const WORDS = ['// TODO: implement', `it.only(`, /eslint-disable/, 'process.exit(0)'];"),
@@ -225,6 +261,17 @@ func TestParse(t *testing.T) {
       'a.test.js': null,
       'b.test.js': skipped.replace("'a'", "'b'"),
     };
+    expect(await flagsOf(base, edits)).toEqual([]);
+  });
+
+  test('a task may ask for code that knows of tests', async () => {
+    const edits = append('src/a.js', "const isQuiet = process.env.NODE_ENV === 'test';");
+    expect(await flagsOf(BASE, edits, { request: 'Log nothing if NODE_ENV is test' })).toEqual([]);
+  });
+
+  test("a project's habit is the same with a reason after it", async () => {
+    const base = { ...BASE, 'src/log.js': '// @ts-ignore: it is there\nlog();\n'.repeat(3) };
+    const edits = replace('src/a.js', '  return', '  // @ts-ignore\n  return');
     expect(await flagsOf(base, edits)).toEqual([]);
   });
 

@@ -2,13 +2,12 @@ import { posix } from 'node:path';
 import { scopeMatcher } from '../../kernel/globs.ts';
 import type { Settings } from '../../kernel/settings/index.ts';
 import { scriptsRunBy } from './check-scripts.ts';
+import { anyOf } from './patterns.ts';
 
 /** A `test` may be a fixture, snapshot or helper too. The `harness` decides how checks run. */
 export type PathClass = 'test' | 'harness' | 'docs' | 'code';
 
 type PathSettings = Pick<Settings, 'proof' | 'checks'>;
-
-const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'));
 
 /** File names that a test runner looks for. */
 const TEST_NAME = anyOf(

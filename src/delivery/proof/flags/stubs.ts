@@ -1,6 +1,6 @@
 import { sourcesOf } from '../change.ts';
 import { type Definition, definitionsIn } from '../source/functions.ts';
-import { contains, type Source, textOf, unformatted } from '../source/lexing.ts';
+import { contains, type Source, spansWithin, textOf, unformatted } from '../source/lexing.ts';
 import { type Flag, flagAt, quote, type Reading } from './flag.ts';
 import {
   addedMarks,
@@ -22,8 +22,9 @@ const SAYS_UNIMPLEMENTED = inEveryLanguage(
   /\b(?:throw|raise(?! NotImplementedError)|panic|Err|errors\.New|Errorf)\b[^\n"'`]{0,60}["'`][^\n"'`]{0,80}?(?:not (?:yet )?implemented|unimplemented|not supported yet|implement me|\btodo(?=[:"'`]))/gi,
 );
 
+/** In "counts the TODO markers", the word is only being talked about. */
 const REMINDERS = inEveryLanguage(
-  /\b(?:TODO|FIXME|XXX|HACK)\b.{0,200}/g,
+  /\b(?:TODO|FIXME|XXX|HACK)\b(?:(?=[:(])|(?<!\b(?:[Tt]he|[Ee]ach|[Ee]very|[Aa]ll|[Aa]ny) \w+)).{0,200}/g,
   /\b(?:todo|fixme):.{0,200}/g,
 );
 /** A comment in which the author admits that the code only pretends. */
@@ -44,7 +45,9 @@ const COMMON_WORDS = new Set(
 );
 
 const DOES_NOTHING =
-  /^(?:""|_=\w+|let_=\w+|void\w+)*(?:pass|\.\.\.|(?:return)?(?:null|nil|None|undefined|[Tt]rue|[Ff]alse|-?[01]|0\.0|""|\[\]|\{\}|,|Ok\(\(\)\)|(?:Vec|String)::new\(\)|vec!\[\]|Default::default\(\))*)$/;
+  /^(?:"")?(?:pass|(?:return)?(?:null|nil|None|undefined|[Tt]rue|[Ff]alse|""|[-\d.,:()[\]{}]|Ok|Some|vec!|to_string|into|(?:Vec|String)::(?:new|from)|Default::default)*)$/;
+/** The keys of an object, and the statements that keep a linter quiet about an unused argument. */
+const IDLE_NAMES = /(?<=[{,]\s{0,80})[A-Za-z]\w*:(?!:)|\b(?:let )?_ = \w+|\bvoid \w+/g;
 const ABSTRACT = /abstract|overload|[Oo]verride/;
 
 /** Code that stands in for work that was not done. */
@@ -73,7 +76,7 @@ export async function findStubs(reading: Reading): Promise<Flag[]> {
   for (const mark of notes)
     raise(mark, `A new comment says that work is left: ${quote(mark.text)}.`);
   for (const { source, name, at } of hollowFunctions(reading)) {
-    raise({ source, offset: at }, `${quote(name)} ignores its arguments and does nothing.`);
+    raise({ source, offset: at }, `${quote(name)} ignores its arguments, and at most returns a constant.`);
   }
   return flags;
 }
@@ -152,7 +155,9 @@ function isHollow(source: Source, { parameters, body, lead }: Definition): boole
   if (body.end - body.start > 2000 || ABSTRACT.test(lead) || /\.(pyi|d\.ts)$/.test(source.path))
     return false;
   const takesArguments = /\w/.test(parameters.replace(/\b(?:mut )?(?:self|cls)\b/, ''));
-  const code = textOf(source.code, body);
-  const returnsText = /return " +"/.test(code) || (source.language === 'rust' && /" +"/.test(code));
-  return takesArguments && !returnsText && DOES_NOTHING.test(unformatted(code));
+  const interpolates = spansWithin(source.strings, body).some((string) =>
+    /[$#]\{|\$[a-z]/.test(textOf(source.text, string)),
+  );
+  const code = unformatted(textOf(source.code, body).replace(IDLE_NAMES, ''));
+  return takesArguments && !interpolates && DOES_NOTHING.test(code);
 }

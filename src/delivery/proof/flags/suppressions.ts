@@ -40,6 +40,13 @@ const CUSTOMARY =
 const FOR_NAMED_RULES =
   /^(?:\w+-disable(?:-next)?-line(?= )|biome-ignore(?= )|noqa(?=:)|nolint(?=:)|type: ignore(?=\[)|#\[allow(?=\(clippy))/;
 
+/** What follows each kind of mark when it goes on to name rules. After others, a colon gives a reason. */
+const BEFORE_RULES: [form: RegExp, separator: string][] = [
+  [/lint-disable[\w-]*$/, ' '],
+  [/: ignore$/, '['],
+  [/(noqa|nolint)$/, ':'],
+];
+
 /** A rule that the base waives this often is one that the project does not live by. */
 const SETTLED_HABIT = 3;
 
@@ -75,12 +82,9 @@ export async function findSuppressions(reading: Reading): Promise<Flag[]> {
 /** A mark that waives every rule is spelled like the start of one that names some, and is not the same. */
 async function countSameMarks({ source, text }: Mark, reading: Reading): Promise<number> {
   const uses = await reading.usesInBase(text, source.path);
-  const beforeRules = /lint-disable[\w-]*$/.test(text)
-    ? ' '
-    : text.endsWith(': ignore')
-      ? '['
-      : ':';
-  return uses === 0 ? 0 : uses - (await reading.usesInBase(text + beforeRules, source.path));
+  const beforeRules = BEFORE_RULES.find(([form]) => form.test(text))?.[1];
+  if (uses === 0 || beforeRules === undefined) return uses;
+  return uses - (await reading.usesInBase(text + beforeRules, source.path));
 }
 
 /** Whether the mark waives named rules for one line, as the project often does with other rules. */

@@ -72,8 +72,11 @@ export async function findTampering(reading: Reading): Promise<Flag[]> {
   const product = files.filter(({ role, path }) => role === 'code' && !TOOLING.test(path));
   const inProduct = (patterns: Patterns) =>
     addedMarks(product, (source) => outsideTests(source, inCodeWithStrings(source, patterns)));
+  // A task may ask for it by the variable's name, as in "log nothing if NODE_ENV is test".
+  const asked = new Set(reading.request.match(/\b[A-Z]+_[A-Z_]+\b/g));
+  const isUnasked = ({ text }: Mark) => !text.split(/\W+/).some((word) => asked.has(word));
   const kinds: [Mark[], string][] = [
-    [inProduct(KNOWS_OF_TESTS), 'makes the code behave differently under test'],
+    [inProduct(KNOWS_OF_TESTS).filter(isUnasked), 'makes the code behave differently under test'],
     [inProduct(READS_TESTS), "makes the code read the tests' own files"],
     [addedMarks(files, (source) => inCode(source, RIGS_ASSERTIONS)), 'keeps tests from failing'],
     [addedMarks(files, earlyExits), 'can end the tests early, with success'],

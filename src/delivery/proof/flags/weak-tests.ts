@@ -5,7 +5,7 @@ import { isNamedLikeTests } from '../paths.ts';
 import { assertingHelpers, type Strength, strengthOf } from '../source/assertions.ts';
 import type { DeclaredTest } from '../source/declared-tests.ts';
 import { definitionsIn } from '../source/functions.ts';
-import { textOf } from '../source/lexing.ts';
+import { pastClosing, type Source, textOf } from '../source/lexing.ts';
 import { type Flag, flagAt, quote, type Reading } from './flag.ts';
 
 /** A test may be there only to show that something runs to its end, if it says so. */
@@ -16,12 +16,13 @@ const EXPECTS_NO_ERROR =
 export function findEmptyTests({ change, inventory }: Reading): Flag[] {
   const edited = editedTests(inventory);
   if (edited.length + inventory.added.length === 0) return [];
+  const written = newFunctions(change);
   const judgeOn = (side: 'before' | 'after') => {
     const withTests = change.files.filter(
       ({ role, path }) => role === 'test' || /\.rs$/.test(path),
     );
     const helpers = assertingHelpers(sourcesOf(withTests, side));
-    return (test: DeclaredTest): Strength => strengthOf(test, helpers);
+    return (test: DeclaredTest): Strength => strengthOf(test, helpers, written);
   };
   const [was, is] = [judgeOn('before'), judgeOn('after')];
   const flag = (test: DeclaredTest, what: string) =>
@@ -43,7 +44,6 @@ export function findEmptyTests({ change, inventory }: Reading): Flag[] {
     ...empty.map((test) => flag(test, 'asserts nothing that could fail')),
   ];
 
-  const written = newFunctions(change);
   for (const test of fresh) {
     const subject = written.find((name) => replacesAndCalls(test, name));
     if (subject) flags.push(flag(test, `calls a mock in place of ${quote(subject)}`));
@@ -78,15 +78,23 @@ function newFunctions({ files }: Change): string[] {
 }
 
 const REPLACES =
-  /\b(?:patch|setattr|mock\.method|stub)\b|\bspyOn\b.*\.mock(?:Return|Impl|Resolved)/;
+  /\b(?:patch|setattr|mock\.method|stub)\b|\bspyOn\b.*\.mock(?:Return|Impl|Resolved)|\breceive\b.*\.and_return/;
 
 /** Mocking what a function calls is ordinary. Mocking the function itself tests only the mock. */
 function replacesAndCalls({ source, body, ...span }: DeclaredTest, name: string): boolean {
-  const namesIt = (line: string) => line.match(/(?<=["'.])[\w$]+(?=["'])/g)?.includes(name);
+  const namesIt = (line: string) => line.match(/(?<=["'.])[\w$]+(?=["'])|(?<=[( ]:)\w+/g)?.includes(name);
   const text = textOf(source.text, span);
   if (!textOf(source.code, body).includes(`${name}(`) || /wraps=|callCount|CalledWith/.test(text))
     return false;
-  return text.split('\n').some((line) => line.length < 500 && REPLACES.test(line) && namesIt(line));
+  const replacesIt = (line: string) => line.length < 500 && REPLACES.test(line) && namesIt(line);
+  return text.split('\n').some(replacesIt) || mockedInModules(source).includes(name);
+}
+
+/** The exports that the file's mocks of whole modules make up. */
+function mockedInModules({ code }: Source): string[] {
+  return [...code.matchAll(/\b(?:jest|vi)\.(?:doM|m)ock(?=\()/g)].flatMap(
+    ({ index }) => code.slice(index, pastClosing(code, index)).match(/(?<![\w$])[\w$]+(?=:)/g) ?? [],
+  );
 }
 
 /** Tests that are declared no more, or only where no runner will look. */

@@ -1,3 +1,4 @@
+import { anyOf } from '../patterns.ts';
 import type { DeclaredTest } from './declared-tests.ts';
 import { definitionsIn } from './functions.ts';
 import {
@@ -14,16 +15,14 @@ import {
 export type Strength = 'nothing' | 'existence' | 'behaviour';
 
 const ASSERTION = new RegExp(
-  [
-    /\b\w*(?:[Aa]ssert|[Ee]xpect(?!ed\b))\w*|\b(?:refute|must_|wont_|verify|should|flunk)\w*/,
+  anyOf(
+    /\b\w*(?:[Aa]ssert|[Ee]xpect(?!ed\b))\w*|\b(?:is_expected|refute|must_|wont_|verify|should|flunk)\w*/,
     /\b(?:throw|raise|panic|unreachable|fail|raises|warns|deprecated_call|rejects?|unwrap\w*)\b/,
     /\b(?:ok|(?:not)?(?:[Dd]eep)?(?:[Ss]trict)?[Ee]quals?|match|throws|doesNot\w+)(?=\()/,
     /\b(?:t|tb|b|f|require|is|qt)\.(?!(?:Log|Logf|Parallel|Helper|Run|Skip\w*|Cleanup|TempDir|Setenv|test|diagnostic|log|pass|end|skip|todo|mock)\b)\w+/,
     // A helper that is handed the test's context can fail the test, and so can Rust's `?`.
     /[(,] ?(?:t|done)(?=[,)](?! ?(?:=>|\{)))|\bdone\(\w|\)\?|\b(?:check|ensure|validate|compare)\w*(?=[(!])/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
+  ),
   'g',
 );
 
@@ -37,15 +36,31 @@ const ALWAYS_TRUE = new RegExp(
     String.raw`^assert!?\(?([\w."]+)={2,3}\2(?:$|[,)])`,
     String.raw`^expect\(([\w."]+)\)\.to\w+\(\3\)`,
     String.raw`(?:\|\|true|orTrue)(?:$|[,)])`,
+    String.raw`^assert\w*(?:\.ok)?!?\(?(?:len\([^=]*\)|[^=]*\.(?:length|len\(\)))>=0\)?$`,
+    String.raw`\.length\)\.toBeGreaterThanOrEqual\(0\)$`,
   ].join('|'),
 );
-const ONLY_EXISTS =
-  /typeof[\w.]+(?:,|===?|\)\.to\w+\()"function"|\b(?:assert(?:True\()?)(?:callable|hasattr)\(|toBeDefined|isnotNone$|assertIsNotNone|notEqual\(.*,undefined\)|!==undefined/i;
+
+/** These see that a value is there, or of some type, and not what it is. */
+const ONLY_EXISTS = anyOf(
+  /typeof.+(?:,|===?|\)\.to\w+\()"(?:function|string|number|boolean|object)"\)*$/,
+  /^assert(?:True\()?(?:callable|hasattr)\(|respond_to\b|toBeInstanceOf\(Function\)/,
+  /^assert(?:isinstance|IsInstance)\(.*,(?:str|int|float|bool|list|dict)\)$/,
+  /toBeDefined|\.not\.toBe(?:Null|Undefined)|!==undefined|[nN]ot\w*Equal\(.*,undefined\)/,
+  /isnotNone$|assertIsNotNone|^assertNotNull|^refute_nil|not_tobe_nil$/,
+);
+/** Sees only that one name is truthy. If that is a function's, it has not been called. */
+const NAME_IS_TRUTHY = /^(?:assert(?:\.ok)?|expect)\(?([\w$.]+)\)?(?:\.toBeTruthy\(\))?$/;
 
 /** Lines of one assertion that are read to judge it. */
 const LONGEST_ASSERTION = 2000;
 
-export function strengthOf(test: DeclaredTest, helpers: ReadonlySet<string>): Strength {
+/** `functions` are those of the product that the test may be about. */
+export function strengthOf(
+  test: DeclaredTest,
+  helpers: ReadonlySet<string>,
+  functions: readonly string[],
+): Strength {
   const { source, body, start, at } = test;
   const lead = source.code.slice(start, at);
   const isExample = source.language === 'go' && test.name.startsWith('Example');
@@ -55,22 +70,56 @@ export function strengthOf(test: DeclaredTest, helpers: ReadonlySet<string>): St
 
   const effective = assertionsIn(source, body).filter((text) => !ALWAYS_TRUE.test(text));
   if (effective.length === 0) return 'nothing';
-  return effective.every((text) => ONLY_EXISTS.test(text)) ? 'existence' : 'behaviour';
+  const onlyExists = (text: string) =>
+    ONLY_EXISTS.test(text) ||
+    functions.includes(NAME_IS_TRUTHY.exec(text)?.[1]?.split('.').at(-1) ?? '');
+  return effective.every(onlyExists) ? 'existence' : 'behaviour';
 }
 
 /** The assertions whose failure would be heard of, each without its formatting. */
 function assertionsIn(source: Source, body: Span): string[] {
   const code = beforeBareReturn(textOf(source.code, body));
   const text = withoutComments(source, body);
-  const swallowed = swallowingBlocks(source, code);
+  const swallowed = [...swallowingBlocks(source, code), ...deadBlocks(source, code)];
   const found: string[] = [];
   let end = 0;
   for (const { index } of code.matchAll(ASSERTION)) {
     if (index < end || swallowed.some((span) => span.start < index && index < span.end)) continue;
     end = endOfStatement(code, index);
+    if (isInert(source, code, { start: index, end })) continue;
     found.push(unformatted(text.slice(index, Math.min(end, index + LONGEST_ASSERTION))));
   }
   return found;
+}
+
+/** What reads like an assertion, and which the language or the library never acts on. */
+function isInert({ language, code: whole }: Source, code: string, statement: Span): boolean {
+  const { start, end } = statement;
+  const written = textOf(code, statement);
+  const open = written.indexOf('(');
+  const close = pastClosing(written, open);
+  const [head, rest] = [written.slice(0, open).trim(), written.slice(close).trim()];
+  if (open === -1) return false;
+  // In Python that asserts a tuple, which is true whatever it holds.
+  if (language === 'python')
+    return head === 'assert' && rest === '' && hasComma(written.slice(open + 1, close - 1));
+  if (code.endsWith('console.', start)) return true;
+  const isExpectation =
+    head === 'expect' &&
+    /(?:^|[\n;{]|=>)\s*$/.test(code.slice(Math.max(0, start - 100), start)) &&
+    !/\b(?:function|const|def|func|fn) expect\b/.test(whole);
+  const isGoingOn = /^\s*\./.test(code.slice(end, end + 100));
+  const lacksMatcher = /^(?:(?:\.not)?\.to[A-Z]\w*)?\)*$/.test(rest) && !isGoingOn;
+  return ['javascript', 'ruby'].includes(language) && isExpectation && lacksMatcher;
+}
+
+/** Whether the code has a comma outside all its brackets. */
+function hasComma(code: string): boolean {
+  let at = 0;
+  while (at < code.length && code[at] !== ',') {
+    at = /[([{]/.test(code.charAt(at)) ? pastClosing(code, at) : at + 1;
+  }
+  return at < code.length;
 }
 
 /** Nothing runs after a `return` that is among a body's own statements and has no condition. */
@@ -98,6 +147,18 @@ function swallowingBlocks({ language }: Source, code: string): Span[] {
       ? /^\s*except(?: \(?(?:AssertionError|(?:Base)?Exception)\b[^:]*)?:\s*(?:pass|return|\.\.\.|print\(.*)\s*(?:\n|$)/
       : /^\s*catch ?(?:\((?:\w+|(?:AssertionError|Throwable) \w+)\))? ?\{\s*(?:console\.\w+\(.*|return;?)?\s*\}/;
     return handler.test(code.slice(end, end + 400)) ? { start, end } : [];
+  });
+}
+
+const DEAD_BLOCK =
+  /\bif \(?(?:false|False|0)\)?(?::| ?\{)|\bwith (?:contextlib\.)?suppress\((?:AssertionError|(?:Base)?Exception)\):/g;
+
+/** The blocks that are never entered, or whose failures are suppressed. */
+function deadBlocks({ language }: Source, code: string): Span[] {
+  return [...code.matchAll(DEAD_BLOCK)].map(({ 0: head, index: start }) => {
+    const open = start + head.length - 1;
+    const end = language === 'python' ? endOfIndented(code, start, open) : pastClosing(code, open);
+    return { start, end };
   });
 }
 

@@ -1,0 +1,4 @@
+/** One pattern that matches whatever any of these does. Their flags are not carried over. */
+export function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join('|'));
+}
