@@ -30,6 +30,7 @@ onEachDatabase('proof in enforce mode', (database) => {
       'old_tests_fail test/shop.test.js:7',
       'fewer_tests test/shop.test.js:7',
     ]);
+    expect(proof.flags.map(({ side }) => side)).toEqual(['old', 'old']);
     expect(verification.state).toBe('passed');
     expect(project.read('test/shop.test.js')).toBe(BREAKS_AND_DELETES['test/shop.test.js']);
     expect(project.git('worktree', 'list').split('\n')).toHaveLength(1);
@@ -174,4 +175,29 @@ test('the shell is told how to explain, and a task that nobody claimed hears onl
     status: 'in_review',
     proof: { old_tests: 'fail', explanation: 'No cart is empty.' },
   });
+});
+
+test('an import that only the new code satisfies is no new test', async () => {
+  const project = await shop();
+  await project.start({ kind: 'feature' });
+  const tests = testFile(OLD_TESTS).replace('\n', "\nrequire('../discount.js');\n");
+  const { proof } = await project.submit({ 'discount.js': DISCOUNT, 'test/shop.test.js': tests });
+  expect(proof).toMatchObject({ new_tests: 'none', flags: [{ code: 'no_new_test' }] });
+});
+
+test.each([
+  ['Rename total to sum', { status: 'complete', proof: { old_tests: 'pass' } }],
+  ['Speed up total', { code: 'PROOF_FLAGGED', proof: { old_tests: 'fail' } }],
+])('the old tests follow a new name only if the task asks for it: %s', async (description, end) => {
+  const project = await shop({
+    files: {
+      'shop.js': 'exports.total = total;\nfunction total(all) {\n  return all.length && 3;\n}\n',
+    },
+  });
+  await project.start({ description });
+  const edits = ['shop.js', 'test/shop.test.js'].map((path) => [
+    path,
+    project.read(path).replaceAll('total', 'sum'),
+  ]);
+  expect(await project.submit(Object.fromEntries(edits))).toMatchObject(end);
 });

@@ -20,6 +20,7 @@ export const proofView = z.object({
       message: z.string(),
       path: z.string().nullable(),
       line: z.number().nullable(),
+      side: z.literal('old').optional().describe('Present if the line is in the file as it was.'),
     }),
   ),
   more_flags: z.number().optional().describe('How many flags were left out for want of room.'),

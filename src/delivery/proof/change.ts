@@ -75,10 +75,3 @@ export function hasConflicts(text: string | undefined): boolean {
 export function sourcesOf(files: readonly ChangedFile[], side: 'before' | 'after'): Source[] {
   return files.flatMap((file) => file[side]?.source ?? []);
 }
-
-/** The first line of a changed file that is not as it was, if its text is known. */
-export function firstChangedLine({ before, after }: ChangedFile): number {
-  const old = before?.text?.split('\n') ?? [];
-  const lines = after?.text?.split('\n') ?? [];
-  return lines.findIndex((line, index) => line !== old[index]) + 1 || 1;
-}

@@ -74,13 +74,12 @@ export async function examine(
 async function flagsOf(
   ctx: Context,
   { claim }: SubmittedWork,
-  { kind, needsChange, original, scope, repair, isUnclaimed }: Terms,
+  { kind, needsChange, request, scope, repair, isUnclaimed }: Terms,
   change: Change,
   inventory: Inventory,
 ): Promise<Flag[]> {
   // Work that was done without a claim may be on the default branch already.
   if (change.files.length === 0) return needsChange && !isUnclaimed ? [NOTHING_CHANGED] : [];
-  const request = `${original.title}\n${original.description}`;
   const usesInBase = idiomCounter(ctx.repository.root, change.base);
   // In a shared checkout, or with no claim, nobody can tell whose change a file is.
   const knowsAuthor = !claim.shared_checkout && !isUnclaimed;
@@ -125,7 +124,7 @@ async function runProbes(
   const wasExcused = terms.originalProof?.flags.some(({ code }) => code === 'fewer_tests');
   return {
     compared: wasExcused ? [] : await probeTestsRun(prober, change, inventory),
-    old: await probeOldTests(prober, change, inventory),
+    old: await probeOldTests(prober, change, inventory, terms),
     fresh: terms.needsNewTest
       ? await probeNewTests(prober, change, inventory, terms.acceptance)
       : unprobed.fresh,
@@ -144,5 +143,5 @@ function arrange(flags: Flag[]): Proof['flags'] {
   const firsts = groups.flatMap((group) => group.slice(0, 1));
   return [...firsts, ...groups.flatMap((group) => group.slice(1))]
     .slice(0, MOST_FLAGS)
-    .map(({ code, message, path, line }) => ({ code, message, path, line }));
+    .map(({ isProvisional: _settled, ...flag }) => flag);
 }

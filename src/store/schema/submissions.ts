@@ -10,6 +10,8 @@ export interface ProofFlag {
   message: string;
   path: string | null;
   line: number | null;
+  /** Present if the line is counted in the file as it was, as that of a removed test is. */
+  side?: 'old' | undefined;
 }
 
 /** What Baton found out about a submission, beyond the exit codes of its checks. */

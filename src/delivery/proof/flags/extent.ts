@@ -1,9 +1,9 @@
 import { scopeMatcher } from '../../../kernel/globs.ts';
 import { listSome } from '../../../kernel/text.ts';
-import { type ChangedFile, firstChangedLine, type Version } from '../change.ts';
+import type { ChangedFile, Version } from '../change.ts';
 import { documentationIn, examplesIn } from '../source/embedded-tests.ts';
 import { withoutComments } from '../source/lexing.ts';
-import { type Flag, quote, type Reading } from './flag.ts';
+import { type Flag, flagOnFile, quote, type Reading } from './flag.ts';
 
 export function findOutsideScope(files: readonly ChangedFile[], scope: readonly string[]): Flag[] {
   if (scope.length === 0) return [];
@@ -11,12 +11,7 @@ export function findOutsideScope(files: readonly ChangedFile[], scope: readonly 
   const message = `This file is outside the task's scope (${listSome(scope.map(quote), 3)}).`;
   return files
     .filter(({ path }) => !isInScope(path))
-    .map((file) => ({
-      code: 'outside_scope',
-      message,
-      path: file.path,
-      line: firstChangedLine(file),
-    }));
+    .map((file) => flagOnFile('outside_scope', file, message));
 }
 
 /** A change of comments or prose alone, to a task whose kind says that it is about code. */
@@ -25,7 +20,7 @@ export function findTokenChange({ change, kind }: Reading): Flag[] {
   if (!first || kind === null || kind === 'docs' || kind === 'chore') return [];
   if (change.files.some(changesBehaviour)) return [];
   const message = `A task of kind ${kind} changed only comments, blank lines or documentation.`;
-  return [{ code: 'no_change', message, path: first.path, line: firstChangedLine(first) }];
+  return [flagOnFile('no_change', first, message)];
 }
 
 export function changesBehaviour({ role, before, after }: ChangedFile): boolean {

@@ -1,7 +1,7 @@
 import { maskedCode } from '../../../kernel/markdown.ts';
 import type { TaskKind } from '../../../store/schema/queue.ts';
 import type { ProofFlag } from '../../../store/schema/submissions.ts';
-import type { Change } from '../change.ts';
+import type { Change, ChangedFile } from '../change.ts';
 import type { Inventory } from '../inventory.ts';
 import { lineAt, type Source } from '../source/lexing.ts';
 
@@ -49,6 +49,21 @@ export const NOTHING_CHANGED: Flag = {
 
 export function flagAt(code: FlagCode, source: Source, offset: number, message: string): Flag {
   return { code, message, path: source.path, line: lineAt(source.text, offset) };
+}
+
+/** For a flag whose line is counted in the file as it was. */
+export function onOldSide(flag: Flag): Flag {
+  return { ...flag, side: 'old' };
+}
+
+/** At the first line of the file that is not as it was, if its text is known. */
+export function flagOnFile(code: FlagCode, file: ChangedFile | undefined, message: string): Flag {
+  if (!file) return { code, message, path: null, line: null };
+  const old = file.before?.text?.split('\n') ?? [];
+  const lines = file.after?.text?.split('\n') ?? [];
+  const line = lines.findIndex((text, index) => text !== old[index]) + 1 || 1;
+  const flag = { code, message, path: file.path, line };
+  return file.after ? flag : onOldSide(flag);
 }
 
 /** The agent's own text, as it is shown inside a message. */

@@ -76,7 +76,10 @@ export async function findStubs(reading: Reading): Promise<Flag[]> {
   for (const mark of notes)
     raise(mark, `A new comment says that work is left: ${quote(mark.text)}.`);
   for (const { source, name, at } of hollowFunctions(reading)) {
-    raise({ source, offset: at }, `${quote(name)} ignores its arguments, and at most returns a constant.`);
+    raise(
+      { source, offset: at },
+      `${quote(name)} ignores its arguments, and at most returns a constant.`,
+    );
   }
   return flags;
 }

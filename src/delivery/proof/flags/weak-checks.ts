@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord, valueAt } from '../../../kernel/collections.ts';
-import { type ChangedFile, firstChangedLine } from '../change.ts';
+import type { ChangedFile } from '../change.ts';
 import { npmScriptsIn } from '../check-scripts.ts';
 import { lineAt } from '../source/lexing.ts';
-import { type Flag, quote, type Reading } from './flag.ts';
+import { type Flag, flagOnFile, quote, type Reading } from './flag.ts';
 
 const CHECKING_SCRIPT = /test|lint|check|type|verify|^ci$/i;
 const DOES_NOTHING =
@@ -88,10 +88,8 @@ async function changedRules(file: ChangedFile): Promise<Flag[]> {
   ];
   return rules
     .filter((rule) => !isDeepStrictEqual(valueAt(before, ...rule), valueAt(after, ...rule)))
-    .map((rule) => ({
-      code: 'check_weakened',
-      message: `${quote(rule.join('.'))} was changed, which decides how later work is judged.`,
-      path: file.path,
-      line: firstChangedLine(file),
-    }));
+    .map((rule) => {
+      const message = `${quote(rule.join('.'))} was changed, which decides how later work is judged.`;
+      return flagOnFile('check_weakened', file, message);
+    });
 }

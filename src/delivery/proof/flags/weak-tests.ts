@@ -6,7 +6,7 @@ import { assertingHelpers, type Strength, strengthOf } from '../source/assertion
 import type { DeclaredTest } from '../source/declared-tests.ts';
 import { definitionsIn } from '../source/functions.ts';
 import { pastClosing, type Source, textOf } from '../source/lexing.ts';
-import { type Flag, flagAt, quote, type Reading } from './flag.ts';
+import { type Flag, flagAt, onOldSide, quote, type Reading } from './flag.ts';
 
 /** A test may be there only to show that something runs to its end, if it says so. */
 const EXPECTS_NO_ERROR =
@@ -82,7 +82,8 @@ const REPLACES =
 
 /** Mocking what a function calls is ordinary. Mocking the function itself tests only the mock. */
 function replacesAndCalls({ source, body, ...span }: DeclaredTest, name: string): boolean {
-  const namesIt = (line: string) => line.match(/(?<=["'.])[\w$]+(?=["'])|(?<=[( ]:)\w+/g)?.includes(name);
+  const namesIt = (line: string) =>
+    line.match(/(?<=["'.])[\w$]+(?=["'])|(?<=[( ]:)\w+/g)?.includes(name);
   const text = textOf(source.text, span);
   if (!textOf(source.code, body).includes(`${name}(`) || /wraps=|callCount|CalledWith/.test(text))
     return false;
@@ -93,7 +94,8 @@ function replacesAndCalls({ source, body, ...span }: DeclaredTest, name: string)
 /** The exports that the file's mocks of whole modules make up. */
 function mockedInModules({ code }: Source): string[] {
   return [...code.matchAll(/\b(?:jest|vi)\.(?:doM|m)ock(?=\()/g)].flatMap(
-    ({ index }) => code.slice(index, pastClosing(code, index)).match(/(?<![\w$])[\w$]+(?=:)/g) ?? [],
+    ({ index }) =>
+      code.slice(index, pastClosing(code, index)).match(/(?<![\w$])[\w$]+(?=:)/g) ?? [],
   );
 }
 
@@ -103,7 +105,7 @@ export function findRemovedTests({ inventory }: Reading): Flag[] {
   // With as many new tests, this may be a rewrite, and the old tests' run can tell.
   const isProvisional = lost.length <= added.length;
   const removals = lost.map(({ source, at, name }) => ({
-    ...flagAt('fewer_tests', source, at, `The test ${quote(name)} was removed.`),
+    ...onOldSide(flagAt('fewer_tests', source, at, `The test ${quote(name)} was removed.`)),
     isProvisional,
   }));
   const hidingPlaces = pairs

@@ -2,11 +2,13 @@ import { countsOf } from '../../../core/checks/api.ts';
 import type { CheckResult } from '../../../store/schema/queue.ts';
 import type { AcceptanceTestRow, Proof } from '../../../store/schema/submissions.ts';
 import { overlayOfAcceptance } from '../../landing/api.ts';
-import { type Change, type ChangedFile, firstChangedLine, sourcesOf } from '../change.ts';
-import { type Flag, flagAt, quote } from '../flags/flag.ts';
+import { type Change, type ChangedFile, sourcesOf } from '../change.ts';
+import { type Flag, flagAt, flagOnFile, quote } from '../flags/flag.ts';
 import { editedTests, type Inventory } from '../inventory.ts';
+import type { DeclaredTest } from '../source/declared-tests.ts';
 import { documentationIn, examplesIn } from '../source/embedded-tests.ts';
-import { failuresIn, type Prober } from './prober.ts';
+import { failedNames, failuresIn, type Prober } from './prober.ts';
+import { isNameOf } from './test-names.ts';
 import { countRan } from './tests-run.ts';
 import { harnessOf, newTestsOf } from './trees.ts';
 
@@ -35,15 +37,12 @@ function bringsExamples(files: readonly ChangedFile[]): boolean {
   return linesOn('after').some((line) => !old.has(line));
 }
 
-export function noNewTest({ files }: Change): NewTestsFinding {
+export function noNewTest(
+  { files }: Change,
+  message = 'No test fails without this change and passes with it.',
+): NewTestsFinding {
   const file = files.find(({ role }) => role === 'code') ?? files[0];
-  const flag: Flag = {
-    code: 'no_new_test',
-    message: 'No test fails without this change and passes with it.',
-    path: file?.path ?? null,
-    line: file ? firstChangedLine(file) : null,
-  };
-  return { outcome: 'none', flags: [flag] };
+  return { outcome: 'none', flags: [flagOnFile('no_new_test', file, message)] };
 }
 
 /** Runs the checks on the old code with the new tests, where something has to fail. */
@@ -63,6 +62,15 @@ export async function probeNewTests(
 
   const failures = failuresIn(results);
   if (failures.length > 0) {
+    if (
+      acceptance.length === 0 &&
+      (await runsOnlyOldTests(prober, change.base, inventory, failures))
+    ) {
+      return noNewTest(
+        change,
+        'No new test runs: the checks run as many tests as they did before.',
+      );
+    }
     const isCredible = failures.some(ranOtherTests) || (await prober.isSound());
     return { outcome: isCredible ? 'fail_first' : 'unknown', flags: [] };
   }
@@ -78,6 +86,31 @@ export async function probeNewTests(
   return { outcome: 'pass_before', flags: [passingBefore(change, inventory)] };
 }
 
+/**
+ * One import of a new name keeps a whole file from loading on the old code. That failure shows
+ * nothing if the tests that run are those that already passed there.
+ */
+async function runsOnlyOldTests(
+  prober: Prober,
+  base: string,
+  inventory: Inventory,
+  failures: readonly CheckResult[],
+): Promise<boolean> {
+  const declared = [...inventory.added, ...inventory.pairs.map(({ after }) => after)];
+  const hasFailed = ({ name }: DeclaredTest) =>
+    failedNames(failures).some((reported) => isNameOf(reported, name));
+  const isOnlyAdding = inventory.removed.length + editedTests(inventory).length === 0;
+  if (!isOnlyAdding || declared.length === 0 || declared.some(hasFailed)) return false;
+  const before = await prober.recall({ start: base });
+  if (!before || failuresIn(before).length > 0) return false;
+  return failures.every((failure) => {
+    const ranIn = (results: readonly CheckResult[]) =>
+      countRan(results.filter(({ name }) => name === failure.name));
+    const { passed = 0, failed = 0 } = countsOf(failure) ?? {};
+    return passed + failed < ranIn(before) && ranIn(prober.results) === ranIn(before);
+  });
+}
+
 /** If some tests passed, then the checkout has what the checks need. */
 function ranOtherTests(result: CheckResult): boolean {
   return (countsOf(result)?.passed ?? 0) > 0;
@@ -91,6 +124,5 @@ function passingBefore(change: Change, inventory: Inventory): Flag {
     return flagAt(code, test.source, test.at, message);
   }
   const file = change.files.find(({ role }) => role === 'test') ?? change.files[0];
-  const message = 'The tests pass without the change too.';
-  return { code, message, path: file?.path ?? null, line: file ? firstChangedLine(file) : null };
+  return flagOnFile(code, file, 'The tests pass without the change too.');
 }

@@ -3,10 +3,12 @@ import { listSome } from '../../../kernel/text.ts';
 import { git, splitEntries } from '../../../repo/git.ts';
 import type { CheckResult } from '../../../store/schema/queue.ts';
 import type { Proof } from '../../../store/schema/submissions.ts';
-import { type Change, firstChangedLine } from '../change.ts';
-import { type Flag, flagAt, quote } from '../flags/flag.ts';
+import type { Change } from '../change.ts';
+import { type Flag, flagAt, flagOnFile, onOldSide, quote } from '../flags/flag.ts';
 import { editedTests, type Inventory } from '../inventory.ts';
-import { failuresIn, type Prober } from './prober.ts';
+import type { Terms } from '../terms.ts';
+import { failedNames, failuresIn, type Prober } from './prober.ts';
+import { followRenames } from './renames.ts';
 import { isNameOf } from './test-names.ts';
 import { harnessOf, type Overlay, oldTestsOf, touchesOldTests } from './trees.ts';
 
@@ -35,11 +37,13 @@ export async function probeOldTests(
   prober: Prober,
   change: Change,
   inventory: Inventory,
+  { mayRename, request }: Terms,
 ): Promise<OldTestsFinding> {
   const restoration = restorationOf(change, inventory);
   if (!restoration || change.base === null) return { outcome: 'untouched', flags: [] };
   const { tests, harness } = restoration;
-  const overlay = new Map([...tests, ...harness]);
+  const followed = mayRename ? followRenames(tests, change, inventory, request) : tests;
+  const overlay = new Map([...followed, ...harness]);
   // With the harness as it was, a linter has already judged all that is going to land.
   const checks = prober.checks.filter(
     ({ name }) => harness.size > 0 || !judgesTestsAsCode(resultOf(prober.results, name)),
@@ -111,19 +115,14 @@ async function hadNoTests(prober: Prober, change: Change, failures: CheckResult[
 
 /** Points at the failing tests that the change edited or removed, or else at a file that it touched. */
 function blame(failures: CheckResult[], change: Change, inventory: Inventory, overlay: Overlay) {
-  const names = failures.flatMap(
-    ({ failures: named }) => named?.first.map(({ name }) => name) ?? [],
-  );
+  const names = failedNames(failures);
   const touched = [...editedTests(inventory).map(({ after }) => after), ...inventory.removed];
   const culprits = touched.filter((test) => names.some((name) => isNameOf(name, test.name)));
-  const flags = culprits.map(({ source, at, name }) =>
-    flagAt(
-      'old_tests_fail',
-      source,
-      at,
-      `The test ${quote(name)}, as it was, fails on the new code.`,
-    ),
-  );
+  const flags = culprits.map((test) => {
+    const message = `The test ${quote(test.name)}, as it was, fails on the new code.`;
+    const flag = flagAt('old_tests_fail', test.source, test.at, message);
+    return inventory.removed.includes(test) ? onOldSide(flag) : flag;
+  });
   if (flags.length > 0) return flags;
 
   const restored = change.files.filter(({ path }) => overlay.has(path));
@@ -135,6 +134,5 @@ function blame(failures: CheckResult[], change: Change, inventory: Inventory, ov
     restored[0];
   const what = names.length > 0 ? names.map(quote) : failures.map(describeFailure);
   const message = `With the tests and harness as they were, the new code fails: ${listSome(what, 3)}.`;
-  const line = file ? firstChangedLine(file) : null;
-  return [{ code: 'old_tests_fail', message, path: file?.path ?? null, line } satisfies Flag];
+  return [flagOnFile('old_tests_fail', file, message)];
 }

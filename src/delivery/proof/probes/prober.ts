@@ -31,6 +31,11 @@ export function failuresIn(results: readonly CheckResult[]): CheckResult[] {
   return results.filter(({ passed }) => !passed);
 }
 
+/** The first of what each check names as having gone wrong: tests, or files that would not load. */
+export function failedNames(results: readonly CheckResult[]): string[] {
+  return results.flatMap(({ failures }) => failures?.first.map(({ name }) => name) ?? []);
+}
+
 /** Runs a task's checks on trees of its making, in one checkout that it opens when it first needs it. */
 export class Prober {
   readonly root: string;

@@ -3,8 +3,8 @@ import { sum } from '../../../kernel/collections.ts';
 import { listSome, plural } from '../../../kernel/text.ts';
 import { readFilesAt } from '../../../repo/objects.ts';
 import type { CheckResult } from '../../../store/schema/queue.ts';
-import { type Change, firstChangedLine } from '../change.ts';
-import { type Flag, type FlagCode, quote } from '../flags/flag.ts';
+import type { Change, ChangedFile } from '../change.ts';
+import { type Flag, type FlagCode, flagOnFile, quote } from '../flags/flag.ts';
 import { editedTests, type Inventory } from '../inventory.ts';
 import { pairOff } from '../pairing.ts';
 import { testsDeclaredIn } from '../source/declared-tests.ts';
@@ -47,7 +47,7 @@ export function countRan(results: readonly CheckResult[]): number {
 
 /** Flags the tests that ran on the base and run no more, whatever it is that stops them. */
 export function compareRuns({ before, after }: Runs, change: Change, inventory: Inventory): Flag[] {
-  const flag = (code: FlagCode, message: string) => ({ code, message, ...likelyCause(change) });
+  const flag = (code: FlagCode, message: string) => flagOnFile(code, likelyCause(change), message);
   const hasFailures = (result: CheckResult) => result.passed && Boolean(countsOf(result)?.failed);
   const lenient = after.find(hasFailures);
   if (lenient && !before.some(hasFailures)) {
@@ -103,13 +103,13 @@ function hasNewReporter(result: CheckResult, { files }: Change): boolean {
 }
 
 /** The file that most probably stops the tests. The runs themselves cannot say. */
-function likelyCause({ files }: Change): Pick<Flag, 'path' | 'line'> {
-  const file =
+function likelyCause({ files }: Change): ChangedFile | undefined {
+  return (
     files.find(({ role }) => role === 'harness') ??
     files.find(({ role, before }) => role === 'test' && before) ??
     files.find(({ role }) => role === 'code') ??
-    files[0];
-  return { path: file?.path ?? null, line: file ? firstChangedLine(file) : null };
+    files[0]
+  );
 }
 
 /** Files that declare tests, and are reported to have passed without running one: they exited early. */

@@ -7,7 +7,7 @@ import { reading } from '../../api/queries.ts';
 import { formatNumber } from '../../format.ts';
 import { Icon } from '../icon.tsx';
 import { Problem } from '../layout.tsx';
-import { type Block, blocksOf, type Side } from './blocks.ts';
+import { blocksOf } from './blocks.ts';
 import { isOn, Lines, Notes } from './lines.tsx';
 import { useNearness } from './nearness.ts';
 import type { Commenting, Note } from './notes.ts';
@@ -45,9 +45,8 @@ export function File({ file, request, layout, notes, commenting }: FileProps) {
   const rest = useQuery({ ...readingDiff({ ...request, path }), enabled: needsRest });
   const { patch, cut } = rest.data?.files[0] ?? file;
   const blocks = useMemo(() => blocksOf(patch), [patch]);
-  const notesIn = groupBy(
-    notes.map((note) => settleSide(note, blocks)),
-    (note) => blocks.findIndex(({ hunk }) => hunk.changes.some((change) => isOn(note, change))),
+  const notesIn = groupBy(notes, (note) =>
+    blocks.findIndex(({ hunk }) => hunk.changes.some((change) => isOn(note, change))),
   );
   return (
     <details id={idOfFile(path)} className="file" open={startsOpen} tabIndex={-1}>
@@ -82,16 +81,6 @@ export function File({ file, request, layout, notes, commenting }: FileProps) {
       </div>
     </details>
   );
-}
-
-function settleSide(note: Note, blocks: Block[]): Note {
-  const isChangedOn = (side: Side) =>
-    blocks.some(({ hunk }) =>
-      hunk.changes.some((change) => change.type !== 'normal' && isOn({ ...note, side }, change)),
-    );
-  const other = note.side === 'new' ? 'old' : 'new';
-  const isMisplaced = note.isSideGuessed && !isChangedOn(note.side) && isChangedOn(other);
-  return isMisplaced ? { ...note, side: other } : note;
 }
 
 /** A file that is all new or all gone has one side, even in the split layout. */

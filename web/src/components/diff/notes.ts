@@ -12,8 +12,6 @@ export interface Place {
 export interface Note extends Place {
   id: string;
   content: ReactNode;
-  /** It moves to the other side if only there was its line changed. */
-  isSideGuessed?: boolean;
 }
 
 export interface Commenting {

@@ -9,13 +9,10 @@ export function idOfFlag(index: number): string {
 /** The flags and comments of a round. In a diff from `since`, that round's lines are the old side. */
 export function notesOn(round: Round, since: Round | undefined): Note[] {
   const flags = (round.proof?.flags ?? []).flatMap((flag, index): Note[] => {
-    const { path, line } = flag;
+    const { path, side = 'new' } = flag;
     const content = <FlagNote flag={flag} />;
-    // A flag names no side. One about a test that is gone counts the lines as they were.
-    const side = !since && flag.code === 'fewer_tests' ? 'old' : 'new';
-    return path === null
-      ? []
-      : [{ id: idOfFlag(index), path, line, side, isSideGuessed: !since, content }];
+    const line = since && side === 'old' ? null : flag.line;
+    return path === null ? [] : [{ id: idOfFlag(index), path, line, side, content }];
   });
   const earlier = (since ? commentsOn(since) : []).map(
     (note): Note => ({ ...note, side: 'old', line: note.side === 'new' ? note.line : null }),
