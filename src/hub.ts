@@ -4,6 +4,7 @@ import { briefs } from './agents/briefs/feature.ts';
 import { loadAccepting } from './agents/handoffs/api.ts';
 import { handoffs } from './agents/handoffs/feature.ts';
 import { knowledge } from './agents/knowledge/feature.ts';
+import { launches } from './agents/launches/feature.ts';
 import { sessionForClaim } from './agents/sessions/api.ts';
 import { sessions } from './agents/sessions/feature.ts';
 import { checks } from './core/checks/feature.ts';
@@ -69,6 +70,7 @@ const FEATURES = [
   upkeep,
   landing,
   review,
+  launches,
   access,
   trackers,
   goals,

@@ -1,7 +1,15 @@
 export { checkCommands } from './check-commands.ts';
 export { CLIENT_NAMES } from './client.ts';
 export { loadAcp, loadDoctor, loadInit, loadPreflight, loadUninstall } from './first-use.ts';
-export { type Conversation, OutputReader, type RunReport, type Usage } from './headless.ts';
+export {
+  type Conversation,
+  type ConversationTerms,
+  hasSpoken,
+  OutputReader,
+  type Resumption,
+  type RunReport,
+  type Usage,
+} from './headless.ts';
 export { takeAnnouncement } from './hooks/announcements.ts';
 export { HOOK_TIMEOUT } from './hooks/event.ts';
 export { handleHook } from './hooks/handle.ts';

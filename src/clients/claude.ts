@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { TranscriptEntry } from '../agents/launches/api.ts';
 import { SECOND } from '../kernel/clock.ts';
 import { listAt, sum, valueAt } from '../kernel/collections.ts';
 import type { Client, HookEntries, Launcher } from './client.ts';
@@ -18,6 +19,7 @@ import {
   type Usage,
 } from './headless.ts';
 import { HOOK_TIMEOUT } from './hooks/event.ts';
+import { complained, gotResult, said, usedTool } from './narration.ts';
 
 const SETTINGS = '.claude/settings.json';
 
@@ -42,7 +44,7 @@ function instructionFile(root: string): string {
 }
 
 const headless: Headless = {
-  invocation({ server, model, checks, skipPermissions }) {
+  invocation({ server, model, checks, skipPermissions, resume }) {
     const mcpServers = { baton: { ...commandAndArgs(server.argv), env: server.env } };
     const commands = [...checks.exact, ...checks.open.flatMap((check) => [check, `${check} *`])];
     const argv = [
@@ -59,11 +61,18 @@ const headless: Headless = {
       ...['--allowedTools', 'mcp__baton', ...commands.map((command) => `Bash(${command})`)],
       ...['--mcp-config', JSON.stringify({ mcpServers })],
       ...(model ? ['--model', model] : []),
+      ...(resume ? ['--resume', resume] : []),
     ];
     return { argv, env: {} };
   },
   stopSignal: 'SIGINT',
+  narrate(event) {
+    if (event.subtype === 'api_retry') return complained('A request failed, and is tried again.');
+    const blocks = listAt(event, 'message', 'content');
+    return blocks.flatMap((block) => narrateBlock(block, event.type === 'assistant'));
+  },
   readEvent(event, report) {
+    if (event.subtype === 'init') report.conversation = textAt(event, 'session_id') ?? null;
     if (event.type === 'assistant') readReply(event.message, report);
     if (event.type === 'stream_event') readPartialReply(event.event, report);
     if (event.type === 'rate_limit_event') readLimit(event.rate_limit_info, report);
@@ -75,6 +84,17 @@ const headless: Headless = {
     }
   },
 };
+
+function narrateBlock(block: unknown, isModels: boolean): TranscriptEntry[] {
+  if (textAt(block, 'type') === 'tool_result') {
+    return gotResult(valueAt(block, 'content'), valueAt(block, 'is_error') === true);
+  }
+  if (!isModels) return [];
+  return [
+    ...said(textAt(block, 'text')),
+    ...usedTool(textAt(block, 'name'), valueAt(block, 'input')),
+  ];
+}
 
 function readReply(message: unknown, report: RunReport): void {
   const model = textAt(message, 'model');

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { TranscriptEntry } from '../agents/launches/api.ts';
 import { SECOND } from '../kernel/clock.ts';
 import { listAt, valueAt } from '../kernel/collections.ts';
 import type { Client } from './client.ts';
@@ -17,6 +18,7 @@ import {
   type Usage,
 } from './headless.ts';
 import { HOOK_TIMEOUT } from './hooks/event.ts';
+import { complained, edited, gotResult, said, usedTool } from './narration.ts';
 import { readTranscript } from './transcripts.ts';
 
 const SERVER_SETTINGS = {
@@ -39,7 +41,7 @@ const EVENTS = {
 };
 
 const headless: Headless = {
-  invocation({ server, model, skipPermissions }) {
+  invocation({ server, model, skipPermissions, resume }) {
     // `--trust` would load the project's entry instead, but it writes to the user's own settings.
     const entry = { ...commandAndArgs(server.argv), env: server.env, ...SERVER_SETTINGS };
     const argv = [
@@ -53,7 +55,12 @@ const headless: Headless = {
       ...['--config', `mcp_servers.baton=${inlineToml(entry)}`],
       ...(model ? ['--model', model] : []),
     ];
-    return { argv, env: {} };
+    return { argv, env: {}, trailing: resume ? ['resume', resume, '-'] : [] };
+  },
+  narrate({ type, item, message }) {
+    if (type === 'item.started') return narrateStart(item);
+    if (type === 'item.completed') return narrateEnd(item);
+    return type === 'error' && typeof message === 'string' ? complained(message) : [];
   },
   readEvent(event, report) {
     if (event.type === 'thread.started') report.conversation = textAt(event, 'thread_id') ?? null;
@@ -77,6 +84,34 @@ const headless: Headless = {
     return total ? usageIn(total) : null;
   },
 };
+
+function narrateStart(item: unknown): TranscriptEntry[] {
+  if (textAt(item, 'type') === 'command_execution') return usedTool('shell', item);
+  return usedTool(textAt(item, 'tool'), valueAt(item, 'arguments'));
+}
+
+function narrateEnd(item: unknown): TranscriptEntry[] {
+  const failed = textAt(item, 'status') !== 'completed';
+  switch (textAt(item, 'type')) {
+    case 'agent_message':
+      return said(textAt(item, 'text'));
+    case 'command_execution':
+      return gotResult(textAt(item, 'aggregated_output'), failed);
+    case 'mcp_tool_call':
+      return gotResult(
+        textAt(item, 'error', 'message') ?? valueAt(item, 'result', 'content'),
+        failed,
+      );
+    case 'file_change':
+      // It names the files, and does not say what changed in them.
+      return listAt(item, 'changes').map((change) => ({
+        ...edited(`${textAt(change, 'kind') ?? 'edit'} ${textAt(change, 'path')}`),
+        failed,
+      }));
+    default:
+      return [];
+  }
+}
 
 /** Its input includes what was cached, and its output the reasoning. */
 function usageIn(usage: unknown): Usage {

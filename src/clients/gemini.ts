@@ -17,6 +17,7 @@ import {
   type Usage,
 } from './headless.ts';
 import { HOOK_TIMEOUT } from './hooks/event.ts';
+import { complained, gotResult, usedTool } from './narration.ts';
 import { readTranscript } from './transcripts.ts';
 
 const SETTINGS = '.gemini/settings.json';
@@ -33,7 +34,7 @@ const EVENTS = {
 const DENIALS = ['policy_violation', 'tool_not_registered'];
 
 const headless: Headless = {
-  invocation({ server, worktree, model, checks, skipPermissions }) {
+  invocation({ server, worktree, model, checks, skipPermissions, resume }) {
     // Its rules match the start of a command, so the steps that must be exact are left out.
     const rules = checks.open.map((check) => `run_shell_command(${check})`);
     // The flag replaces the list in the settings, so that list is given again.
@@ -49,11 +50,21 @@ const headless: Headless = {
       ],
       ...allowed.flatMap((tool) => ['--allowed-tools', tool]),
       ...(model ? ['--model', model] : []),
+      ...(resume ? ['--resume', resume] : []),
     ];
     // No flag names a server, and it reads a system-wide file only if that belongs to root.
     const baton = { ...commandAndArgs(server.argv), env: server.env, trust: true };
     const settingsFile = { path: SETTINGS, content: JSON.stringify({ mcpServers: { baton } }) };
     return { argv, env: { GEMINI_CLI_TRUST_WORKSPACE: 'true' }, settingsFile };
+  },
+  narrate(event) {
+    const error = textAt(event, 'error', 'message');
+    if (event.type === 'tool_use') return usedTool(textAt(event, 'tool_name'), event.parameters);
+    if (event.type === 'tool_result')
+      return gotResult(event.output ?? error, event.status === 'error');
+    if (event.role === 'assistant')
+      return [{ kind: 'message', text: textAt(event, 'content') ?? '' }];
+    return complained(event.type === 'error' ? textAt(event, 'message') : error);
   },
   readEvent(event, report) {
     if (event.type === 'init') {

@@ -1,9 +1,10 @@
+import type { TranscriptEntry } from '../agents/launches/api.ts';
 import { isRecord, sum } from '../kernel/collections.ts';
 import { LIMITS } from '../kernel/limits.ts';
 import { clip, oneLine } from '../kernel/text.ts';
 import type { CheckCommands } from './check-commands.ts';
 import type { Invocation } from './client.ts';
-import { textAt } from './fields.ts';
+import { describeToolUse } from './narration.ts';
 import { type Outage, outageInError, outageInOutput } from './outages.ts';
 
 interface HeadlessRequest {
@@ -14,11 +15,15 @@ interface HeadlessRequest {
   checks: CheckCommands;
   /** Allow every tool. Otherwise edits, checks and Baton's tools are allowed, and the client's settings decide the rest. */
   skipPermissions?: boolean | undefined;
+  /** The conversation to continue, instead of starting one. */
+  resume?: string | undefined;
 }
 
 interface HeadlessInvocation extends Invocation {
   /** For a client that takes a server only from a file in the project. The path is from its top. */
   settingsFile?: { path: string; content: string };
+  /** Words that must come after the user's own arguments. */
+  trailing?: string[];
 }
 
 /** How to run a client with nobody watching. The prompt goes to its standard input. */
@@ -26,8 +31,12 @@ export interface Headless {
   invocation(request: HeadlessRequest): HeadlessInvocation;
   /** Adds what one line of its output says to the report. */
   readEvent(event: Record<string, unknown>, report: RunReport): void;
+  /** What the same line adds to the transcript. */
+  narrate(event: Record<string, unknown>): TranscriptEntry[];
   /** For a client that prints its usage only at the end: what its own files say so far. */
   readUsage?(conversation: string): Promise<Usage | null>;
+  /** Which of the figures that it prints on resuming include the conversation's earlier turns. */
+  cumulative?: 'tokens' | 'cost';
   /** The signal on which it says what it used before it ends, if that is not SIGTERM. */
   stopSignal?: NodeJS.Signals;
 }
@@ -51,7 +60,7 @@ export interface RunReport {
   /** The id of the reply that is coming in. */
   openReply: string | null;
   model: string | null;
-  /** The client's id for the conversation. */
+  /** The client's id for the conversation, if it can resume that. */
   conversation: string | null;
   /** The client has given a sign of life. */
   hasStarted: boolean;
@@ -70,11 +79,31 @@ export interface Conversation {
   readonly report: RunReport;
   /** Settles when there is no more to say, for an agent that may then stay running. */
   readonly ended?: Promise<void>;
+  /** Asks it to end its turn, for an agent that can be asked. `ended` settles once it has. */
+  interrupt?(): void;
   /** Takes its standard output as it comes. */
   write(chunk: string): void;
   /** What it has used so far, whether or not it has printed that. */
   usage(): Promise<Usage | null>;
   finish(): RunReport;
+}
+
+/** A conversation to continue, and what it had used before. */
+export interface Resumption {
+  conversation: string;
+  costUsd: number | null;
+  /** As the client's own files have them. */
+  tokens?: Usage | null | undefined;
+}
+
+export interface ConversationTerms {
+  onEntry?(entry: TranscriptEntry): void;
+  resume?: Resumption | undefined;
+}
+
+/** Whether its model has answered, which shows that the prompt is part of the conversation. */
+export function hasSpoken({ activity, lastMessage, error }: RunReport): boolean {
+  return activity !== null || (lastMessage !== null && error === null);
 }
 
 export function newReport(): RunReport {
@@ -116,9 +145,7 @@ export function recordDenial(report: RunReport, tool: string): void {
 }
 
 export function recordActivity(report: RunReport, tool: string | undefined, input: unknown): void {
-  const fields = ['file_path', 'filePath', 'path', 'command', 'pattern', 'task_id'];
-  const target = fields.map((field) => textAt(input, field)).find(Boolean) ?? '';
-  if (tool) report.activity = clip(oneLine(`${tool} ${target}`), 200);
+  if (tool) report.activity = clip(oneLine(describeToolUse(tool, input)), 200);
 }
 
 export function totalUsage(parts: readonly Usage[]): Usage | null {
@@ -142,14 +169,36 @@ export function fullerUsage(first: Usage | null, second: Usage | null): Usage | 
   return tokens(second) > tokens(first) ? second : first;
 }
 
+function withoutTokens(usage: Usage | null, earlier: Usage | null | undefined): Usage | null {
+  if (!usage || !earlier) return usage;
+  const since = (field: Exclude<keyof Usage, 'costUsd'>) =>
+    Math.max(0, usage[field] - earlier[field]);
+  return {
+    inputTokens: since('inputTokens'),
+    cachedInputTokens: since('cachedInputTokens'),
+    outputTokens: since('outputTokens'),
+    costUsd: usage.costUsd,
+  };
+}
+
+/** A total that is below the earlier one shows that the client has started to count afresh. */
+export function withoutCost(usage: Usage | null, earlier: number | null | undefined): Usage | null {
+  if (!usage?.costUsd || !earlier || usage.costUsd < earlier) return usage;
+  return { ...usage, costUsd: usage.costUsd - earlier };
+}
+
+type Dialect = Pick<Headless, 'readEvent'> & Partial<Headless>;
+
 /** Reads a client's standard output as it comes, and keeps none of it but an unfinished line. */
 export class OutputReader implements Conversation {
   readonly report = newReport();
-  readonly #headless: Pick<Headless, 'readEvent' | 'readUsage'>;
+  readonly #headless: Dialect;
+  readonly #terms: ConversationTerms;
   #unfinished = '';
 
-  constructor(headless: Pick<Headless, 'readEvent' | 'readUsage'>) {
+  constructor(headless: Dialect, terms: ConversationTerms = {}) {
     this.#headless = headless;
+    this.#terms = terms;
   }
 
   write(chunk: string): void {
@@ -163,7 +212,12 @@ export class OutputReader implements Conversation {
   async usage(): Promise<Usage | null> {
     const { conversation, usage } = this.report;
     const kept = conversation ? await this.#headless.readUsage?.(conversation) : null;
-    return fullerUsage(usage, kept ?? null);
+    const { cumulative } = this.#headless;
+    const { resume } = this.#terms;
+    if (conversation !== resume?.conversation) return fullerUsage(usage, kept ?? null);
+    const printed = withoutTokens(usage, cumulative === 'tokens' ? resume.tokens : null);
+    const own = fullerUsage(printed, withoutTokens(kept ?? null, resume.tokens));
+    return cumulative === 'cost' ? withoutCost(own, resume.costUsd) : own;
   }
 
   finish(): RunReport {
@@ -176,7 +230,9 @@ export class OutputReader implements Conversation {
     if (event) {
       this.report.hasStarted = true;
       this.#headless.readEvent(event, this.report);
-    } else if (!line.startsWith('{')) {
+      for (const entry of this.#headless.narrate?.(event) ?? []) this.#terms.onEntry?.(entry);
+    } else if (line !== '' && !line.startsWith('{')) {
+      this.#terms.onEntry?.({ kind: 'output', text: `${line}\n` });
       recordOutage(this.report, outageInOutput(oneLine(clip(line, 500))));
     }
   }

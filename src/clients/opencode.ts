@@ -14,21 +14,34 @@ import {
   recordError,
   recordSuccess,
 } from './headless.ts';
+import { complained, gotResult, said, usedTool } from './narration.ts';
 
 /** opencode adds this line to a file that lacks it, which would pass for an agent's change. */
 const BLANK_SETTINGS = '{\n  "$schema": "https://opencode.ai/config.json"\n}\n';
 
 const headless: Headless = {
-  invocation({ server, model, skipPermissions }) {
+  invocation({ server, model, skipPermissions, resume }) {
     const mcp = { baton: { type: 'local', command: server.argv, environment: server.env } };
     const argv = [
       ...['opencode', 'run', '--format', 'json'],
       ...(skipPermissions ? ['--auto'] : []),
       ...(model ? ['--model', model] : []),
+      ...(resume ? ['--session', resume] : []),
     ];
     return { argv, env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ mcp }) } };
   },
-  readEvent({ type, part, error }, report) {
+  narrate({ type, part, error }) {
+    if (type === 'text') return said(textAt(part, 'text'));
+    if (type !== 'tool_use') return complained(textAt(error, 'data', 'message'));
+    const failure = textAt(part, 'state', 'error');
+    const failed = failure !== undefined || !!numberAt(part, 'state', 'metadata', 'exit');
+    return [
+      ...usedTool(textAt(part, 'tool'), valueAt(part, 'state', 'input')),
+      ...gotResult(failure ?? textAt(part, 'state', 'output'), failed),
+    ];
+  },
+  readEvent({ type, part, error, sessionID }, report) {
+    if (typeof sessionID === 'string') report.conversation ??= sessionID;
     if (type === 'text') report.lastMessage = textAt(part, 'text') ?? null;
     if (type === 'step_finish') readStep(part, report);
     if (type === 'tool_use') readToolUse(part, report);

@@ -12,7 +12,8 @@ const SECRET_FILE_NAMES = [
 
 const KEY_HEADER = /-----BEGIN [A-Z ]*PRIVATE KEY-----/;
 const REST_OF_KEY = /(?:(?!-----BEGIN )[\s\S]){0,20000}?-----END [A-Z ]*PRIVATE KEY-----/;
-const REST_OF_CUT_KEY = /.*(?:[\r\n]+.*(?:[A-Za-z0-9+/]{20}|Proc-Type:|DEK-Info:).*){0,500}/;
+const LINE_OF_KEY = /[A-Za-z0-9+/]{20}|Proc-Type:|DEK-Info:/;
+const REST_OF_CUT_KEY = new RegExp(`.*(?:[\\r\\n]+.*(?:${LINE_OF_KEY.source}).*){0,500}`);
 
 /** Shapes that are credentials wherever they stand. */
 const TOKENS = new RegExp(
@@ -88,4 +89,19 @@ export function maskSecrets(text: string): string {
     (masked, pattern) => masked.replace(pattern, `$1${MASK}`),
     text.replace(TOKENS, MASK),
   );
+}
+
+/** Masks a text that comes a few whole lines at a time, where a private key may span several parts. */
+export class SecretMasker {
+  #isInKey = false;
+
+  mask(lines: string): string {
+    const opening = this.#isInKey ? '-----BEGIN PRIVATE KEY-----\n' : '';
+    const text = opening + lines;
+    const rest = text.slice(Math.max(0, text.lastIndexOf('-----BEGIN '))).trimEnd();
+    const lastLine = rest.slice(rest.lastIndexOf('\n') + 1);
+    const isOpen = KEY_HEADER.test(rest) && !rest.includes('-----END ');
+    this.#isInKey = isOpen && (lastLine === rest || LINE_OF_KEY.test(lastLine));
+    return maskSecrets(text);
+  }
 }

@@ -1,39 +1,42 @@
 import { dirname } from 'node:path';
+import { blockStoppedTask, type Recording, recordLaunch } from '../agents/launches/api.ts';
 import { latestRunOf } from '../core/checks/api.ts';
 import { type LastWords, NON_CODING_TYPES, submitForAgent } from '../core/completion/api.ts';
 import {
-  findClaim,
   findHeld,
   type Held,
   moveClaim,
   placeAcceptanceTests,
   reportFailure,
-  requireTask,
 } from '../core/tasks/api.ts';
 import { Meter, readLedger } from '../delivery/costs/api.ts';
-import { composeBrief } from '../engine/briefs/compose.ts';
 import type { Context } from '../engine/context.ts';
-import { pause, SECOND } from '../kernel/clock.ts';
+import { SECOND } from '../kernel/clock.ts';
 import { codeOf } from '../kernel/errors.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import { listSome } from '../kernel/text.ts';
 import { prepareWorktree } from '../repo/checkouts.ts';
 import { contentOf, takeSnapshot } from '../repo/snapshots.ts';
 import { readStatus, watchForByProducts } from '../repo/worktree-state.ts';
-import { fromJson, toJson } from '../store/json.ts';
+import { fromJson, toFlag, toJson } from '../store/json.ts';
 import type { Baseline, TaskProblem } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
 import type { Assignment } from './board.ts';
 import { deleteByProducts, moveByProducts } from './by-products.ts';
-import { type Launch, launchAgent, measurementOf } from './launch.ts';
+import { Dialogue, type Turn } from './dialogue.ts';
+import { type Interruption, untilInterrupted } from './interruptions.ts';
+import {
+  type Launch,
+  type LaunchRequest,
+  launchAgent,
+  logFileOf,
+  measurementOf,
+} from './launch.ts';
+import { describeVerdict, recordChecks } from './launch-account.ts';
 import { judgeLaunch } from './launch-outcome.ts';
-import { composePrompt } from './prompt.ts';
 import type { Worker } from './roster.ts';
 import { budgetObstacle, type RunScope } from './scope.ts';
 import { TaskWorktree } from './task-worktree.ts';
-
-/** How long an agent that has ended its own claim gets to say its last words and its usage. */
-const WINDING_DOWN = 60 * SECOND;
 
 /** What an agent may answer without changing a file: by git commands alone, or by standing firm. */
 const REFUSALS = [
@@ -43,6 +46,7 @@ const REFUSALS = [
   'TASK_CHANGED',
   'PROOF_FLAGGED',
   'ACCEPTANCE_FAILED',
+  'MESSAGE_WAITING',
 ];
 
 export interface JobTerms {
@@ -53,7 +57,30 @@ export interface JobTerms {
   onRefusal(): void;
 }
 
-/** One worker's run at one task: up to three launches of its agent, each followed by the checks. */
+/** What all of a job's launches share. */
+interface Bench {
+  worktree: TaskWorktree;
+  dialogue: Dialogue;
+}
+
+/** One launch within an attempt. */
+interface Step extends Bench, Pick<LaunchRequest, 'output'> {
+  /** How things stood when the attempt began. */
+  before: Held;
+  turn: Turn;
+  hasChangedSince(): Promise<boolean>;
+}
+
+interface Ending {
+  /** The attempt goes on with another launch. */
+  isUnfinished?: boolean;
+  /** Why the task should be handed back. */
+  reason?: string;
+  /** For the launch's record, where the task's state does not tell the story. */
+  summary?: string;
+}
+
+/** One worker's run at one task: up to three attempts by its agent, each followed by the checks. */
 export class Job {
   readonly #ctx: Context;
   readonly #scope: RunScope;
@@ -80,26 +107,30 @@ export class Job {
   /** Returns why the task should be handed back if its claim is still held; else undefined. */
   async work(claimed: Held): Promise<string | undefined> {
     try {
-      return await this.#attemptRepeatedly(await this.#prepare(claimed));
+      const worktree = await this.#prepare(claimed);
+      const dialogue = await Dialogue.open(this.#ctx, this.#row);
+      return await this.#attemptRepeatedly({ worktree, dialogue });
     } finally {
       await deleteByProducts(this.#row, (path) => this.#madeBySetup.has(path));
     }
   }
 
-  async #attemptRepeatedly(worktree: TaskWorktree): Promise<string | undefined> {
+  async #attemptRepeatedly(bench: Bench): Promise<string | undefined> {
     for (let held = await this.#held(); held; held = await this.#held()) {
       if (this.#ctx.signal.aborted) return 'the run was stopped';
       const isFirst = this.lastLaunch === undefined;
       if (!isFirst) {
         const { attempt } = this.#assignment;
+        const code = problemOf(held)?.code;
         const refusal = held.task.attempts > 0 ? `attempt ${attempt} refused` : 'sent back';
         const message = `${refusal}. ${problemOf(held)?.message}`;
         this.#scope.board.report({ tone: 'bad', task_id: held.task.id, message });
-        this.#onRefusal();
+        if (code !== 'MESSAGE_WAITING') this.#onRefusal();
+        bench.dialogue.noteRefusal(code);
         const obstacle = await budgetObstacle(this.#ctx, this.#scope, held.task.plan_id);
         if (obstacle) return obstacle;
       }
-      const reason = await this.#attempt(held, worktree, isFirst);
+      const reason = await this.#attempt(held, bench, isFirst);
       if (reason) return reason;
     }
     return undefined;
@@ -136,13 +167,78 @@ export class Job {
     }
   }
 
-  async #attempt(before: Held, worktree: TaskWorktree, isFirst: boolean) {
-    await placeAcceptanceTests(this.#ctx, before.claim);
-    const hasChangedSince = await worktree.watch(this.#ctx);
-    const launch = await this.#launch(before, worktree, isFirst);
+  /** One attempt. It takes another launch for each interruption, and for a resume that fails. */
+  async #attempt(before: Held, bench: Bench, isFirst: boolean): Promise<string | undefined> {
+    const ctx = this.#ctx;
+    const { worktree, dialogue } = bench;
+    await placeAcceptanceTests(ctx, before.claim);
+    const hasChangedSince = await worktree.watch(ctx);
+    // A refusal that costs no attempt is still followed by a new launch, with files of its own.
+    const attempt = Math.max(before.task.attempts, isFirst ? 0 : this.#assignment.attempt) + 1;
+    const folder = `${before.task.id}/run-${this.#assignment.run}-${before.claim.id}`;
+
+    for (let held: Held | undefined = before, count = 1; held; count += 1) {
+      Object.assign(this.#assignment, { phase: 'working', attempt, activity: undefined });
+      const turn = await dialogue.nextTurn(held, {
+        taskId: held.task.id,
+        isResumed: worktree.inherited.length > 0 || this.lastLaunch !== undefined,
+        conflicts: worktree.conflicts(this.lastLaunch === undefined),
+        setupFailed: this.#setupFailed,
+      });
+      const name = count === 1 ? `attempt-${attempt}` : `attempt-${attempt}-${count}`;
+      const step = { ...bench, before, turn, output: { folder, name }, hasChangedSince };
+      const ending = await this.#takeTurn(step);
+      if (!ending.isUnfinished) return ending.reason;
+      const obstacle = await budgetObstacle(ctx, this.#scope, held.task.plan_id);
+      if (obstacle) return obstacle;
+      held = await this.#held();
+    }
+    return undefined;
+  }
+
+  #takeTurn(step: Step): Promise<Ending> {
+    const ctx = this.#ctx;
+    const { task_id, claim_id, vendor, worktree } = this.#row;
+    const draft = {
+      ...{ task_id, claim_id, vendor, worktree },
+      run_id: this.#scope.runId,
+      role: 'worker' as const,
+      plan_id: step.before.task.plan_id,
+      worker_id: this.#worker.id,
+      log: logFileOf(ctx, step.output),
+      is_resumed: toFlag(step.turn.resume !== undefined),
+    };
+    return recordLaunch(ctx, draft, async (recording) => {
+      const startedAt = await ctx.store.now();
+      const worker = { claimId: claim_id, latestMessage: step.turn.latestMessage };
+      const { result, interruption } = await untilInterrupted(
+        ctx,
+        { launchId: recording.id, worker },
+        (signal) => this.#launch(step, recording, signal),
+      );
+      const ending = await this.#conclude(step, recording, result, interruption);
+      await recordChecks(ctx, this.#row, recording, startedAt);
+      const handBack = ending.reason && `The task was handed back: ${ending.reason}.`;
+      recording.outcome = ending.summary ?? handBack ?? (await describeVerdict(ctx, this.#row));
+      return ending;
+    });
+  }
+
+  async #conclude(
+    { before, worktree, dialogue, hasChangedSince }: Step,
+    recording: Recording,
+    launch: Launch,
+    interruption: Interruption | undefined,
+  ): Promise<Ending> {
+    const ctx = this.#ctx;
     const hasChanged = await hasChangedSince();
-    await moveByProducts(this.#ctx, this.#row, (path) => !this.#madeBySetup.has(path));
-    if (this.#ctx.signal.aborted) return 'the run was stopped';
+    await moveByProducts(ctx, this.#row, (path) => !this.#madeBySetup.has(path));
+    if (interruption?.cause === 'stop') {
+      await blockStoppedTask(ctx, this.#row.claim_id, interruption.by);
+      return { summary: `${interruption.by} stopped it.` };
+    }
+    if (ctx.signal.aborted) return { reason: 'the run was stopped' };
+    if (interruption?.cause === 'message') return this.#goOn('was interrupted for a message');
 
     const held = await this.#held();
     const { task } = held ?? before;
@@ -154,92 +250,70 @@ export class Job {
       mayChangeNothing: NON_CODING_TYPES.includes(task.type),
       taskText: `${task.title}\n${task.description}`,
     });
-    const now = await this.#ctx.store.now();
+    if (held && dialogue.hasFailedToResume && outcome.kind !== 'outage') {
+      dialogue.startAfresh(recording);
+      return this.#goOn('could not resume its conversation, and starts a new one');
+    }
+    // An agent that Baton has ended says nothing about its vendor.
+    if (interruption) return {};
+    const now = await ctx.store.now();
     const absence = this.#scope.vendors.recordOutcome(this.#worker.vendor, outcome, now);
     this.wasCutShort = absence !== undefined && (hasChanged || !!launch.report?.activity);
     // With no claim left, the agent has completed, failed or blocked the task with Baton's tools.
-    if (!held) return undefined;
-    if (absence) return absence;
-    if (task.waits > 0) return 'it now waits for other tasks';
+    if (!held) return {};
+    if (absence) return { reason: absence };
+    if (task.waits > 0) return { reason: 'it now waits for other tasks' };
     if (outcome.kind === 'failed') await this.#fail(held, outcome.problem);
-    if (outcome.kind !== 'submitted') return undefined;
+    if (outcome.kind !== 'submitted') return {};
     const { notes, explanation } = outcome;
     if (explanation || !(await this.#wasJustRefused(before, held))) {
       await this.#submit(held, { notes, explanation });
     }
-    return undefined;
+    return {};
   }
 
-  async #launch({ task, claim }: Held, worktree: TaskWorktree, isFirst: boolean): Promise<Launch> {
+  #goOn(what: string): Ending {
+    const message = `${this.#worker.id} ${what}`;
+    this.#scope.board.report({ tone: 'notice', task_id: this.#row.task_id, message });
+    return { isUnfinished: true, summary: `It ${what}.` };
+  }
+
+  async #launch(step: Step, recording: Recording, signal: AbortSignal): Promise<Launch> {
     const ctx = this.#ctx;
-    const subject = { task, claim, planId: task.plan_id, sessionId: claim.session_id };
-    const prompt = composePrompt(await composeBrief(ctx, subject), {
-      taskId: task.id,
-      isResumed: worktree.inherited.length > 0 || !isFirst,
-      conflicts: worktree.conflicts(isFirst),
-      setupFailed: this.#setupFailed,
-    });
-    const { run } = this.#assignment;
-    // A refusal that costs no attempt is still followed by a new launch, with files of its own.
-    const attempt = Math.max(task.attempts, isFirst ? 0 : this.#assignment.attempt) + 1;
-    Object.assign(this.#assignment, { phase: 'working', attempt, activity: undefined });
+    const { task, claim } = step.before;
+    const { run, attempt } = this.#assignment;
     const seconds =
       this.#scope.request.timeout_seconds ?? (await ctx.settings()).runner.timeout_seconds;
     const meter = new Meter(ctx, task, claim.id);
-    const over = new AbortController();
-    const watching = this.#stopWhenClaimEnds(over);
-    try {
-      const launch = await launchAgent(ctx, {
-        worker: this.#worker,
-        role: 'worker',
-        worktree: this.#row.worktree,
-        prompt,
-        output: { folder: `${task.id}/run-${run}-${claim.id}`, name: `attempt-${attempt}` },
-        env: {
-          BATON_TASK_ID: task.id,
-          BATON_RUN: String(run),
-          BATON_ATTEMPT: String(attempt),
-          // If the agent removes its worktree's .git, its git must not go on to find the user's checkout.
-          GIT_CEILING_DIRECTORIES: dirname(this.#row.worktree),
-        },
-        baton: this.#scope.baton,
-        timeout: seconds * SECOND,
-        signal: over.signal,
-        onActivity: (activity) => Object.assign(this.#assignment, { activity }),
-        onUsage: async (measurement) => {
-          await meter.update(measurement);
-          await this.#showUsage();
-        },
-      });
-      this.lastLaunch = launch;
-      await meter.finish(measurementOf(this.#worker, launch));
-      await this.#showUsage();
-      this.#showDenials(launch);
-      return launch;
-    } finally {
-      over.abort();
-      await watching;
-    }
-  }
-
-  /** A person may cancel the task or take it away, and then the agent must not go on spending. */
-  async #stopWhenClaimEnds(over: AbortController): Promise<void> {
-    const ctx = this.#ctx;
-    const stop = () => over.abort();
-    ctx.signal.addEventListener('abort', stop);
-    if (ctx.signal.aborted) stop();
-    while (!over.signal.aborted) {
-      await pause(SECOND, over.signal);
-      await ctx.attempt('Watching a claim', async () => {
-        const claim = await findClaim(ctx.store, this.#row.claim_id);
-        if (!claim?.ended_at) return;
-        const task = await requireTask(ctx.store, claim.task_id);
-        const isTaken = claim.state === 'cancelled' || task.claim_id !== claim.id;
-        const isOverdue = (await ctx.store.now()) - claim.ended_at > WINDING_DOWN;
-        if (isTaken || (isOverdue && claim.state !== 'lapsed')) stop();
-      });
-    }
-    ctx.signal.removeEventListener('abort', stop);
+    const launch = await launchAgent(ctx, {
+      ...step.turn,
+      worker: this.#worker,
+      role: 'worker',
+      worktree: this.#row.worktree,
+      output: step.output,
+      recording,
+      env: {
+        BATON_TASK_ID: task.id,
+        BATON_RUN: String(run),
+        BATON_ATTEMPT: String(attempt),
+        // If the agent removes its worktree's .git, its git must not go on to find the user's checkout.
+        GIT_CEILING_DIRECTORIES: dirname(this.#row.worktree),
+      },
+      baton: this.#scope.baton,
+      timeout: seconds * SECOND,
+      signal,
+      onActivity: (activity) => Object.assign(this.#assignment, { activity }),
+      onUsage: async (measurement) => {
+        await meter.update(measurement);
+        await this.#showUsage();
+      },
+    });
+    this.lastLaunch = launch;
+    step.dialogue.noteEnding(launch, recording);
+    await meter.finish(measurementOf(this.#worker, launch));
+    await this.#showUsage();
+    this.#showDenials(launch);
+    return launch;
   }
 
   async #showUsage(): Promise<void> {

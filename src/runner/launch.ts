@@ -1,13 +1,14 @@
-import { closeSync, mkdirSync, openSync, writeFileSync, writeSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Conversation, RunReport } from '../clients/api.ts';
+import type { Recording } from '../agents/launches/api.ts';
+import { type Conversation, hasSpoken, type Resumption, type RunReport } from '../clients/api.ts';
 import type { Measurement } from '../delivery/costs/api.ts';
 import type { Context } from '../engine/context.ts';
-import { messageOf } from '../kernel/errors.ts';
 import type { WorkerRole } from '../kernel/settings/runner.ts';
 import { clip, oneLine, tail } from '../kernel/text.ts';
 import { type CommandResult, runCommand } from '../repo/commands.ts';
 import { programFor } from './programs.ts';
+import { RawLog } from './raw-log.ts';
 import type { Worker } from './roster.ts';
 import { Supervision } from './supervision.ts';
 
@@ -16,6 +17,9 @@ export interface LaunchRequest {
   role: WorkerRole;
   worktree: string;
   prompt: string;
+  /** The conversation that the prompt continues. */
+  resume?: Resumption | undefined;
+  recording: Recording;
   /** Where the prompt and the output are kept: `NAME.md` and `NAME.log` in a folder of `outputFolder`. */
   output: { folder: string; name: string };
   /** What the role is told in `BATON_*` variables, beyond who and where it is. */
@@ -26,7 +30,9 @@ export interface LaunchRequest {
   signal: AbortSignal;
   onActivity(activity: string): void;
   /** Hears what the launch has used so far, whenever that changes. */
-  onUsage?(measurement: Measurement): Promise<void>;
+  onUsage(measurement: Measurement): Promise<void>;
+  /** Hears, perhaps more than once, that the agent has got the prompt. */
+  onHeard?(): Promise<void>;
 }
 
 export interface Launch extends CommandResult {
@@ -42,18 +48,25 @@ export function outputFolder(ctx: Context): string {
   return join(ctx.repository.stateDir, 'runs');
 }
 
-/** Runs the worker's agent once in a worktree, and keeps all that it prints. */
+export function logFileOf(ctx: Context, { folder, name }: LaunchRequest['output']): string {
+  return join(outputFolder(ctx), folder, `${name}.log`);
+}
+
+/** Runs the worker's agent once in a worktree, and records what it does. */
 export async function launchAgent(ctx: Context, request: LaunchRequest): Promise<Launch> {
-  const { output } = request;
+  const { output, recording } = request;
   const folder = join(outputFolder(ctx), output.folder);
   // An agent's output may quote anything that it has read.
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const briefFile = join(folder, `${output.name}.md`);
   writeFileSync(briefFile, request.prompt);
-  const logFile = join(folder, `${output.name}.log`);
+  const logFile = logFileOf(ctx, output);
+  recording.transcript.add({ kind: 'prompt', text: request.prompt });
   const variables = { ...environmentFor(ctx, request), BATON_BRIEF_FILE: briefFile };
   const { conversation, cleanUp, env, ...program } = await programFor(ctx, request, variables);
-  const log = openLog(ctx, logFile);
+  // A plain command gives no sign of having read its prompt.
+  if (!conversation) await request.onHeard?.();
+  const log = new RawLog(ctx, logFile);
   const supervision = conversation && supervise(ctx, request, conversation);
   try {
     const result = await runCommand({
@@ -65,16 +78,23 @@ export async function launchAgent(ctx: Context, request: LaunchRequest): Promise
       endsDetached: true,
       onOutput(chunk, stream) {
         log.write(chunk);
-        if (stream === 'stdout') conversation?.write(chunk);
+        if (conversation && stream === 'stdout') conversation.write(chunk);
+        else recording.transcript.add({ kind: 'output', text: chunk });
         const activity = conversation ? conversation.report.activity : lastLine(chunk);
-        if (activity) request.onActivity(activity);
+        if (!activity) return;
+        recording.activity = activity;
+        request.onActivity(activity);
       },
     });
     const stoppedFor = supervision?.stoppedFor;
+    const exitCode = stoppedFor === 'finishing' ? 0 : result.exitCode;
+    const report = conversation ? await finalReport(ctx, conversation) : null;
+    const hasEndedWell = exitCode === 0 && !report?.error && !request.signal.aborted;
+    if (report && (hasSpoken(report) || hasEndedWell)) await noteHeard(request, report);
     return {
       ...result,
-      exitCode: stoppedFor === 'finishing' ? 0 : result.exitCode,
-      report: conversation ? await finalReport(ctx, conversation) : null,
+      exitCode,
+      report,
       wasSilent: stoppedFor === 'silence',
       log: logFile,
     };
@@ -90,10 +110,17 @@ function supervise(ctx: Context, request: LaunchRequest, conversation: Conversat
   return new Supervision(ctx, conversation, {
     timeout,
     signal,
+    onHeard: () => noteHeard(request, conversation.report),
     async onUsage(usage) {
-      await request.onUsage?.(measurementOf(worker, { report: { ...conversation.report, usage } }));
+      await request.onUsage(measurementOf(worker, { report: { ...conversation.report, usage } }));
     },
   });
+}
+
+/** A conversation is worth resuming only once its model has seen the prompt. */
+async function noteHeard({ recording, onHeard }: LaunchRequest, report: RunReport): Promise<void> {
+  recording.conversation = report.conversation;
+  await onHeard?.();
 }
 
 async function finalReport(ctx: Context, conversation: Conversation): Promise<RunReport> {
@@ -118,23 +145,6 @@ function environmentFor(ctx: Context, { worker, role, worktree, env }: LaunchReq
     BATON_WORKER: worker.id,
     BATON_WORKTREE: worktree,
     ...env,
-  };
-}
-
-/** Writes at once, so that memory stays flat however fast an agent prints and a crash loses nothing. */
-function openLog(ctx: Context, path: string) {
-  const descriptor = openSync(path, 'a');
-  let isBroken = false;
-  return {
-    write(chunk: string) {
-      try {
-        if (!isBroken) writeSync(descriptor, chunk);
-      } catch (error) {
-        isBroken = true;
-        ctx.warn(`The rest of the output is not kept in ${path}: ${messageOf(error)}`);
-      }
-    },
-    close: () => closeSync(descriptor),
   };
 }
 

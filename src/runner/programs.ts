@@ -1,3 +1,4 @@
+import type { TranscriptEntry } from '../agents/launches/api.ts';
 import {
   type Conversation,
   checkCommands,
@@ -22,7 +23,7 @@ export interface Program extends Pick<CommandRequest, 'command' | 'env' | 'input
 /** `variables` are the agent's `BATON_*` variables. */
 export async function programFor(
   ctx: Context,
-  { worker, worktree, prompt, baton }: LaunchRequest,
+  { worker, worktree, prompt, baton, resume, recording }: LaunchRequest,
   variables: NodeJS.ProcessEnv,
 ): Promise<Program> {
   const { agent, acp, exec, model, args, skip_permissions: skipPermissions } = worker.settings;
@@ -32,25 +33,40 @@ export async function programFor(
   // A wrapper confines the checks, so an agent may then run them only through Baton.
   const unconfined = settings.check_wrapper ? [] : Object.values(settings.checks);
   const terms = { model, skipPermissions, checks: checkCommands(unconfined.map(({ run }) => run)) };
+  const onEntry = (entry: TranscriptEntry) => recording.transcript.add(entry);
 
   if (acp) {
     const { AcpConversation } = await loadAcp();
     // The protocol does not promise that a server inherits the agent's environment.
     const server = { argv, env: batonVariables(variables) };
-    const conversation = new AcpConversation({ ...terms, server, worktree, prompt });
+    const conversation = new AcpConversation({
+      ...terms,
+      server,
+      worktree,
+      prompt,
+      resume,
+      onEntry,
+    });
     return { command: withArguments(acp), input: conversation.input, conversation };
   }
   const headless = agent && requireClient(agent).headless;
   if (!headless) return { command: withArguments(exec ?? '') };
-  const invocation = headless.invocation({ ...terms, server: { argv, env: {} }, worktree });
+  const invocation = headless.invocation({
+    ...terms,
+    server: { argv, env: {} },
+    worktree,
+    resume: resume?.conversation,
+  });
+  const words = [...invocation.argv, ...args, ...(invocation.trailing ?? [])];
+  const tokens = resume && (await headless.readUsage?.(resume.conversation));
   return {
     // A shell left in between would end at the stop signal, before the client had said its last.
-    command: withArguments(`exec ${invocation.argv.map(shellQuote).join(' ')}`),
+    command: `exec ${words.map(shellQuote).join(' ')}`,
     env: invocation.env,
     input: prompt,
     stopSignal: headless.stopSignal,
     cleanUp: invocation.settingsFile && lendFile(worktree, invocation.settingsFile),
-    conversation: new OutputReader(headless),
+    conversation: new OutputReader(headless, { onEntry, resume: resume && { ...resume, tokens } }),
   };
 }
 

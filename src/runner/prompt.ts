@@ -14,6 +14,24 @@ export interface Circumstances {
   setupFailed: boolean;
 }
 
+/** What a conversation that knows the task is told next: a refusal, or nothing but messages. */
+export function composeFollowUp(taskId: string, refusal: string | undefined): string {
+  const rules = 'The rules of this run still hold.';
+  return refusal === undefined
+    ? `You were working on ${taskId}, and your changes are still in the files. ${rules}\n`
+    : `Your work on ${taskId} was not accepted. It is still in the files: mend it. ${rules}\n\n${refusal}\n`;
+}
+
+/** For a conversation from an earlier try, which must not go by what it remembers of the files. */
+export function introduceNewTry(taskId: string): string {
+  return `${taskId} has come back to you. Others' work may have been merged in since. This is how it stands now.\n\n`;
+}
+
+export function composeMessages(messages: string): string {
+  const advice = 'Act on this, even where it differs from the task, and then finish the task.';
+  return `\n## New from a person\n${advice}\n\n${messages}\n`;
+}
+
 /** The brief, with what an agent must know about working unattended. */
 export function composePrompt(brief: string, circumstances: Circumstances): string {
   const { taskId, isResumed, conflicts, setupFailed } = circumstances;

@@ -125,7 +125,7 @@ export class ReviewLine {
       await releaseReview(ctx, review);
       report('notice', `was not reviewed: ${outcome.interruption}`);
     } else {
-      const isLast = await releaseReview(ctx, review, outcome.failure);
+      const isLast = await releaseReview(ctx, review, outcome.failure, outcome.isFinal);
       const fate = isLast ? ' It now waits for a person.' : '';
       const output = outcome.log ? ` Output: ${outcome.log}` : '';
       report('bad', `was not reviewed. ${outcome.failure}${fate}${output}`);

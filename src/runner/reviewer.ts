@@ -33,7 +33,7 @@ export interface ReviewTerms {
 export type ReviewOutcome =
   | { verdict: VerdictRow }
   /** The reviewer's own fault, which counts towards the limit. */
-  | { failure: string; log?: string }
+  | { failure: string; log?: string; isFinal?: boolean | undefined }
   /** Why it ended early, through no fault of the reviewer's. */
   | { interruption: string };
 
@@ -84,7 +84,7 @@ async function reviewIn(
     return { interruption: ctx.signal.aborted ? 'the run was stopped' : 'it is no longer wanted' };
   }
   const { log } = outcome;
-  if (outcome.kind === 'failed') return { failure: outcome.reason, log };
+  if (outcome.kind === 'failed') return { failure: outcome.reason, log, isFinal: outcome.isFinal };
   const printed = readVerdict(maskSecrets(outcome.words), maskSecrets(prompt));
   if (!printed) return { failure: 'The agent gave no verdict.', log };
   const ruling = { ...printed, by: 'agent' as const, submissionId: submission_id };

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Conversation, Usage } from '../clients/api.ts';
+import { type Conversation, hasSpoken, type Usage } from '../clients/api.ts';
 import type { Context } from '../engine/context.ts';
-import { MINUTE, pause, SECOND } from '../kernel/clock.ts';
+import { MINUTE, pause, SECOND, within } from '../kernel/clock.ts';
 
 /** A client with its quota spent may print nothing and sleep until the quota is renewed. */
 const LONGEST_SILENCE = 3 * MINUTE;
@@ -13,6 +13,7 @@ interface Terms {
   timeout: number;
   signal: AbortSignal;
   onUsage(usage: Usage): Promise<void>;
+  onHeard(): Promise<void>;
 }
 
 /** Watches a client at work: counts what it uses, and ends it if it is silent or has finished. */
@@ -24,10 +25,15 @@ export class Supervision {
   readonly #stop = new AbortController();
   readonly #closing = new AbortController();
   readonly #counting: Promise<void>;
+  #isInterrupted = false;
 
-  constructor(ctx: Context, conversation: Conversation, { timeout, signal, onUsage }: Terms) {
-    this.signal = AbortSignal.any([signal, this.#stop.signal]);
-    this.#counting = this.#count(ctx, conversation, onUsage);
+  constructor(ctx: Context, conversation: Conversation, terms: Terms) {
+    const { timeout, signal } = terms;
+    this.signal = this.#stop.signal;
+    this.#counting = this.#count(ctx, conversation, terms);
+    const interrupt = () => void this.#interrupt(conversation);
+    signal.addEventListener('abort', interrupt, { signal: this.#closing.signal });
+    if (signal.aborted) interrupt();
     void pause(Math.min(LONGEST_SILENCE, timeout / 2), this.#closing.signal).then(() => {
       if (!conversation.report.hasStarted) this.#stopFor('silence');
     });
@@ -41,18 +47,27 @@ export class Supervision {
     await this.#counting;
   }
 
+  /** An agent that ends its turn by itself saves its conversation, and says what it has used. */
+  async #interrupt(conversation: Conversation): Promise<void> {
+    this.#isInterrupted = true;
+    conversation.interrupt?.();
+    if (conversation.ended) await within(TIME_TO_EXIT, conversation.ended);
+    this.#stop.abort();
+  }
+
   #stopFor(cause: Supervision['stoppedFor']): void {
-    if (this.#closing.signal.aborted || this.signal.aborted) return;
+    if (this.#closing.signal.aborted || this.#isInterrupted || this.signal.aborted) return;
     this.stoppedFor = cause;
     this.#stop.abort();
   }
 
-  async #count(ctx: Context, conversation: Conversation, onUsage: Terms['onUsage']) {
+  async #count(ctx: Context, conversation: Conversation, { onUsage, onHeard }: Terms) {
     let counted: Usage | null = null;
     for (;;) {
       await pause(COUNT_EVERY, this.#closing.signal);
       if (this.#closing.signal.aborted) return;
       await ctx.attempt('Counting what an agent has used', async () => {
+        if (hasSpoken(conversation.report)) await onHeard();
         const usage = await conversation.usage();
         if (usage && !isDeepStrictEqual(usage, counted)) await onUsage(usage);
         counted = usage;

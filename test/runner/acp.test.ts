@@ -49,5 +49,6 @@ test('one that hangs, babbles, quits or is limited ends its own launch, and the 
   }
   child.kill('SIGINT');
 
-  expect(await finished).toMatchObject({ code: 130, stderr: '' });
+  const { code, stderr } = await finished;
+  expect({ code, stderr }).toEqual({ code: 130, stderr: '' });
 });

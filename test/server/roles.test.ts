@@ -21,6 +21,7 @@ const FOR_VIEWERS = names(`
   list_notifications list_plans list_rollbacks list_sessions list_spec_versions list_specs
   list_tasks search validate_against_spec validate_handoff get_draft get_review list_reviews
   get_run list_runs
+  list_launches get_transcript list_messages
 `);
 
 const FOR_AGENTS = names(`

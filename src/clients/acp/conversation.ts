@@ -1,13 +1,14 @@
 import { PassThrough } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
+import type { TranscriptEntry } from '../../agents/launches/api.ts';
+import { pause } from '../../kernel/clock.ts';
 import { valueAt } from '../../kernel/collections.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { clip, clipStart, oneLine } from '../../kernel/text.ts';
-import { VERSION } from '../../kernel/version.ts';
-import type { Invocation } from '../client.ts';
 import { numberAt, textAt } from '../fields.ts';
 import {
   type Conversation,
+  type ConversationTerms,
   newReport,
   OutputReader,
   type RunReport,
@@ -16,16 +17,20 @@ import {
   recordError,
   recordSuccess,
   type Usage,
+  withoutCost,
 } from '../headless.ts';
+import { narrateCall, narrateResult } from './narration.ts';
 import { isAllowed, type Policy } from './permissions.ts';
+import { openSession, type SessionRequest } from './session.ts';
 
-export interface AcpRequest extends Policy {
+export interface AcpRequest extends Policy, SessionRequest, ConversationTerms {
   prompt: string;
-  server: Invocation;
-  model?: string | undefined;
 }
 
 const KEPT_MESSAGE = 16_000;
+/** A replay of a session's history is taken to be over after this long with no update. */
+const END_OF_REPLAY = 500;
+const DENIED = "Denied: only files in the worktree, the checks and Baton's tools are allowed.";
 const NO_USAGE: Usage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, costUsd: null };
 
 /** One prompt to an agent that speaks the Agent Client Protocol on its standard input and output. */
@@ -37,12 +42,18 @@ export class AcpConversation implements Conversation {
   readonly #lines: OutputReader;
   /** Unfinished tool calls. A request for permission may give no more than the id of one. */
   readonly #calls = new Map<string, acp.ToolCallUpdate>();
+  /** Those of them that the transcript has. */
+  readonly #narrated = new Set<string>();
+  /** Set once the prompt is sent. Updates before that are history, or the agent's set-up. */
+  #cancelTurn: (() => Promise<void>) | undefined;
+  #earlyUpdates = 0;
+  #isInterrupted = false;
   #hasExited = false;
   #incoming: ReadableStreamDefaultController<acp.AnyMessage> | undefined;
 
   constructor(request: AcpRequest) {
     this.#request = request;
-    this.#lines = new OutputReader({ readEvent: (event) => this.#receive(event) });
+    this.#lines = new OutputReader({ readEvent: (event) => this.#receive(event) }, request);
     // This stands until the turn ends, as the agent may exit at any point before that.
     this.report.error = 'It did not answer in the Agent Client Protocol.';
     this.ended = this.#converse()
@@ -57,7 +68,13 @@ export class AcpConversation implements Conversation {
   }
 
   async usage(): Promise<Usage | null> {
-    return this.report.usage;
+    return withoutCost(this.report.usage, this.#request.resume?.costUsd);
+  }
+
+  interrupt(): void {
+    this.#isInterrupted = true;
+    // If the agent has gone already, its exit says why.
+    this.#cancelTurn?.().catch(() => {});
   }
 
   finish(): RunReport {
@@ -96,8 +113,12 @@ export class AcpConversation implements Conversation {
 
   async #takeTurn(agent: acp.ClientContext): Promise<void> {
     const { report } = this;
-    const sessionId = await openSession(agent, this.#request);
+    const { sessionId, isResumable, isReplayed } = await openSession(agent, this.#request);
+    if (isResumable) report.conversation = sessionId;
+    if (isReplayed) await this.#awaitEndOfReplay();
     report.error = 'It did not finish its turn.';
+    if (this.#isInterrupted) return;
+    this.#cancelTurn = () => agent.notify(acp.methods.agent.session.cancel, { sessionId });
     const prompt = [{ type: 'text' as const, text: this.#request.prompt }];
     const answer = await agent.request(acp.methods.agent.session.prompt, { sessionId, prompt });
     report.hasStarted = true;
@@ -108,11 +129,23 @@ export class AcpConversation implements Conversation {
     else recordError(report, `It stopped before it had finished: ${reason}.`);
   }
 
+  /** Gemini CLI answers that it has loaded a session before it has sent all of the history. */
+  async #awaitEndOfReplay(): Promise<void> {
+    for (let seen = -1; seen < this.#earlyUpdates; await pause(END_OF_REPLAY)) {
+      seen = this.#earlyUpdates;
+    }
+  }
+
   #readUpdate(update: acp.SessionUpdate): void {
     const { report } = this;
+    if (!this.#cancelTurn) {
+      this.#earlyUpdates += 1;
+      return;
+    }
     if (/^(agent_|tool_call)/.test(update.sessionUpdate)) report.hasStarted = true;
     if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
       report.activity ??= 'answering';
+      this.#narrate([{ kind: 'message', text: update.content.text }]);
       report.lastMessage = clipStart(
         (report.lastMessage ?? '') + update.content.text,
         KEPT_MESSAGE,
@@ -123,54 +156,59 @@ export class AcpConversation implements Conversation {
       recordActivity(report, update.title, update.rawInput);
     }
     if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
-      const isOver = update.status === 'completed' || update.status === 'failed';
-      if (isOver) this.#calls.delete(update.toolCallId);
-      else this.#calls.set(update.toolCallId, this.#wholeCall(update));
+      this.#readCall(this.#wholeCall(update));
     }
     if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD') {
       report.usage = { ...(report.usage ?? NO_USAGE), costUsd: update.cost.amount };
     }
   }
 
+  /** A call that is still pending may not have its input yet. */
+  #readCall(call: acp.ToolCallUpdate): void {
+    const { toolCallId, status } = call;
+    this.#calls.set(toolCallId, call);
+    if (status && status !== 'pending') this.#announce(call);
+    if (status !== 'completed' && status !== 'failed') return;
+    this.#narrate(narrateResult(call));
+    this.#calls.delete(toolCallId);
+    this.#narrated.delete(toolCallId);
+  }
+
+  #announce(call: acp.ToolCallUpdate): void {
+    if (!this.#narrated.has(call.toolCallId)) this.#narrate(narrateCall(call));
+    this.#narrated.add(call.toolCallId);
+  }
+
+  #narrate(entries: TranscriptEntry[]): void {
+    for (const entry of entries) this.#request.onEntry?.(entry);
+  }
+
+  /** In an update, null means that a field has not changed. */
   #wholeCall(update: acp.ToolCallUpdate): acp.ToolCallUpdate {
-    return { ...this.#calls.get(update.toolCallId), ...update };
+    const given = Object.entries(update).filter(([, value]) => value != null);
+    const { toolCallId } = update;
+    return { ...this.#calls.get(toolCallId), ...Object.fromEntries(given), toolCallId };
   }
 
   /** It never chooses "always", which agents save in the user's own settings. */
   #decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
     this.report.hasStarted = true;
+    if (this.#isInterrupted) return { outcome: { outcome: 'cancelled' } };
     const call = this.#wholeCall(toolCall);
+    // Gemini CLI tells of a call that needs permission only in the request for it.
+    this.#calls.set(call.toolCallId, call);
+    recordActivity(this.report, call.title ?? undefined, call.rawInput);
+    this.report.lastMessage = null;
+    this.#announce(call);
     const optionFor = (wanted: string) => options.find(({ kind }) => kind === wanted)?.optionId;
     const allowance = isAllowed(call, this.#request) ? optionFor('allow_once') : undefined;
-    if (!allowance) recordDenial(this.report, clip(oneLine(call.title ?? 'a tool'), 80));
+    if (!allowance) {
+      recordDenial(this.report, clip(oneLine(call.title ?? 'a tool'), 80));
+      this.#narrate([{ kind: 'notice', text: DENIED, failed: true }]);
+    }
     const optionId = allowance ?? optionFor('reject_once');
     return { outcome: optionId ? { outcome: 'selected', optionId } : { outcome: 'cancelled' } };
   }
-}
-
-async function openSession(agent: acp.ClientContext, { server, worktree, model }: AcpRequest) {
-  const { initialize, session } = acp.methods.agent;
-  const clientInfo = { name: 'baton', version: VERSION };
-  const greeting = await agent.request(initialize, {
-    protocolVersion: acp.PROTOCOL_VERSION,
-    clientInfo,
-  });
-  if (numberAt(greeting, 'protocolVersion') !== acp.PROTOCOL_VERSION) {
-    throw new Error(`It does not speak version ${acp.PROTOCOL_VERSION} of the protocol.`);
-  }
-  const [command = '', ...args] = server.argv;
-  const env = Object.entries(server.env).map(([name, value]) => ({ name, value }));
-  const mcpServers = [{ name: 'baton', command, args, env }];
-  const wanted: acp.NewSessionRequest = { cwd: worktree, mcpServers };
-  const opened = await agent.request(session.new, wanted);
-  const sessionId = textAt(opened, 'sessionId');
-  if (!sessionId) throw new Error('It opened no session.');
-  if (model === undefined) return sessionId;
-
-  const configId = opened.configOptions?.find(({ category }) => category === 'model')?.id;
-  if (!configId) throw new Error('It offers no choice of model. Name the model in its command.');
-  await agent.request(session.setConfigOption, { sessionId, configId, value: model });
-  return sessionId;
 }
 
 /** Agents differ on whether their input includes what was cached, but their total always does. */

@@ -5,6 +5,9 @@ import { afterTool, beforeTool } from './tools.ts';
 
 type Payload = Record<string, unknown>;
 
+/** A message is given only to hooks that have been seen to pass it on, as it would else be lost. */
+const HEARD_BY_MODEL = ['claude', 'codex', 'gemini'];
+
 /** Claude Code's format, which the others took up with other names for some events. */
 function commandHook(
   client: string,
@@ -15,7 +18,11 @@ function commandHook(
     const happening = readCommandHook(payload, hasFailed);
     if (!conversation || !happening) return undefined;
     const folder = textAt(payload, 'cwd') ?? textsAt(payload, 'workspace_roots')[0];
-    return { ...happening, client: senderOf(payload, client), conversation, folder };
+    const sender = senderOf(payload, client);
+    // What a subagent's hook says stays with the subagent.
+    const isHeard = HEARD_BY_MODEL.includes(sender) && !('agent_id' in payload);
+    const replyAs = isHeard ? textAt(payload, 'hook_event_name') : undefined;
+    return { ...happening, client: sender, conversation, folder, replyAs };
   };
 }
 
@@ -74,7 +81,9 @@ function opencode(payload: Payload): HookEvent | undefined {
     textAt(payload, 'input', 'properties', 'sessionID');
   const happening = readPluginHook(payload);
   if (!conversation || !happening) return undefined;
-  return { ...happening, client: 'opencode', conversation, folder: undefined };
+  // Its plugin passes on only the reason to go on after a stop.
+  const replyAs = happening.kind === 'stop' ? 'Stop' : undefined;
+  return { ...happening, client: 'opencode', conversation, folder: undefined, replyAs };
 }
 
 function readPluginHook({ hook, input, output }: Payload): HookEventDetails | undefined {

@@ -31,6 +31,8 @@ export type HookEvent = HookEventDetails & {
   conversation: string;
   /** Where the agent is, which is what relative paths start from. */
   folder: string | undefined;
+  /** Set if text in the hook's reply is known to reach the model: the event's name in that reply. */
+  replyAs?: string | undefined;
 };
 
 /** Undefined for a payload that means nothing to Baton. */

@@ -1,3 +1,4 @@
+import { hasMail } from '../../agents/launches/api.ts';
 import { isRecord } from '../../kernel/collections.ts';
 import { announceCall } from './announcements.ts';
 import { DIALECTS } from './dialects.ts';
@@ -13,7 +14,7 @@ export interface HookOptions {
   collectInBackground(root: string): void;
 }
 
-/** Acts on one payload, and returns the reply. Events about tools never load the hub. */
+/** Acts on one payload, and returns the reply. Events about tools load the hub only for a message. */
 export async function handleHook(client: string, text: string, options: HookOptions) {
   const dialect = DIALECTS.get(client);
   if (!dialect) {
@@ -42,7 +43,7 @@ async function act(event: HookEvent, place: Place, options: HookOptions): Promis
   if (event.kind === 'tool') {
     const { isBacklogged } = noteToolUse(place, event);
     if (isBacklogged) options.collectInBackground(place.root);
-    return {};
+    if (!event.replyAs || !hasMail(place.stateDir, event.conversation)) return {};
   }
   const { handleLifecycleEvent } = await import('./lifecycle-events.ts');
   return handleLifecycleEvent(event, place);

@@ -1,4 +1,5 @@
 import { collectToolUses, endConversation, reminderFor } from '../../agents/activity/api.ts';
+import { takeMailOf } from '../../agents/launches/api.ts';
 import { startClientSession } from '../../agents/sessions/api.ts';
 import { runDueChores } from '../../engine/chores.ts';
 import type { Context } from '../../engine/context.ts';
@@ -11,7 +12,7 @@ import type { Place } from './place.ts';
 /** Clients move longer context into a file, which the agent may never open. */
 const LONGEST_CONTEXT = 8000;
 
-/** A conversation starts, stops or ends. These events are rare enough to open the database. */
+/** A conversation starts, stops, ends or has a message. Those are rare enough to open the database. */
 export async function handleLifecycleEvent(event: HookEvent, place: Place): Promise<object> {
   if (event.kind === 'start') clearHookFailure(place);
   const { connection, close } = await connect({
@@ -40,6 +41,10 @@ async function reply(ctx: Context, event: HookEvent, { root }: Place): Promise<o
     return { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext } };
   }
   if (event.kind === 'end') await endConversation(ctx, key);
+  const mail = event.replyAs && (await takeMailOf(ctx, key));
+  if (mail && event.kind === 'stop') return { decision: 'block', reason: mail };
+  if (mail)
+    return { hookSpecificOutput: { hookEventName: event.replyAs, additionalContext: mail } };
   const reason = event.kind === 'stop' && !event.isRepeat && (await reminderFor(ctx, key));
   return reason ? { decision: 'block', reason } : {};
 }

@@ -150,6 +150,7 @@ export {
 export {
   allowsCredentials,
   CREDENTIALS_WAIVER,
+  previewWork,
   reachableWorktree,
   saveWork,
   trySavingWork,

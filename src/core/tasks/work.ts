@@ -22,6 +22,8 @@ const EARLIER_CLAIMS = 50;
 /** What a person waives, as if it were a check, to say that a task's apparent credentials are none. */
 export const CREDENTIALS_WAIVER = 'credentials';
 
+const NOTHING_SET_ASIDE = { abandoned: [], stashes: [] };
+
 export function allowsCredentials(task: TaskRow): boolean {
   return fromJson(task.waivers).some(({ check }) => check === CREDENTIALS_WAIVER);
 }
@@ -54,10 +56,20 @@ export interface CapturedWork {
  * Commits the task's change under `refs/baton/`, touching no branch, index or file. The work is null
  * if nothing changed, or if the worktree is out of reach.
  */
-export async function saveWork(
+export function saveWork(ctx: Context, task: TaskRow, claim: ClaimRow): Promise<CapturedWork> {
+  return captureWork(ctx, task, claim, { isKept: true });
+}
+
+/** The commit that saving would make just now. No ref points at it, so git will collect it. */
+export async function previewWork(ctx: Context, task: TaskRow, claim: ClaimRow) {
+  return (await captureWork(ctx, task, claim, { isKept: false })).work;
+}
+
+async function captureWork(
   ctx: Context,
   task: TaskRow,
   claim: ClaimRow,
+  { isKept }: { isKept: boolean },
 ): Promise<CapturedWork> {
   const worktree = reachableWorktree(ctx, claim);
   const baseline = fromJson(claim.baseline);
@@ -87,12 +99,14 @@ export async function saveWork(
     tip === null || tip === base ? [] : await filesOf(worktree, usersFiles, base, tip);
   const commit = tip === start || (isPlain && committed.length === 0) ? null : tip;
   const unsaved = [...entangled, ...leftOut, ...obstacles.map(({ part }) => part)].sort();
-  const { abandoned, stashes } = await workSetAside(worktree, claim, baseline, tip);
+  const { abandoned, stashes } = isKept
+    ? await workSetAside(worktree, claim, baseline, tip)
+    : NOTHING_SET_ASIDE;
   obstacles.push(...stashes.map((part) => ({ kind: 'stash' as const, part })));
   const setAside = [...abandoned, ...stashes];
   if (commit === null && unsaved.length + setAside.length === 0) return { work: null, obstacles };
 
-  const ref = commit && workRef(claim);
+  const ref = isKept && commit ? workRef(claim) : null;
   if (ref && commit) await git(worktree, ['update-ref', ref, commit]);
   const work: SavedWork = {
     commit,
@@ -163,7 +177,7 @@ async function workSetAside(
   tip: string | null,
 ) {
   const { branch, commit } = baseline;
-  if (claim.holder !== 'runner' || branch === null) return { abandoned: [], stashes: [] };
+  if (claim.holder !== 'runner' || branch === null) return NOTHING_SET_ASIDE;
   const kept = [tip, commit].filter((one) => one !== null);
   const [abandoned, stashes] = await Promise.all([
     keepAbandonedCommits(worktree, branch, kept),

@@ -73,11 +73,18 @@ export async function recordReportedUsage(
 
 export type Errand = Pick<ErrandRow, 'id' | 'role' | 'worker_id' | 'task_id' | 'plan_id'>;
 
-/** Records a launch that holds no claim. One with no figures is kept too, as a run of unknown cost. */
+/**
+ * Records what a launch that holds no claim has used so far, in place of any earlier figures. One with
+ * none is kept too, as a run of unknown cost.
+ */
 export async function recordErrand(tx: Tx, errand: Errand, measurement: Measurement) {
   const { client = null, model = null } = measurement;
   const row: ErrandRow = { ...errand, client, model, ...figuresOf(measurement), at: tx.now };
-  await tx.db.insertInto('errands').values(row).execute();
+  await tx.db
+    .insertInto('errands')
+    .values(row)
+    .onConflict((conflict) => conflict.column('id').doUpdateSet(row))
+    .execute();
   return row;
 }
 

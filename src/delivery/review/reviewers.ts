@@ -90,9 +90,14 @@ export async function placeReviewer(ctx: Context, taken: ReviewRow, worktree: st
 
 /**
  * Frees a review that ended with no verdict. A `failure` is the reviewer's own, and the last one
- * that is allowed hands the review to a person. Returns whether it did.
+ * that is allowed, or one that `isFinal`, hands the review to a person. Returns whether it did.
  */
-export function releaseReview(ctx: Context, taken: ReviewRow, failure?: string): Promise<boolean> {
+export function releaseReview(
+  ctx: Context,
+  taken: ReviewRow,
+  failure?: string,
+  isFinal = false,
+): Promise<boolean> {
   return ctx.write(async (tx) => {
     const found = await stillWanted(tx, taken);
     if (!found || !isOurs(ctx, found, taken)) return false;
@@ -101,8 +106,9 @@ export function releaseReview(ctx: Context, taken: ReviewRow, failure?: string):
     if (failure === undefined) return false;
     const data = { submission_id: review.submission_id, reason: failure };
     await tx.emit({ type: 'review.failed', task: await lockTask(tx, review.task_id), data });
-    if (failures < MOST_FAILURES) return false;
-    await handToPerson(tx, review, `No reviewer gave a verdict in ${failures} tries. ${failure}`);
+    if (failures < MOST_FAILURES && !isFinal) return false;
+    const tries = isFinal ? '' : ` in ${failures} tries`;
+    await handToPerson(tx, review, `No reviewer gave a verdict${tries}. ${failure}`);
     return true;
   });
 }

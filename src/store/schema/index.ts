@@ -7,6 +7,7 @@ import { type GoalTables, goalsMigration } from './goals.ts';
 import { type HandoffTables, handoffsMigration } from './handoffs.ts';
 import { type KnowledgeTables, knowledgeMigration } from './knowledge.ts';
 import { type LandingTables, landingsMigration } from './landings.ts';
+import { type LaunchTables, launchesMigration } from './launches.ts';
 import type { Migration } from './migration.ts';
 import { type QueueTables, queueMigration } from './queue.ts';
 import { type ReviewTables, reviewsMigration } from './reviews.ts';
@@ -39,6 +40,7 @@ export interface Tables
     ReviewTables,
     GoalTables,
     SubmissionTables,
+    LaunchTables,
     LandingTables {}
 
 /** The schema's version is the number of these that have run. New steps go at the end. */
@@ -63,4 +65,5 @@ export const MIGRATIONS: readonly Migration[] = [
   reviewsMigration,
   landingsMigration,
   runsMigration,
+  launchesMigration,
 ];

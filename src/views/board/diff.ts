@@ -1,5 +1,11 @@
 import * as z from 'zod';
-import { claimsOn, findSubmission, requireTask } from '../../core/tasks/api.ts';
+import {
+  claimsOn,
+  findClaim,
+  findSubmission,
+  previewWork,
+  requireTask,
+} from '../../core/tasks/api.ts';
 import { findLanding } from '../../delivery/landing/api.ts';
 import { classifyPath } from '../../delivery/proof/api.ts';
 import type { Context } from '../../engine/context.ts';
@@ -42,7 +48,9 @@ export const getDiff = defineOperation({
   role: 'viewer',
   input: z.object({
     task_id: taskId,
-    claim_id: name.optional().describe('Default: the latest claim that left any work.'),
+    claim_id: name
+      .optional()
+      .describe('Default: the files being worked on, else the latest claim that left any work.'),
     submission_id: name.optional().describe('This submission, instead of the latest work.'),
     since: name.optional().describe('Only what has changed since this earlier submission.'),
     path: z.string().optional().describe('Only this file, with room for a much longer patch.'),
@@ -58,7 +66,7 @@ export const getDiff = defineOperation({
     const task = await requireTask(ctx.store, task_id);
     const named = submission_id
       ? workOf(await requireSubmission(ctx, task, submission_id, 'submission_id'))
-      : await latestWork(ctx, task, claim_id);
+      : ((await workInProgress(ctx, task, claim_id)) ?? (await latestWork(ctx, task, claim_id)));
     const work = await orItsLanding(ctx, task, named);
     const earlier = since ? await requireSubmission(ctx, task, since, 'since') : undefined;
     if (work.commit === null) return { ...work, files: [] };
@@ -92,6 +100,19 @@ async function requireSubmission(ctx: Context, task: TaskRow, id: string, field:
   throw missing('SUBMISSION_NOT_FOUND', `${field}: ${task.id} has no submission "${id}".`, {
     field,
   });
+}
+
+/** What an agent on this machine has changed so far. */
+async function workInProgress(ctx: Context, task: TaskRow, claimId: string | undefined) {
+  if (task.status !== 'in_progress' || (claimId ?? task.claim_id) !== task.claim_id)
+    return undefined;
+  const claim = await findClaim(ctx.store, task.claim_id);
+  // Its files may change under git's hands, and then what was saved last will do.
+  const work = claim && (await previewWork(ctx, task, claim).catch(() => null));
+  if (!claim || !work?.commit) return undefined;
+  const submission = await findSubmission(ctx.store, task.submission_id);
+  const submission_id = submission?.commit_id === work.commit ? submission.id : null;
+  return { claim_id: claim.id, submission_id, commit: work.commit, base: work.base ?? null };
 }
 
 /** A claim that is still held has saved nothing yet, but it may have submitted something. */

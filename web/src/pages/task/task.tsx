@@ -26,6 +26,7 @@ import { RelatedTask } from '../../components/related-task.tsx';
 import { StandingBadge } from '../../components/standing.tsx';
 import { Relative } from '../../components/time.tsx';
 import { countOf, formatMoney, inWords } from '../../format.ts';
+import { Transcript } from '../transcript/transcript.tsx';
 import { TaskActions } from './actions.tsx';
 import { Attempts, Checks } from './attempts.tsx';
 
@@ -34,6 +35,7 @@ type Props = { task: Task };
 
 const TABS: Record<string, ComponentType<Props>> = {
   overview: Overview,
+  transcript: ({ task }) => <Transcript taskId={task.task_id} />,
   brief: Brief,
   attempts: ({ task }) => <Attempts taskId={task.task_id} />,
   diff: lazy(async () => ({ default: (await import('./diff.tsx')).Diff })),
