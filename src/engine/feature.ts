@@ -3,6 +3,7 @@ import type { DecisionRow } from '../store/schema/decisions.ts';
 import type {
   CheckCommand,
   CheckResult,
+  CheckRunRow,
   ClaimRow,
   TaskProblem,
   TaskRow,
@@ -40,6 +41,8 @@ export interface Feature<Operations = OperationLoaders> {
   onTick?(ctx: Context): Promise<void>;
   /** Runs when a connection that has used the database closes. */
   onDisconnect?(ctx: Context): Promise<void>;
+  /** Whether a check's failure, if it stands, would queue a task. If so, it first runs again, alone. */
+  wouldQueueFix?(ctx: Context, run: CheckRunRow, failure: CheckResult): Promise<boolean>;
   /** Throws to refuse a completion before its checks run. That costs the task no attempt. */
   guardCompletion?(ctx: Context, work: FinishedWork): Promise<void>;
   /**

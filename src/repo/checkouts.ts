@@ -8,6 +8,7 @@ import { clipStart } from '../kernel/text.ts';
 import { runCommand } from './commands.ts';
 import { git, splitEntries } from './git.ts';
 import type { Repository } from './repository.ts';
+import { slotVariables } from './slots.ts';
 
 const SETUP_TIMEOUT = 20 * MINUTE;
 
@@ -26,7 +27,12 @@ export async function prepareWorktree(
     // Set-up runs the checked-out code's install scripts, so it belongs in the checks' sandbox.
     wrapper: settings.check_wrapper,
     folder: worktree,
-    env: { BATON_WORKTREE: worktree, BATON_MAIN_CHECKOUT: repository.root, BATON_DB: undefined },
+    env: {
+      ...slotVariables(repository, worktree),
+      BATON_WORKTREE: worktree,
+      BATON_MAIN_CHECKOUT: repository.root,
+      BATON_DB: undefined,
+    },
     timeout: SETUP_TIMEOUT,
     signal,
   });

@@ -7,6 +7,7 @@ import type { Context } from '../engine/context.ts';
 import type { WorkerRole } from '../kernel/settings/runner.ts';
 import { clip, oneLine, tail } from '../kernel/text.ts';
 import { type CommandResult, runCommand } from '../repo/commands.ts';
+import { slotVariables } from '../repo/slots.ts';
 import { programFor } from './programs.ts';
 import { RawLog } from './raw-log.ts';
 import type { Worker } from './roster.ts';
@@ -144,6 +145,7 @@ function environmentFor(ctx: Context, { worker, role, worktree, env }: LaunchReq
     BATON_ROLE: role,
     BATON_WORKER: worker.id,
     BATON_WORKTREE: worktree,
+    ...slotVariables(ctx.repository, worktree),
     ...env,
   };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { flakyCheckView, listFlakyChecks } from '../../core/checks/api.ts';
 import { requirePlan } from '../../core/tasks/api.ts';
 import { name } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
@@ -94,7 +95,15 @@ export const getStats = defineOperation({
     worker: name.optional().describe('Only work by this worker.'),
     ...pageArguments,
   }),
-  output: z.object({ by: z.string(), ...pageFields, rows: z.array(statsRow), totals: figures }),
+  output: z.object({
+    by: z.string(),
+    ...pageFields,
+    rows: z.array(statsRow),
+    totals: figures,
+    flaky_checks: z
+      .array(flakyCheckView)
+      .describe('Checks that both failed and passed on the same files. No filter applies to them.'),
+  }),
   async handler(ctx, { by, plan_id, worker, ...page }) {
     await closeOrphanedSessions(ctx);
     const { store } = ctx;
@@ -130,6 +139,7 @@ export const getStats = defineOperation({
       ...label(id, group[0]?.session),
       ...figuresOf(group, now),
     }));
-    return { by, total, rows: items, totals: figuresOf(shares, now), next_cursor };
+    const flaky_checks = await listFlakyChecks(store, now);
+    return { by, total, rows: items, totals: figuresOf(shares, now), flaky_checks, next_cursor };
   },
 });

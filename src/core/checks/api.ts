@@ -1,4 +1,5 @@
 export { runCheckCommand } from './command.ts';
+export { flakyCheckView, listFlakyChecks } from './flakiness.ts';
 export { failingTestsIn } from './hidden-tests.ts';
 export { wholeOutputOf } from './logs.ts';
 export { triggerValidation } from './operations.ts';

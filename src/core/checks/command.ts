@@ -3,6 +3,7 @@ import { SECOND } from '../../kernel/clock.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import { clipStart, printable } from '../../kernel/text.ts';
 import { runCommand } from '../../repo/commands.ts';
+import { slotVariables } from '../../repo/slots.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import { runnerVariables } from './environment.ts';
 import { condenseFailures, withoutPassingTests } from './failures.ts';
@@ -30,6 +31,7 @@ export async function runCheckCommand(
     folder: run.worktree,
     env: {
       ...runnerVariables(run.worktree, check.run),
+      ...slotVariables(ctx.repository, run.worktree),
       BATON_CHECK: check.name,
       BATON_TASK_ID: run.task_id ?? undefined,
       BATON_WORKTREE: run.worktree,

@@ -19,7 +19,7 @@ import { addWorktree, worktreeFolder } from '../../repo/worktrees.ts';
 import type { CheckCommand, CheckRunRow, TaskRow } from '../../store/schema/queue.ts';
 import { type RunPlan, runChecks } from './running.ts';
 
-export interface OwnCheckRequest extends Pick<RunPlan, 'onBehalfOf' | 'hidden'> {
+export interface OwnCheckRequest extends Pick<RunPlan, 'onBehalfOf' | 'hidden' | 'alone'> {
   purpose: string;
   task?: TaskRow | undefined;
   /** Whether a pass that the same files earned in a checkout of Baton's own counts. */

@@ -12,6 +12,7 @@ import {
   UNFINISHED_RUN,
 } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
+import { recordFlaky } from './flakiness.ts';
 
 declare module '../../engine/events.ts' {
   interface EventData {
@@ -73,9 +74,12 @@ export function patchOpenRun(tx: Tx, id: string, changes: Partial<CheckRunRow>) 
 export type RunOutcome = Pick<CheckRunRow, 'state'> &
   Partial<
     Pick<CheckRunRow, 'results' | 'tree' | 'content' | 'reuse_key' | 'reused_from' | 'refusal'>
-  >;
+  > & {
+    /** The checks that have now both failed and passed on these files. */
+    flaky?: string[];
+  };
 
-export async function closeRun(tx: Tx, id: string, outcome: RunOutcome) {
+export async function closeRun(tx: Tx, id: string, { flaky = [], ...outcome }: RunOutcome) {
   const run = await patchOpenRun(tx, id, { ...outcome, ended_at: tx.now });
   if (!run) return undefined;
   const failed = fromJson(run.results).flatMap((result) => (result.passed ? [] : result.name));
@@ -86,6 +90,7 @@ export async function closeRun(tx: Tx, id: string, outcome: RunOutcome) {
     .executeTakeFirst();
   const data = { check_run_id: id, purpose: run.purpose, state: run.state, failed };
   await tx.emit({ type: 'checks.finished', task, data });
+  if (run.content) await recordFlaky(tx, flaky, run.content);
   return run;
 }
 

@@ -12,6 +12,7 @@ import { readStatus, type WorktreeStatus, watchForByProducts } from '../../repo/
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import type { Db } from '../../store/sql.ts';
+import { flakyChecks } from './flakiness.ts';
 import type { TestFile } from './hidden-tests.ts';
 import {
   closeRun,
@@ -39,6 +40,9 @@ export interface RunPlan {
   onBehalfOf?: string | undefined;
   /** The hidden tests among the files. Nothing but their names is kept of what the checks print. */
   hidden?: readonly TestFile[] | undefined;
+  /** No other check may run meanwhile, so that a failure cannot be put down to one. */
+  alone?: boolean | undefined;
+
   /** Runs first, unless a pass is reused: a slow set-up of the worktree. */
   prepare?: (() => Promise<void>) | undefined;
   /**
@@ -91,7 +95,7 @@ export function executeRun(ctx: Context, run: CheckRunRow, plan: RunPlan): Promi
   return whileRenewing(ctx, lease, async (lost) => {
     // Not the call's signal: the checks go on after the call has answered "verifying".
     const signal = AbortSignal.any([ctx.caller.leaving, lost, plan.signal ?? lost]);
-    await waitForTurn(ctx, run, signal);
+    await waitForCheckout(ctx, run, signal);
     const outcome = signal.aborted ? undefined : await check(ctx, run, plan, signal);
     if (outcome && !signal.aborted)
       await plan.afterChecks?.(fromJson(outcome.results ?? null) ?? [], signal);
@@ -100,7 +104,7 @@ export function executeRun(ctx: Context, run: CheckRunRow, plan: RunPlan): Promi
 }
 
 /** Two runs in one checkout would trample each other's build output. */
-async function waitForTurn(ctx: Context, run: CheckRunRow, signal: AbortSignal): Promise<void> {
+async function waitForCheckout(ctx: Context, run: CheckRunRow, signal: AbortSignal): Promise<void> {
   const ahead = (db: Db, now: number) =>
     db
       .selectFrom('check_runs')
@@ -139,15 +143,15 @@ async function check(
   const place = plan.isOwnCheckout ? [(await ctx.settings()).worktrees] : [];
   const reuse_key = sha256(JSON.stringify([commands, dependsOnTask && task_id, ...place]));
 
-  const earlier = plan.reuse ? await runsOnContent(ctx.store, snapshot.content) : [];
+  const earlier = await runsOnContent(ctx.store, snapshot.content);
   const latest = earlier.find((other) => other.state === 'failed' || other.reuse_key === reuse_key);
-  if (latest?.state === 'passed') {
+  if (plan.reuse && latest?.state === 'passed') {
     const reused_from = latest.reused_from ?? latest.id;
     return { state: 'passed', ...snapshot, reuse_key, reused_from, results: latest.results };
   }
 
   // Every start loads this file, and few need the readers of test reports.
-  const { runCheckCommand } = await import('./command.ts');
+  const { runWithRetries } = await import('./retrying.ts');
   const results: CheckResult[] = [];
   const after = await watchForByProducts(run.worktree, before, async () => {
     await plan.prepare?.();
@@ -158,7 +162,8 @@ async function check(
         done: results.length,
         total: plan.checks.length,
       });
-      results.push(await runCheckCommand(ctx, { ...run, task_id }, command, signal, plan.hidden));
+      const result = await runWithRetries(ctx, { ...run, task_id }, command, { plan, signal });
+      if (result) results.push(result);
     }
   });
   const edited = await editedFiles(run.worktree, snapshot.tree, before, after);
@@ -170,12 +175,13 @@ async function check(
       );
     }
   }
-  return {
-    state: results.every((result) => result.passed) ? 'passed' : 'failed',
+  const found = {
     ...snapshot,
     reuse_key: edited.length === 0 ? reuse_key : null,
     results: toJson<CheckResult[]>(results),
   };
+  const state = results.every((result) => result.passed) ? 'passed' : 'failed';
+  return { state, ...found, flaky: flakyChecks({ ...run, ...found }, earlier) };
 }
 
 /** Files of the checked tree whose content has changed. A formatter also rewrites others as they were. */

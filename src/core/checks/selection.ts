@@ -16,9 +16,8 @@ export function configuredChecks(
     .filter(([name]) => !names?.length || names.includes(name))
     .map(([name, check]) => ({
       name,
-      run: check.run,
-      timeout_seconds:
-        ('timeout_seconds' in check && check.timeout_seconds) || DEFAULT_TIMEOUT_SECONDS,
+      ...check,
+      timeout_seconds: check.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS,
       wrapper: settings.check_wrapper,
     }));
 }

@@ -9,4 +9,5 @@ export const completion = defineFeature({
   reactions: {
     'checks.finished': lazy(async () => (await import('./verification.ts')).leaveVerifying),
   },
+  wouldQueueFix: lazy(async () => (await import('./refusal.ts')).wouldShareFix),
 });

@@ -25,9 +25,13 @@ export function fixTasksFor(reader: Reader, checkName: string): Promise<TaskRow[
   return query.orderBy('seq', 'desc').execute();
 }
 
+export async function openFixTask(reader: Reader, checkName: string): Promise<TaskRow | undefined> {
+  return (await fixTasksFor(reader, checkName)).find((task) => !isFinished(task));
+}
+
 /** The one unfinished task that repairs this check, queued now if there is none. */
 export async function ensureFixTask(tx: Tx, failure: CheckResult): Promise<TaskRow> {
-  const open = (await fixTasksFor(tx, failure.name)).find((task) => !isFinished(task));
+  const open = await openFixTask(tx, failure.name);
   if (open) return open;
   const description = [
     `The check ${describeFailure(failure)}, and no task in progress is the cause. Make it pass.`,

@@ -1,9 +1,10 @@
-import type { Tx } from '../../engine/context.ts';
+import type { Context, Tx } from '../../engine/context.ts';
 import type { Judgement } from '../../engine/feature.ts';
 import { type BatonError, refused } from '../../kernel/errors.ts';
 import { clip, oneLine, plural } from '../../kernel/text.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckResult, CheckRunRow, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
+import type { Reader } from '../../store/sql.ts';
 import {
   describeFailure,
   failureOutput,
@@ -11,10 +12,12 @@ import {
   verdictOf,
   wholeOutputAdvice,
 } from '../checks/api.ts';
+
 import {
   ATTEMPTS_PER_RUN,
   addLinks,
   byHolder,
+  findClaim,
   findSubmission,
   type Held,
   handBack,
@@ -22,10 +25,11 @@ import {
   lockHeld,
   patchTask,
   recountWaits,
+  requireTask,
   spendAttempt,
 } from '../tasks/api.ts';
 import type { Offer } from './acceptance.ts';
-import { ensureFixTask, fixTasksFor, isFixTask } from './fix-tasks.ts';
+import { ensureFixTask, fixTasksFor, isFixTask, openFixTask } from './fix-tasks.ts';
 
 declare module '../../engine/events.ts' {
   interface EventData {
@@ -145,10 +149,23 @@ function adviceAfter(task: TaskRow, attemptsLeft: number): string {
   return `That was this run's last attempt: your work is saved and the task ${fate}. Call dequeue_task.`;
 }
 
+/** Whether this failure, if it stands, would have a task queued to mend a check that was red before. */
+export async function wouldShareFix({ store }: Context, run: CheckRunRow, failure: CheckResult) {
+  const claim = run.purpose === 'completion' && (await findClaim(store, run.claim_id));
+  if (!claim) return false;
+  const task = await requireTask(store, claim.task_id);
+  return (
+    !isFixTask(task) &&
+    (await failedBefore(store, { task, claim }, [failure])).length > 0 &&
+    !(await openFixTask(store, failure.name)) &&
+    hasStoppedAnotherTask(store, task, failure.name)
+  );
+}
+
 /** The failures that somebody else's run also had, on exactly the files that this claim began with. */
-async function failedBefore(tx: Tx, { task, claim }: Held, failures: CheckResult[]) {
+async function failedBefore(reader: Reader, { task, claim }: Held, failures: CheckResult[]) {
   const content = fromJson(claim.baseline)?.content;
-  const runs = content === undefined ? [] : await runsOnContent(tx, content);
+  const runs = content === undefined ? [] : await runsOnContent(reader, content);
   const earlier = runs
     // Proof's checkout may lack what a worker's has, so its failures excuse nobody.
     .filter((run) => run.task_id !== task.id && run.purpose !== 'proof')
@@ -174,9 +191,15 @@ async function sharedFixes(tx: Tx, task: TaskRow, failures: CheckResult[]): Prom
   return (await loadNeeds(tx, fixes)).has(task.id) ? [] : fixes;
 }
 
-async function hasStoppedAnotherTask(tx: Tx, task: TaskRow, checkName: string): Promise<boolean> {
-  const lastFix = (await fixTasksFor(tx, checkName)).find(({ status }) => status === 'complete');
-  const others = await tx.db
+async function hasStoppedAnotherTask(
+  reader: Reader,
+  task: TaskRow,
+  checkName: string,
+): Promise<boolean> {
+  const lastFix = (await fixTasksFor(reader, checkName)).find(
+    ({ status }) => status === 'complete',
+  );
+  const others = await reader.db
     .selectFrom('events')
     .select('data')
     .where('type', '=', 'checks.already_failing')

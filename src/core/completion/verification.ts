@@ -129,6 +129,7 @@ async function runAndRecordVerdict(
       reuse: true,
       isOwnCheckout: verification.offerAgain === undefined,
       prepare,
+
       afterEdits: (files) => edits.takeIn(files),
       afterChecks,
     });

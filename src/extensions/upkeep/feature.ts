@@ -21,6 +21,7 @@ export const upkeep = defineFeature({
     'gate.reopened': lazy(async () => (await import('./maintenance.ts')).followGate),
     'worker.registered': lazy(async () => (await import('./maintenance.ts')).startUngated),
   },
+  wouldQueueFix: lazy(async () => (await import('./validation.ts')).wouldRequestFix),
   guardCompletion: lazy(
     async () => (await import('./fast-track/operation.ts')).assertStillCosmetic,
   ),

@@ -1,13 +1,15 @@
 import { describeFailure, failureOutput, findRun } from '../../core/checks/api.ts';
-import { ensureFixTask, fixTasksFor } from '../../core/completion/api.ts';
+import { ensureFixTask, fixTasksFor, openFixTask } from '../../core/completion/api.ts';
 import { findDecision, raiseDecision, withdrawDecision } from '../../core/inbox/api.ts';
 import { isFinished } from '../../core/lifecycle.ts';
 import { cancelTask, claimsHeldIn } from '../../core/tasks/api.ts';
-import type { Tx } from '../../engine/context.ts';
+import type { Context, Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
 import { fromJson } from '../../store/json.ts';
 import type { CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import type { BrokenCheckRow } from '../../store/schema/upkeep.ts';
+
+import type { Reader } from '../../store/sql.ts';
 
 const MOST_FIXES = 3;
 const TOPIC = 'check_stays_broken';
@@ -18,12 +20,21 @@ const TOPIC = 'check_stays_broken';
  */
 const UNOWNED_PURPOSES = ['request', 'gate'];
 
+/** Work in progress is expected to fail, and its passes say nothing of the project either. */
+async function isUnowned(reader: Reader, run: CheckRunRow): Promise<boolean> {
+  if (!UNOWNED_PURPOSES.includes(run.purpose)) return false;
+  return (await claimsHeldIn(reader, run.host, run.worktree)).length === 0;
+}
+
+export async function wouldRequestFix({ store }: Context, run: CheckRunRow, failure: CheckResult) {
+  return (await isUnowned(store, run)) && !(await openFixTask(store, failure.name));
+}
+
 /** Continuous validation: queues a fix task for a failing check that no task is responsible for. */
 export async function followUpChecks(tx: Tx, { data }: DomainEvent<'checks.finished'>) {
   if (!UNOWNED_PURPOSES.includes(data.purpose) || data.state === 'interrupted') return;
   const run = await findRun(tx, data.check_run_id);
-  // Work in progress is expected to fail, and its passes say nothing of the project either.
-  if (!run || (await claimsHeldIn(tx, run.host, run.worktree)).length > 0) return;
+  if (!run || !(await isUnowned(tx, run))) return;
   const known = await tx.db.selectFrom('broken_checks').selectAll().execute();
   for (const result of fromJson(run.results)) {
     const broken = known.find(({ name }) => name === result.name);

@@ -2,18 +2,32 @@ import * as z from 'zod';
 
 const command = z.string().trim().min(1);
 
+const checkTerms = z.object({
+  run: command.describe('The shell command. Exit 0 is a pass.'),
+  timeout_seconds: z.number().positive().max(86_400).optional().describe('Default: 600.'),
+  exclusive: z
+    .boolean()
+    .optional()
+    .describe(
+      'Never run it beside itself or another exclusive check, as when it has a fixed port.',
+    ),
+  retries: z
+    .int()
+    .min(0)
+    .max(5)
+    .optional()
+    .describe('How often to run it again, alone, before its failure counts. Default: 0.'),
+});
+
 const check = z
-  .union(
-    [
-      command,
-      z.object({
-        run: command.describe('The shell command. Exit 0 is a pass.'),
-        timeout_seconds: z.number().positive().max(86_400).optional().describe('Default: 600.'),
-      }),
-    ],
-    { error: 'must be a command in quotes, or {run: COMMAND, timeout_seconds: NUMBER}.' },
-  )
-  .transform((value) => (typeof value === 'string' ? { run: value } : value));
+  .union([command, checkTerms], {
+    error:
+      'must be a command in quotes, or {run: COMMAND, timeout_seconds: NUMBER, ' +
+      'exclusive: true or false, retries: 0 to 5}.',
+  })
+  .transform(
+    (value): z.output<typeof checkTerms> => (typeof value === 'string' ? { run: value } : value),
+  );
 
 export const queueSettings = {
   workspace: z
@@ -32,6 +46,11 @@ export const queueSettings = {
     .record(z.string(), check)
     .default({})
     .describe('Commands that must pass before a task is complete, by name, in running order.'),
+  parallel_checks: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('The most checks that may run at once on one machine. Default: no limit.'),
   check_wrapper: command
     .optional()
     .describe('A command, such as a sandbox, that is given `sh -c CHECK` as its last arguments.'),

@@ -143,6 +143,8 @@ export interface CheckCommand {
   run: string;
   timeout_seconds: number;
   wrapper?: string | undefined;
+  exclusive?: boolean | undefined;
+  retries?: number | undefined;
 }
 
 /** The worktree at the moment of the claim. */
@@ -217,6 +219,8 @@ export interface CheckResult {
   exit_code: number | null;
   timed_out: boolean;
   duration_ms: number;
+  /** How often it ran, if more than once. The rest is about the last time. */
+  tries?: number | undefined;
   /** The end of its output. If it failed, the lines of passing tests are left out. */
   output: string;
   /** The file in Baton's folder that holds all of the output, if there is more than that. */

@@ -119,6 +119,11 @@ function renderStats(page: ResultOf<typeof getStats>): string {
     statsTable(page.by, page.rows, page.totals),
     isBlind && style.dim('A dash under READ or WROTE: no hook or file tool could see that.'),
     moreItems(page.rows.length, page),
+    ...page.flaky_checks.map(({ check, trees }) =>
+      style.yellow(
+        `Flaky: ${check} both failed and passed on ${plural(trees, 'tree')} in the last 30 days.`,
+      ),
+    ),
   );
 }
 

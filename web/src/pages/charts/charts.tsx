@@ -10,6 +10,7 @@ import { countOf, formatMoney, formatNumber, formatShare } from '../../format.ts
 import { Cost } from './cost.tsx';
 import { Completions, completedOn, FirstTries } from './daily.tsx';
 import { Difficulty } from './difficulty.tsx';
+import { FlakyChecks } from './flaky-checks.tsx';
 
 const PERIODS = [14, 30, 90] as const;
 
@@ -36,6 +37,7 @@ export function Charts() {
               <Difficulty />
               <Cost />
             </div>
+            <FlakyChecks />
             <Workers />
           </>
         )}
