@@ -119,7 +119,11 @@ describe('planning a goal', () => {
     const { decision_id, details } = await project.question();
     expect(details).toContain('no tasks');
 
-    await project.call('answer_decision', { decision_id, option: 'Follow the example' });
+    await project.call('answer_decision', {
+      decision_id,
+      option: 'retry',
+      answer: 'Follow the example',
+    });
     await project.run('--budget', '1', '--plan', 'Add the letters', '--timeout', '30');
     expect(project.note('planner.5.md')).toContain('Follow the example');
     expect((await project.call('get_draft', { plan_id: 'Coupons' })).tasks).toMatchObject([

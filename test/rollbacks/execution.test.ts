@@ -89,7 +89,9 @@ test('only a person retargets a failed rollback, or vouches that it is handled',
   await refusal(update({ checked: ['old_version_running'] }));
 
   await update({ to_version: 'v0' });
-  await call('answer_decision', { decision_id, option: 'handled' });
+  const stale = await refusal(call('answer_decision', { decision_id, option: 'retry' }));
+  expect(stale.message).toContain('The target changed');
+  await call('answer_decision', { decision_id: (await record()).decision_id, option: 'handled' });
 
   expect(await record()).toMatchObject({
     status: 'completed',

@@ -20,10 +20,7 @@ export function openEscalations(tx: Tx, topic: string, sender: string): Promise<
     .execute();
 }
 
-/**
- * Applies a person's answer to a blocked or failed handoff. An answer in free text resumes the
- * work, with that text as guidance.
- */
+/** Applies the answer to a blocked or failed handoff. Its note guides work that resumes. */
 export async function applyAnswerOnStoppedWork(tx: Tx, event: DomainEvent<'decision.resolved'>) {
   const { topic, option, answer } = event.data;
   if (topic !== HANDOFF_STOPPED || event.task?.status !== 'blocked') return;

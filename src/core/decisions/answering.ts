@@ -27,19 +27,23 @@ const decisionOrGate = name.describe(
 
 export const answerDecision = defineOperation({
   name: 'answer_decision',
-  description: 'Answer a decision with one of its options, or an escalation in your own words.',
+  description:
+    "Answer a decision with one of its options, or an agent's question in your own words.",
   role: 'admin',
   input: z.object({
     decision_id: name.describe('Such as ESC-004.'),
     option: text.optional().describe("An option's name, or a sentence of your own."),
     answer: text.optional().describe('A note on the option, or the whole answer.'),
+    draft_version: text
+      .optional()
+      .describe("A draft plan's version in get_draft. It is not approved if it has changed since."),
   }),
   output: decisionView,
-  async handler(ctx, { decision_id, ...reply }) {
+  async handler(ctx, { decision_id, draft_version, ...reply }) {
     const decision = await requireDecision(ctx.store, decision_id);
     assertOpen(decision);
     const choice = readChoice(decision, reply);
-    if (decision.kind !== 'gate') return recordAnswer(ctx, decision, choice);
+    if (decision.kind !== 'gate') return recordAnswer(ctx, decision, { ...choice, draft_version });
     const option = choice.option === 'approve' ? 'approve' : 'reject';
     return giveVerdict(ctx, decision.id, { option, note: choice.answer ?? undefined });
   },
@@ -93,7 +97,7 @@ async function giveVerdict(
     return recordAnswer(ctx, decision, asChoice(decision, verdict));
 
   const gate = await findGate(ctx, decision?.subject ?? given);
-  if (gate) return viewDecision(await decideGate(ctx, gate, verdict));
+  if (gate) return viewDecision(await decideGate(ctx, gate, verdict, decision?.id));
   const onDraft = await decisionOnDraft(ctx.store, given);
   if (onDraft) return giveVerdict(ctx, onDraft.id, verdict);
   for (const { decisionAbout } of ctx.workspace.features) {

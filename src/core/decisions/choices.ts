@@ -2,7 +2,7 @@ import { invalidArgument } from '../../kernel/errors.ts';
 import { didYouMean } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { DecisionOption, DecisionRow } from '../../store/schema/decisions.ts';
-import type { Resolution } from '../inbox/api.ts';
+import { QUESTION, type Resolution } from '../inbox/api.ts';
 
 /**
  * A short single word is taken for a mistyped option. Accepting it as free text would hide the
@@ -25,8 +25,8 @@ export function readChoice(decision: DecisionRow, { option, answer }: GivenAnswe
   const chosen = option === undefined ? undefined : findOption(options, option);
   if (chosen) return { option: chosen.option, answer: answer ?? null };
 
-  // Baton acts on the other kinds itself, and it cannot act on prose.
-  const takesText = decision.kind === 'escalation';
+  // An agent reads the answer to its question. Baton acts on any other, and it cannot act on prose.
+  const takesText = decision.topic === QUESTION;
   const text = [option, answer].filter(Boolean).join('\n');
   if (takesText && text && !LOOKS_LIKE_OPTION.test(option ?? '')) {
     return { option: null, answer: text };

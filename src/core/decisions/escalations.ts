@@ -13,6 +13,7 @@ import {
   decisionView,
   findDecision,
   openDecisions,
+  QUESTION,
   raiseDecision,
   requireDecision,
   resolveDecision,
@@ -23,9 +24,6 @@ import { claimArguments } from '../tasks/api.ts';
 import { readChoice } from './choices.ts';
 import { checkEscalation, type Escalation, escalationFields } from './escalation-format.ts';
 import { prepareToAsk, resumeIfAnswered, waitForAnswer } from './waiting.ts';
-
-/** The topic of escalations that agents raise, as opposed to Baton. */
-const QUESTION = 'question';
 
 const escalationState = decisionView
   .pick({ status: true, level: true, task_id: true, auto_resolution: true, outcome: true })

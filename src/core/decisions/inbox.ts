@@ -30,14 +30,16 @@ export const listDecisions = defineOperation({
     status: z.enum(['open', 'closed', 'all']).default('open').describe('Which decisions.'),
     kind: z.enum(DECISION_KINDS).optional().describe('Only this kind.'),
     task_id: taskId.optional().describe('Only those about this task.'),
+    subject: name.optional().describe('Only those about this gate, plan, rollback or assessment.'),
     ...pageArguments,
   }),
   output: z.object({ ...pageFields, now, decisions: z.array(inboxItem) }),
-  async handler(ctx, { status, kind, task_id, ...page }) {
+  async handler(ctx, { status, kind, task_id, subject, ...page }) {
     const { store } = ctx;
     let query = store.db.selectFrom('decisions');
     if (status !== 'all') query = query.where('status', status === 'open' ? '=' : '<>', 'open');
     if (kind) query = query.where('kind', '=', kind);
+    if (subject) query = query.where('subject', '=', subject);
     if (task_id) query = query.where('task_id', '=', (await requireTask(store, task_id)).id);
     const ranked = query
       .leftJoin(heldUpCounts, 'decision_id', 'id')

@@ -2,6 +2,7 @@ import type { Context } from '../../engine/context.ts';
 import { type BriefSection, type BriefSubject, defineFeature, lazy } from '../../engine/feature.ts';
 import { oneLine } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
+import { findDecision } from '../inbox/api.ts';
 import { labelOf } from './catalogue.ts';
 import { readGate } from './records.ts';
 
@@ -18,10 +19,13 @@ export const gates = defineFeature({
   briefSections: conditionSections,
 });
 
+/** People put conditions into an approval's note too, so that is passed on with them. */
 async function conditionSections(ctx: Context, { task }: BriefSubject): Promise<BriefSection[]> {
   const gate = task?.gate ? await readGate(ctx.store, task.gate) : undefined;
-  const conditions = gate ? fromJson(gate.conditions) : [];
-  if (!gate || conditions.length === 0) return [];
+  if (gate?.status !== 'approved') return [];
+  const note = (await findDecision(ctx.store, gate.decision_id))?.answer;
+  const conditions = [...fromJson(gate.conditions), ...(note ? [`Said on approval: ${note}`] : [])];
+  if (conditions.length === 0) return [];
   return [
     {
       topic: 'answers',

@@ -28,25 +28,28 @@ export interface GateVerdict {
 
 /**
  * Records a person's verdict. A gate can be approved with no request, but its checks must still
- * run.
+ * run. A verdict that names a request does not pass to one that has replaced it meanwhile.
  */
 export async function decideGate(
   ctx: Context,
   gate: Gate,
   verdict: GateVerdict,
+  decisionId: string | undefined,
 ): Promise<DecisionRow> {
   const known = await readGate(ctx.store, gate.name);
   await undecidedQuestion(ctx.store, known);
   const proof = verdict.option === 'approve' ? await gatherProof(ctx, gate, known) : undefined;
 
   return ctx.write(async (tx) => {
+    if (decisionId !== undefined) assertOpen(await requireDecision(tx, decisionId));
     const current = (await readGate(tx, gate.name)) ?? newRequest(tx, gate, undefined);
     const decision =
       (await undecidedQuestion(tx, current)) ?? (await askForApproval(tx, current, proof));
     const row = { ...current, decision_id: decision.id };
-    if (verdict.option === 'approve') await approve(tx, gate, row, verdict, proof);
-    else await reject(tx, row, verdict);
-    await resolveDecision(tx, decision, { option: verdict.option, answer: verdict.note ?? null });
+    const { option, note = null } = verdict;
+    if (option === 'reject') await reject(tx, row, verdict);
+    const terms = option === 'approve' ? await approve(tx, gate, row, verdict, proof) : {};
+    await resolveDecision(tx, decision, { option, answer: note, ...terms });
     return requireDecision(tx, decision.id);
   });
 }
@@ -102,6 +105,7 @@ async function approve(
   });
   await setGateMet(tx, gate.name, true);
   await tx.emit({ type: 'gate.approved', data: { gate: gate.name, conditions, override: reason } });
+  return { conditions, override: reason ?? undefined };
 }
 
 async function reject(tx: Tx, row: GateRow, { note: reason }: GateVerdict) {

@@ -19,6 +19,7 @@ export {
   decisionView,
   describeOutcome,
   LEVELS,
+  QUESTION,
   SEVERITIES,
   viewDecision,
 } from './views.ts';

@@ -18,7 +18,7 @@ declare module '../../engine/events.ts' {
     /** An L1 went unanswered, and is now an L2. */
     'decision.rose': DecisionIdentity;
     /** The feature that raised the decision reacts to this, going by its topic. */
-    'decision.resolved': DecisionIdentity & Omit<Resolution, 'automatic'>;
+    'decision.resolved': DecisionIdentity & Omit<Resolution, 'automatic' | 'conditions'>;
     'decision.withdrawn': DecisionIdentity & { reason: string };
   }
 }
@@ -106,17 +106,21 @@ export interface Resolution {
   answer: string | null;
   /** Why it is approved in spite of what stands in its way. */
   override?: string | undefined;
+  conditions?: string[] | undefined;
+  /** The version of the draft plan that the person read. */
+  draft_version?: string | undefined;
   automatic?: boolean;
 }
 
 export async function resolveDecision(
   tx: Tx,
   decision: DecisionRow,
-  { option, answer, override, automatic = false }: Resolution,
+  { option, answer, override, conditions, draft_version, automatic = false }: Resolution,
 ): Promise<void> {
   const outcome = { chosen_option: option, answer, automatic: toFlag(automatic) };
-  const task = await close(tx, decision, { ...outcome, status: 'resolved' });
-  const data = { ...identityOf(decision), option, answer, override };
+  const terms = { conditions: toJson<string[]>(conditions ?? []), override: override ?? null };
+  const task = await close(tx, decision, { ...outcome, ...terms, status: 'resolved' });
+  const data = { ...identityOf(decision), option, answer, override, draft_version };
   await tx.emit({ type: 'decision.resolved', task, data });
 }
 

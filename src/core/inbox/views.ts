@@ -15,6 +15,9 @@ export const DECISION_KINDS = [
 const DECISION_STATUSES = ['open', 'resolved', 'withdrawn'] as const;
 export const LEVELS = ['L1', 'L2', 'L3'] as const;
 
+/** The topic of escalations that agents raise, as opposed to Baton. */
+export const QUESTION = 'question';
+
 /** Most urgent first. */
 export const SEVERITIES = ['critical', 'high', 'medium'] as const;
 
@@ -35,6 +38,8 @@ export const decisionImpact = z.object({
 export const decisionOutcome = z.object({
   option: z.string().nullable(),
   answer: z.string().nullable().describe('Free text: the whole answer, or a note on the option.'),
+  conditions: z.array(z.string()).optional().describe('What the approval of a gate demands.'),
+  override: z.string().optional().describe('Why it was approved in spite of obstacles.'),
   by: z.string(),
   at: z.string(),
   automatic: z.boolean().describe('Nobody answered, so the default option was applied.'),
@@ -43,6 +48,7 @@ export const decisionOutcome = z.object({
 export const decisionView = z.object({
   decision_id: z.string(),
   kind: z.string().describe(`One of ${DECISION_KINDS.join(', ')}.`),
+  topic: z.string().describe('What raised it. Only a `question` can be answered in words alone.'),
   subject: z.string().nullable().describe("What it is about, such as a gate's name."),
   status: z.enum(DECISION_STATUSES),
   level: z.enum(LEVELS),
@@ -67,10 +73,12 @@ export const decisionView = z.object({
 export type DecisionView = z.output<typeof decisionView>;
 
 export function viewDecision(row: DecisionRow): DecisionView {
-  const { kind, subject, status, level, severity, task_id, summary, details, raised_by } = row;
+  const { kind, topic, subject, status, level, severity, task_id, summary, details, raised_by } =
+    row;
   return {
     decision_id: row.id,
     kind,
+    topic,
     subject,
     status,
     level,
@@ -96,9 +104,12 @@ export function viewDecision(row: DecisionRow): DecisionView {
 
 function viewOutcome(row: DecisionRow): DecisionView['outcome'] {
   if (row.resolved_at === null || row.resolved_by === null) return null;
+  const conditions = fromJson(row.conditions) ?? [];
   return {
     option: row.chosen_option,
     answer: row.answer,
+    ...(conditions.length > 0 && { conditions }),
+    ...(row.override !== null && { override: row.override }),
     by: row.resolved_by,
     at: isoTime(row.resolved_at),
     automatic: row.automatic === 1,
@@ -114,5 +125,9 @@ export function describeOutcome({ status, options, outcome }: DecisionView): str
   const meaning = options.find((candidate) => candidate.option === option)?.description;
   const choice = meaning ? `${option} (${meaning.replace(/\.$/, '')})` : option;
   if (automatic) return `Nobody answered, so the default applied at ${at}: ${choice}.`;
-  return `${by} chose ${choice} at ${at}${answer ? `: "${answer}"` : '.'}`;
+  return [
+    `${by} chose ${choice} at ${at}${answer ? `: "${answer}"` : '.'}`,
+    ...(outcome.conditions ?? []).map((condition) => `On condition: "${condition}"`),
+    ...(outcome.override ? [`In spite of obstacles, because: "${outcome.override}"`] : []),
+  ].join(' ');
 }

@@ -110,7 +110,7 @@ export async function withdrawEscalations(tx: Tx, task: TaskRow, reason: string)
   }
 }
 
-/** Carries out a person's answer on a task that had no runs left. Free text means "retry so". */
+/** Carries out a person's answer on a task that had no runs left. */
 export async function applyAnswerOnSpentTask(tx: Tx, event: DomainEvent<'decision.resolved'>) {
   const { topic, option, answer } = event.data;
   if (topic !== TASK_SPENT || event.task?.status !== 'escalated') return;

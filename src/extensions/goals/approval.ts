@@ -16,7 +16,7 @@ import { blocks, bullets, inlineText } from '../../kernel/markdown.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { GoalRow } from '../../store/schema/goals.ts';
 import { describeDraft, describeSize } from './draft-text.ts';
-import { type DraftView, tasksOfDraft } from './drafts.ts';
+import { assertApprovable, type DraftView, tasksOfDraft } from './drafts.ts';
 import { findGoal, NO_LEASE, NO_PROBLEMS, patchGoal } from './records.ts';
 
 const DRAFT_TOPIC = 'draft_plan';
@@ -71,8 +71,10 @@ export async function applyAnswerOnGoal(tx: Tx, { data }: DomainEvent<'decision.
   const goal = await findGoal(tx, subject);
   if (!goal) return;
   await assertNotLaunched(tx, 'a draft plan');
-  if (option === 'approve') await approveGoal(tx, goal, answer);
-  else if (option === 'cancel' || (option === 'reject' && answer === null)) await drop(tx, goal);
+  if (option === 'approve') {
+    await assertApprovable(tx, goal.plan_id, data.draft_version);
+    await approveGoal(tx, goal, answer);
+  } else if (option === 'cancel' || (option === 'reject' && answer === null)) await drop(tx, goal);
   else await sendBack(tx, goal, answer);
 }
 

@@ -6,7 +6,8 @@ import { name } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { chainLengths } from '../../kernel/chains.ts';
 import { groupBy } from '../../kernel/collections.ts';
-import { missing } from '../../kernel/errors.ts';
+import { missing, refused } from '../../kernel/errors.ts';
+import { sha256 } from '../../kernel/ids.ts';
 import { fromJson } from '../../store/json.ts';
 import { GOAL_STATES } from '../../store/schema/goals.ts';
 import { TASK_KINDS } from '../../store/schema/queue.ts';
@@ -39,6 +40,7 @@ const draftView = z.object({
     .nullable()
     .describe('While it waits: the decision for approve_decision or reject_decision.'),
   tasks: z.array(draftTask).describe('Wave by wave, without those that were cancelled.'),
+  version: z.string().describe('Changes whenever its tasks do.'),
   spent: getCost.output.shape.spent.describe('What the plan has used so far, planning included.'),
   projection: getCost.output.shape.projection,
 });
@@ -61,6 +63,7 @@ export async function viewDraft(ctx: Context, given: string): Promise<DraftView>
     throw missing('GOAL_NOT_FOUND', message, { field: 'plan_id' });
   }
   const { spent, projection } = await ctx.call(getCost, { plan_id: plan.id });
+  const tasks = await viewTasks(ctx.store, plan.id);
   return {
     plan_id: plan.id,
     title: plan.title,
@@ -71,7 +74,8 @@ export async function viewDraft(ctx: Context, given: string): Promise<DraftView>
     comments: fromJson(goal.comments),
     problems: fromJson(goal.problems),
     decision_id: goal.decision_id,
-    tasks: await viewTasks(ctx.store, plan.id),
+    tasks,
+    version: versionOf(tasks),
     spent,
     projection,
   };
@@ -111,9 +115,27 @@ async function viewTasks(reader: Reader, planId: string): Promise<DraftView['tas
 }
 
 /** Why the draft could not be worked to its end, as sentences for whoever wrote or edited it. */
-export function faultsOf({ tasks }: DraftView): string[] {
+export function faultsOf({ tasks }: Pick<DraftView, 'tasks'>): string[] {
   if (tasks.length === 0) return ['The plan has no tasks.'];
   return tasks.flatMap(({ task_id, after_cancelled }) =>
     after_cancelled.map((id) => `${task_id} waits for ${id}, which is cancelled.`),
   );
+}
+
+function versionOf(tasks: DraftView['tasks']): string {
+  return sha256(JSON.stringify(tasks)).slice(0, 12);
+}
+
+/** Refuses a draft that is no longer the one that was read, or that could never be finished. */
+export async function assertApprovable(reader: Reader, planId: string, seen: string | undefined) {
+  const tasks = await viewTasks(reader, planId);
+  if (seen !== undefined && seen !== versionOf(tasks)) {
+    const message =
+      'The plan has changed since you read it, so it was not approved. Read it again.';
+    throw refused('DRAFT_CHANGED', message, { plan_id: planId });
+  }
+  const faults = faultsOf({ tasks });
+  if (faults.length === 0) return;
+  const message = `The plan cannot be approved. ${faults.join(' ')} Edit it, or send it back.`;
+  throw refused('DRAFT_UNWORKABLE', message, { plan_id: planId, faults });
 }

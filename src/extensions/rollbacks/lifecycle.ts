@@ -97,14 +97,27 @@ export async function completeRollback(tx: Tx, due: RollbackRow, vouchedBy: stri
 /** Baton never tries again by itself: it cannot know what a half-run command has left behind. */
 export async function failRollback(tx: Tx, due: RollbackRow, failure: string): Promise<void> {
   await withdrawQuestion(tx, due, 'The rollback has since ended.');
-  const output = fromJson(due.runs).at(-1)?.output;
-  const decision = await raiseDecision(tx, {
+  const decision = await askAboutFailure(tx, due, failure);
+  const ending = { status: 'failed', failure, ended_at: tx.now, decision_id: decision.id } as const;
+  const rollback = await patchRollback(tx, due, ending);
+  await queueFollowUps(tx, rollback);
+  await postNotice(tx, rollback, 'failed, and a person has been asked');
+  await tx.emit({ type: 'rollback.ended', data: { ...summaryOf(rollback), failure } });
+}
+
+export function askAboutFailure(tx: Tx, rollback: RollbackRow, failure: string) {
+  const output = fromJson(rollback.runs).at(-1)?.output;
+  return raiseDecision(tx, {
     kind: 'escalation',
     topic: FAILURE,
-    subject: due.id,
+    subject: rollback.id,
     severity: 'critical',
-    summary: `${due.id} failed, and ${due.from_version} may still be live. ${clip(failure, 200)}`,
-    details: [`${routeOf(due)}: ${due.reason}`, failure, output && clipStart(output, 2000)]
+    summary: `${rollback.id} failed, and ${rollback.from_version} may still be live. ${clip(failure, 200)}`,
+    details: [
+      `${routeOf(rollback)}: ${rollback.reason}`,
+      failure,
+      output && clipStart(output, 2000),
+    ]
       .filter(Boolean)
       .join('\n\n'),
     options: [
@@ -114,11 +127,6 @@ export async function failRollback(tx: Tx, due: RollbackRow, failure: string): P
     ],
     deadline: tx.now,
   });
-  const ending = { status: 'failed', failure, ended_at: tx.now, decision_id: decision.id } as const;
-  const rollback = await patchRollback(tx, due, ending);
-  await queueFollowUps(tx, rollback);
-  await postNotice(tx, rollback, 'failed, and a person has been asked');
-  await tx.emit({ type: 'rollback.ended', data: { ...summaryOf(rollback), failure } });
 }
 
 export async function applyAnswerOnFailure(tx: Tx, { data }: DomainEvent<'decision.resolved'>) {

@@ -8,7 +8,7 @@ import { clip } from '../../kernel/text.ts';
 import { takeNumbers } from '../../store/counters.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import { type Incident, type RollbackRow, routeOf } from '../../store/schema/rollbacks.ts';
-import { openQuestionOf, startRollback, withdrawQuestion } from './lifecycle.ts';
+import { askAboutFailure, openQuestionOf, startRollback, withdrawQuestion } from './lifecycle.ts';
 import {
   APPROVED_STATUSES,
   patchRollback,
@@ -187,7 +187,9 @@ export async function retarget(tx: Tx, rollback: RollbackRow, target: string) {
     throw forbidden('FORBIDDEN', `Only a person may choose where ${rollback.id} is retried to.`);
   }
   const changed = await patchRollback(tx, rollback, { to_version: target });
-  if (!isWaiting) return changed;
+  if (!(await openQuestionOf(tx, changed))) return changed;
   await withdrawQuestion(tx, changed, 'The target changed.');
-  return askForApproval(tx, changed, `${tx.ctx.actor} named the target.`);
+  if (isWaiting) return askForApproval(tx, changed, `${tx.ctx.actor} named the target.`);
+  const decision = await askAboutFailure(tx, changed, changed.failure ?? '');
+  return patchRollback(tx, changed, { decision_id: decision.id });
 }

@@ -43,6 +43,10 @@ export interface DecisionRow {
   rises_at: number | null;
   chosen_option: string | null;
   answer: string | null;
+  /** What the approval of a gate demands. */
+  conditions: Json<string[]> | null;
+  /** Why it was approved in spite of what stood in its way. */
+  override: string | null;
   /** Whether the default option was applied because nobody answered. */
   automatic: Flag;
   resolved_by: string | null;
@@ -156,5 +160,13 @@ export const decisionsMigration: Migration = {
       next_attempt_at bigint
     )`,
     'create index notifications_due on notifications (next_attempt_at)',
+  ],
+};
+
+export const decisionTermsMigration: Migration = {
+  name: 'decision terms',
+  statements: () => [
+    'alter table decisions add column conditions text',
+    'alter table decisions add column override text',
   ],
 };

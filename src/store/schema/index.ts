@@ -2,7 +2,7 @@ import { type AccessTables, accessMigration } from './access.ts';
 import { type ActivityTables, activityMigration } from './activity.ts';
 import { type AssessmentTables, assessmentsMigration } from './assessments.ts';
 import { type CoreTables, coreMigration } from './core.ts';
-import { type DecisionTables, decisionsMigration } from './decisions.ts';
+import { type DecisionTables, decisionsMigration, decisionTermsMigration } from './decisions.ts';
 import { type GoalTables, goalsMigration } from './goals.ts';
 import { type HandoffTables, handoffsMigration } from './handoffs.ts';
 import { type KnowledgeTables, knowledgeMigration } from './knowledge.ts';
@@ -66,4 +66,5 @@ export const MIGRATIONS: readonly Migration[] = [
   landingsMigration,
   runsMigration,
   launchesMigration,
+  decisionTermsMigration,
 ];
