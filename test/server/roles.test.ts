@@ -22,6 +22,7 @@ const FOR_VIEWERS = names(`
   list_tasks search validate_against_spec validate_handoff get_draft get_review list_reviews
   get_run list_runs
   list_launches get_transcript list_messages
+  get_document
 `);
 
 const FOR_AGENTS = names(`

@@ -6,6 +6,7 @@ export const knowledge = defineFeature({
     get_memory: async () => (await import('./operations.ts')).getMemory,
     list_memories: async () => (await import('./operations.ts')).listMemories,
     delete_memory: async () => (await import('./operations.ts')).forget,
+    get_document: async () => (await import('./search/documents.ts')).getDocument,
     search: async () => (await import('./operations.ts')).search,
   },
   briefSections: lazy(async () => (await import('./brief-sections.ts')).memorySections),

@@ -4,6 +4,7 @@ import { invalidArgument } from '../../../kernel/errors.ts';
 import { FILE_KINDS, RECORD_KINDS, type SearchKind } from '../../../store/schema/knowledge.ts';
 import { excerptOf } from './excerpts.ts';
 import { indexFiles } from './file-index.ts';
+import { withNamedFirst } from './naming.ts';
 import { rank, withText } from './ranking.ts';
 import { indexRecords } from './record-index.ts';
 import { patternFor, wordsToFind } from './words.ts';
@@ -26,7 +27,8 @@ export async function searchFor(ctx: Context, query: string, kinds: SearchKind[]
     await indexFiles(ctx, FILE_KINDS.filter(isWanted));
   });
 
-  const { hits, isPartial } = await rank(ctx, words, kinds);
+  const { hits: ranked, isPartial } = await rank(ctx, words, kinds);
+  const hits = await withNamedFirst(ctx.store, query, kinds, ranked);
   const patterns = words.map(patternFor);
   const passages: Listing<Passage> = {
     count: async () => hits.length,
