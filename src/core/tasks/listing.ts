@@ -1,6 +1,6 @@
 import { type SqlBool, sql } from 'kysely';
 import type { Listing } from '../../engine/paging.ts';
-import { sum } from '../../kernel/collections.ts';
+import { sum, unique } from '../../kernel/collections.ts';
 import { fromJson } from '../../store/json.ts';
 import { type Evidence, TASK_STATUSES, type TaskStatus } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
@@ -16,17 +16,21 @@ export interface TaskFilter {
   ready?: boolean | undefined;
   planId?: string | undefined;
   parentId?: string | undefined;
+  ids?: readonly string[] | undefined;
   label?: string | undefined;
   text?: string | undefined;
 }
+
+const NAMES = "id || ' ' || title || ' ' || coalesce(external_id, '')";
 
 export async function selectTasks(reader: Reader, filter: TaskFilter) {
   let query = reader.db.selectFrom('tasks');
   if (filter.statuses?.length) query = query.where('status', 'in', filter.statuses);
   if (filter.planId) query = query.where('plan_id', '=', filter.planId);
   if (filter.parentId) query = query.where('parent_id', '=', filter.parentId);
-  if (filter.label) query = query.where(contains('labels', JSON.stringify(filter.label)));
-  if (filter.text) query = query.where(contains("id || ' ' || title", filter.text));
+  if (filter.ids) query = query.where('id', 'in', filter.ids);
+  if (filter.label) query = query.where(contains(reader, 'labels', JSON.stringify(filter.label)));
+  if (filter.text) query = query.where(contains(reader, NAMES, filter.text));
   if (filter.ready !== undefined) {
     const isReady = await readyCondition(reader);
     query = query.where('status', '=', 'queued');
@@ -36,9 +40,23 @@ export async function selectTasks(reader: Reader, filter: TaskFilter) {
   return { query };
 }
 
-function contains(expression: string, text: string) {
-  const pattern = `%${text.replace(/[!%_]/g, '!$&')}%`;
-  return sql<SqlBool>`lower(${sql.raw(expression)}) like lower(${pattern}) escape '!'`;
+/** Each letter is spelled out in both cases, as a database may know the cases of ASCII only. */
+function contains({ kind }: Reader, expression: string, text: string) {
+  const isSqlite = kind === 'sqlite';
+  const pattern = [...text.normalize()]
+    .map((character) => {
+      const cases = unique([character, character.toLowerCase(), character.toUpperCase()]);
+      const letters = cases.filter((letter) => [...letter].length === 1);
+      if (letters.length > 1)
+        return isSqlite ? `[${letters.join('')}]` : `(?:${letters.join('|')})`;
+      return isSqlite
+        ? character.replace(/[*?[]/, '[$&]')
+        : character.replace(/[$()*+.?[\\\]^{|}]/, '\\$&');
+    })
+    .join('');
+  return isSqlite
+    ? sql<SqlBool>`(${sql.raw(expression)}) glob ${`*${pattern}*`}`
+    : sql<SqlBool>`(${sql.raw(expression)}) ~ ${pattern}`;
 }
 
 /** Only code can compare globs, so the scopes that are in a held task's way are found first. */

@@ -10,14 +10,16 @@ import { fromJson } from '../../store/json.ts';
 import type { ClaimRow } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
 
-const SHOWN_CLAIMS = 30;
 const CHECK_OUTPUT = 20_000;
 
 export const listAttempts = defineOperation({
   name: 'list_attempts',
   description: "A task's claims, the latest first, each with its check runs and how it ended.",
   role: 'viewer',
-  input: z.object({ task_id: taskId }),
+  input: z.object({
+    task_id: taskId,
+    limit: z.int().min(1).max(10_000).default(30).describe('The most claims to return.'),
+  }),
   output: z.object({
     total: z.number(),
     claims: z.array(
@@ -27,7 +29,7 @@ export const listAttempts = defineOperation({
       }),
     ),
   }),
-  async handler({ store }, { task_id }) {
+  async handler({ store }, { task_id, limit }) {
     const task = await requireTask(store, task_id);
     const claims = await claimsOn(store, task.id);
     const runs = await store.db
@@ -39,7 +41,7 @@ export const listAttempts = defineOperation({
     const runsOf = groupBy(runs, (run) => run.claim_id);
     return {
       total: claims.length,
-      claims: claims.slice(0, SHOWN_CLAIMS).map((claim) => ({
+      claims: claims.slice(0, limit).map((claim) => ({
         ...viewClaim(claim),
         ending: endingOf(claim),
         check_runs: (runsOf.get(claim.id) ?? []).map((run) => viewCheckRun(run, CHECK_OUTPUT)),
@@ -69,7 +71,12 @@ export const getTimeline = defineOperation({
   role: 'viewer',
   input: z.object({
     hours: z.number().positive().max(87_600).optional().describe('How far back to look.'),
-    limit: z.int().min(1).max(5000).default(1000).describe('The most claims; the latest are kept.'),
+    limit: z
+      .int()
+      .min(1)
+      .max(10_000)
+      .default(1000)
+      .describe('The most claims; the latest are kept.'),
   }),
   output: z.object({
     now: z.string(),

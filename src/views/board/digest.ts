@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { EventType } from '../../engine/events.ts';
 import { defineOperation } from '../../engine/operation.ts';
+import { countRows } from '../../engine/paging.ts';
 import { isoTime } from '../../kernel/clock.ts';
 import { clip } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
@@ -15,11 +16,14 @@ const NOTABLE = [
   'task.blocked',
   'task.abandoned',
   'decision.resolved',
+  'rollback.started',
+  'rollback.ended',
 ] as const satisfies EventType[];
 
 export const getDigest = defineOperation({
   name: 'get_digest',
-  description: 'What happened since an event: completions, landings, refusals, crashes, answers.',
+  description:
+    'What happened since an event: completions, landings, refusals, crashes, answers, rollbacks.',
   role: 'viewer',
   input: z.object({
     after: z
@@ -28,11 +32,12 @@ export const getDigest = defineOperation({
       .default(0)
       .describe('The last event that was seen; the counts start there.'),
     types: z.array(z.enum(NOTABLE)).optional().describe('List only these types.'),
-    limit: z.int().min(1).max(1000).default(30).describe('The most events to list.'),
+    limit: z.int().min(1).max(10_000).default(30).describe('The most events to list.'),
   }),
   output: z.object({
     latest_event_id: z.number().describe('The `after` of the next visit.'),
     counts: z.partialRecord(z.enum(NOTABLE), z.number()).describe('Of those that are new.'),
+    total: z.number().describe('How many events there are to list, new or not.'),
     events: z
       .array(eventView.extend({ title: z.string().nullable().describe("Its task's title.") }))
       .describe('The latest first, whether new or not.'),
@@ -49,12 +54,8 @@ export const getDigest = defineOperation({
       .where('id', '>', after)
       .groupBy('type')
       .execute();
-    const listed = db
-      .selectFrom('events')
-      .select('id')
-      .where('type', 'in', types?.length ? types : NOTABLE)
-      .orderBy('id', 'desc')
-      .limit(limit);
+    const wanted = db.selectFrom('events').where('type', 'in', types?.length ? types : NOTABLE);
+    const listed = wanted.select('id').orderBy('id', 'desc').limit(limit);
     const rows = await db
       .selectFrom('events')
       .leftJoin('tasks', 'tasks.id', 'events.task_id')
@@ -66,6 +67,7 @@ export const getDigest = defineOperation({
     return {
       latest_event_id: latest?.id ?? 0,
       counts: Object.fromEntries(counts.map(({ type, count }) => [type, count])),
+      total: await countRows(wanted),
       events: rows.map(({ id, at, data, title, ...row }) => ({
         event_id: id,
         at: isoTime(at),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import {
-  countTasks,
+  gateName,
   levelOf,
   proofLevel,
   readinessOf,
@@ -12,9 +12,11 @@ import {
 } from '../../core/tasks/api.ts';
 import { name } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
+import { countRows } from '../../engine/paging.ts';
 import { isoTime } from '../../kernel/clock.ts';
 import { clip } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
+import type { Reader } from '../../store/sql.ts';
 
 const LANES = ['waiting', 'ready', 'running', 'review', 'stuck', 'done'] as const;
 type Lane = (typeof LANES)[number];
@@ -53,16 +55,24 @@ export const getLane = defineOperation({
   input: z.object({
     lane: z.enum(LANES).describe('Stuck is blocked, escalated or failed; done includes cancelled.'),
     plan_id: name.optional().describe('Only tasks of this plan, by id or title.'),
-    text: name.optional().describe('Only tasks whose id or title has this text.'),
+    text: name.optional().describe('Only tasks whose id, imported id or title has this text.'),
+    gate: name.optional().describe('Only tasks behind this gate.'),
+    unasked: z
+      .boolean()
+      .default(false)
+      .describe('Only blocked tasks that no open decision is about.'),
     offset: z.int().min(0).default(0).describe('How many tasks to skip.'),
-    limit: z.int().min(1).max(500).default(50).describe('The most tasks to return.'),
+    limit: z.int().min(1).max(10_000).default(50).describe('The most tasks to return.'),
   }),
   output: z.object({ total: z.number(), tasks: z.array(card) }),
-  async handler({ store }, { lane, plan_id, text, offset, limit }) {
+  async handler({ store }, { lane, plan_id, text, gate, unasked, offset, limit }) {
     const planId = plan_id && (await requirePlan(store, plan_id)).id;
     const filter = { ...MEMBERS[lane], planId, text };
     const [column, direction] = ORDER[lane];
-    const { query } = await selectTasks(store, filter);
+    let { query } = await selectTasks(store, filter);
+    if (gate) query = query.where('gate', '=', gateName(gate));
+    if (unasked)
+      query = query.where('status', '=', 'blocked').where('id', 'not in', askedAbout(store));
     const rows = await query
       .select(['id', 'title', 'status', 'priority', 'retry_count', 'evidence', 'external_id'])
       .select(['plan_id', 'parent_id', 'waits', 'gate', 'scope', 'route', 'problem'])
@@ -92,6 +102,11 @@ export const getLane = defineOperation({
         updated_at: isoTime(row.updated_at),
       };
     });
-    return { total: await countTasks(store, filter), tasks };
+    return { total: await countRows(query), tasks };
   },
 });
+
+function askedAbout({ db }: Reader) {
+  const open = db.selectFrom('decisions').where('status', '=', 'open');
+  return open.select('task_id').where('task_id', 'is not', null);
+}

@@ -3,6 +3,7 @@ import type { Context } from '../../../engine/context.ts';
 import { taskId } from '../../../engine/fields.ts';
 import { defineOperation } from '../../../engine/operation.ts';
 import { refused } from '../../../kernel/errors.ts';
+import { oneLine } from '../../../kernel/text.ts';
 import type { TaskRow } from '../../../store/schema/queue.ts';
 import { assertChecksExist } from '../../checks/api.ts';
 import { isHeld } from '../../lifecycle.ts';
@@ -30,6 +31,7 @@ export const enqueueTask = defineOperation({
     await assertChecksExist(ctx, input.checks);
     return ctx.write(async (tx) => {
       const { task, isNew } = await enqueue(tx, input);
+      if (isNew) warnOfCutTitle(ctx, input.title, task);
       const { ready, reason } = (await readinessOf(tx, [task]))(task);
       return { ...stateOf(task), created: isNew, ready, reason };
     });
@@ -106,6 +108,7 @@ export const editTask = defineOperation({
         clear.map((field) => [field, LISTS.some((list) => list === field) ? [] : null]),
       );
       const edited = await changeTask(tx, task, { ...changes, ...emptied });
+      warnOfCutTitle(ctx, changes.title, edited);
       if (changes.checks && isHeld(task))
         ctx.warn('The current claim keeps the checks it began with.');
       if (edited.asked_version > task.asked_version) warnOfWorkDone(ctx, task);
@@ -113,6 +116,11 @@ export const editTask = defineOperation({
     });
   },
 });
+
+function warnOfCutTitle(ctx: Context, given: string | undefined, { title }: TaskRow): void {
+  if (given === undefined || oneLine(given) === title) return;
+  ctx.warn(`The title was cut to ${title.length} characters. Put the rest in the description.`);
+}
 
 function editConflict({ id, version, title, description }: TaskRow, expected: number) {
   return refused(

@@ -28,7 +28,7 @@ import {
   saveHeldWork,
   withdrawEscalations,
 } from '../transitions.ts';
-import { stateOf, taskState } from '../views.ts';
+import { stateOf, taskState, taskStatus } from '../views.ts';
 
 export const updateTaskStatus = defineOperation({
   name: 'update_task_status',
@@ -141,13 +141,20 @@ export const retryTask = defineOperation({
     task_id: taskId,
     note: z.string().optional().describe('Advice for the next worker, shown in its brief.'),
     force: z.boolean().default(false).describe('Also if the task is held or complete.'),
+    if_status: z
+      .array(taskStatus)
+      .optional()
+      .describe('Refuse unless it has one of these statuses.'),
   }),
   output: taskState,
-  async handler(ctx, { task_id, note, force }) {
+  async handler(ctx, { task_id, note, force, if_status }) {
     const found = await requireTask(ctx.store, task_id);
     const saved = await saveHeldWork(ctx, force ? [found] : []);
     return ctx.write(async (tx) => {
       let task = await lockTask(tx, found.id);
+      if (if_status && !if_status.includes(task.status)) {
+        throw cannotBecome(task, 'retried', 'It has moved on since you looked; look again.');
+      }
       if (!force && (isHeld(task) || task.status === 'complete')) {
         throw cannotBecome(task, 'retried', 'Add --force to queue it again all the same.');
       }
