@@ -73,6 +73,17 @@ export async function newSite(projectOptions = {}, serverOptions = {}) {
   return { project, server, queue: queueOf(server.hub), open };
 }
 
+export const button = (within, name) =>
+  within.getByRole('button', { name, exact: typeof name === 'string' });
+
+/** Imports tasks as a plan file lists them. */
+export function importTasks(queue, tasks: object[]) {
+  return queue.call('import_plan', { content: JSON.stringify({ title: 'Imported', tasks }) });
+}
+
+export const times = <Item>(count: number, make: (index: number) => Item) =>
+  Array.from({ length: count }, (_, index) => make(index));
+
 /** Waits until the page has its heading, and nothing on it is loading. */
 export async function settled(page) {
   await page.waitForFunction(

@@ -65,7 +65,7 @@ test('the demo fills every page, and axe passes them in light, in dark and on a 
     await page.getByRole('link', { name: 'worker-5' }).click();
     const row = page.getByRole('row', { name: /Tasks completed/ });
     await row.waitFor();
-    expect(await row.getByRole('cell').allTextContents()).toEqual(['1Differs', '0']);
+    expect(await row.getByRole('cell').allTextContents()).toEqual(['1Differs', '0', '0']);
     expect.soft(await barriersOn(page), `a session, ${look}`).toEqual([]);
 
     await page.keyboard.press('/');

@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
 import { finishes, scriptedRun } from '../runner/scripted-run.ts';
 import { serve } from '../support/server.ts';
-import { barriersOn, openPage } from './browser.ts';
+import { barriersOn, DATABASE, openPage } from './browser.ts';
 
 test('landed work is sent back from its diff, or reverted once its dependents are named', async () => {
   const project = await scriptedRun({
+    database: DATABASE,
     tasks: {
       a: 'echo a > a.txt',
       b: { script: 'cp a.txt b.txt', dependencies: ['a'] },
@@ -33,4 +34,27 @@ test('landed work is sent back from its diff, or reverted once its dependents ar
   await dialog.getByRole('button', { name: 'Revert' }).click();
   await page.getByText('Reverted a, b.').waitFor();
   expect(landed()).toEqual(['c.txt']);
+});
+
+test("the diff is the task's own change over all its tries, as git has it", async () => {
+  const project = await scriptedRun({
+    database: DATABASE,
+    tasks: {
+      earlier: 'echo other > other.txt',
+      login: {
+        dependencies: ['earlier'],
+        script: `if [ ! -e first.js ]; then echo 'const password = readPassword();' > first.js; exit 1; fi
+echo 'const second = 2;' > second.js`,
+      },
+    },
+    settings: { checks: { test: 'test ! -e first.js || test -e second.js' } },
+  });
+  await finishes(project.run());
+  const server = await serve(project);
+  const page = await openPage(`${server.url}/tasks/login?tab=diff#token=${server.tokens.admin}`);
+
+  await page.getByText('2 files changed').waitFor();
+  await expect
+    .poll(() => page.locator('.diff-code-insert').allTextContents())
+    .toEqual(['const password = readPassword();', 'const second = 2;']);
 });

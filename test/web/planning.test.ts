@@ -2,14 +2,14 @@ import { expect, test } from 'vitest';
 import { adding, plannedRun, writes } from '../goals/planned-run.ts';
 import { finishes } from '../runner/scripted-run.ts';
 import { serve } from '../support/server.ts';
-import { barriersOn, openPage, PHONE, settled } from './browser.ts';
+import { barriersOn, button, DATABASE, openPage, PHONE, settled } from './browser.ts';
 
 const FIRST = { title: 'Letters', tasks: [adding('a'), adding('b', { after: ['a'] })] };
 const SECOND = { title: 'Letters', tasks: [adding('a'), adding('c', { after: ['a'] })] };
 const GOAL = ['--goal', 'Add the letters'];
 
 test('a draft is sent back, edited and approved, and its work is summed up afterwards', async () => {
-  const project = await plannedRun({ plans: [writes(FIRST), writes(SECOND)] });
+  const project = await plannedRun({ database: DATABASE, plans: [writes(FIRST), writes(SECOND)] });
   await project.run(...GOAL);
   const server = await serve(project);
   const page = await openPage(`${server.url}/#token=${server.tokens.admin}`, PHONE);
@@ -37,4 +37,36 @@ test('a draft is sent back, edited and approved, and its work is summed up after
   expect.soft(await barriersOn(page)).toEqual([]);
   await page.locator('details').getByRole('link', { name: 'Add the third letter' }).click();
   await page.locator('.file').getByText('c.txt').waitFor();
+});
+
+test('a draft is not approved while a task can never start, or once it has changed', async () => {
+  const project = await plannedRun({ database: DATABASE, plans: [writes(FIRST)] });
+  await project.run(...GOAL);
+  const { tasks, plan_id } = await project.call('get_draft', { plan_id: 'Letters' });
+  const [a, b] = tasks.map(({ task_id }) => task_id);
+  const server = await serve(project);
+  const page = await openPage(`${server.url}/#token=${server.tokens.admin}`);
+  const alert = page.getByRole('alert');
+
+  await page.locator('summary').getByText('Add a').click();
+  await button(page, 'Leave out').click();
+  await button(page, 'Cancel the task').click();
+  await page.getByText('Can never start').waitFor();
+  await button(page, 'Approve the plan').click();
+  await alert.getByText(`${b} waits for ${a}, which is cancelled.`).waitFor();
+
+  await project.call('edit_task', { task_id: b, clear: ['dependencies'] });
+  await page.getByText('Can never start').waitFor({ state: 'detached' });
+  const overtake = async (route) => {
+    await project.call('enqueue_task', { plan_id, description: 'Slipped in' });
+    await route.continue();
+  };
+  await page.route('**/answer_decision', overtake, { times: 1 });
+  await button(page, 'Approve the plan').click();
+  await alert.getByText('has changed since you read it').waitFor();
+  expect((await project.call('get_draft', { plan_id })).state).toBe('waiting');
+
+  await page.locator('summary', { hasText: 'Slipped in' }).getByText('Changed').waitFor();
+  await button(page, 'Approve the plan').click();
+  await page.getByText('Approved the plan.').waitFor();
 });

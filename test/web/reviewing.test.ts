@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { queueOf } from '../support/queue.ts';
-import { barriersOn, newSite, PHONE, settled } from './browser.ts';
+import { barriersOn, button, DATABASE, newSite, PHONE, settled } from './browser.ts';
 
 const PRICE = 'export function price(cents) {\n  return cents;\n}\n';
 const TEST = "test('price', () => {\n  assert.equal(price(100), 100);\n});\n";
@@ -30,7 +30,6 @@ async function reviewSite() {
   return { ...site, submit, review };
 }
 
-const button = (page, name) => page.getByRole('button', { name, exact: typeof name === 'string' });
 const changed = (page, sign) => page.locator(`.diff-code-${sign}`).allTextContents();
 
 async function commentOn(page, line: number, path: string, text: string) {
@@ -130,7 +129,7 @@ test('a review passes axe everywhere, shows markup as text, and gives a viewer n
   const files = { ...discounted(0.9), ...SKIPPED, 'page.html': `${markup}\n` };
   await submit('sale', files, { explanation: markup });
 
-  for (const options of [{}, { colorScheme: 'dark' }, PHONE]) {
+  for (const options of DATABASE ? [{}] : [{}, { colorScheme: 'dark' }, PHONE]) {
     const page = await open('/', options);
     for (const path of ['/', '/reviews', '/tasks/sale?tab=diff', '/reviews/sale']) {
       await page.goto(path);

@@ -16,7 +16,7 @@ test('a task is added, edited, cancelled and retried', async () => {
   await press('Add');
   await page
     .getByRole('alert')
-    .getByText(/nothing/)
+    .getByText(/^After: .*nothing/)
     .waitFor();
   expect(await barriersOn(page)).toEqual([]);
   await page.getByRole('textbox', { name: /^After/ }).clear();

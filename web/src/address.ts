@@ -8,6 +8,7 @@ export type Kind =
   | 'decisions'
   | 'handoffs'
   | 'memories'
+  | 'documents'
   | 'assessments'
   | 'rollbacks';
 

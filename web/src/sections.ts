@@ -96,6 +96,7 @@ export const DETAILS: Record<Kind, ComponentType<{ id: string }>> = {
   decisions: DecisionPage,
   handoffs: onDemand(async () => (await import('./pages/handoff.tsx')).HandoffPage),
   memories: onDemand(async () => (await import('./pages/memory.tsx')).MemoryPage),
+  documents: onDemand(async () => (await import('./pages/document.tsx')).DocumentPage),
   assessments: Assessments,
   rollbacks: Rollbacks,
 };

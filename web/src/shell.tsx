@@ -52,7 +52,12 @@ export function Shell({ caller, children }: { caller: Result<'get_caller'>; chil
           </button>
         </div>
       </header>
-      <main id="main" ref={main} tabIndex={-1}>
+      <main
+        id="main"
+        ref={main}
+        tabIndex={-1}
+        onScroll={(event) => scrolled.set(location.pathname, event.currentTarget.scrollTop)}
+      >
         {!isLive && (
           <p className="notice offline" data-tone="amber" role="status">
             The server cannot be reached, so this may be out of date. Trying again…
@@ -114,6 +119,13 @@ function ThemeButton() {
   );
 }
 
+/** By path, how far each page was scrolled. The browser restores only the window's own position. */
+const scrolled = new Map<string, number>();
+let isGoingBack = false;
+window.addEventListener('popstate', () => {
+  isGoingBack = true;
+});
+
 /** As after a real page load, the keyboard and a screen reader start at the top of the new page. */
 function useFocusOnNavigation() {
   const main = useRef<HTMLElement>(null);
@@ -122,8 +134,10 @@ function useFocusOnNavigation() {
   useEffect(() => {
     if (shown.current === location) return;
     shown.current = location;
-    main.current?.scrollTo(0, 0);
-    if (!main.current?.contains(document.activeElement)) main.current?.focus();
+    main.current?.scrollTo(0, isGoingBack ? (scrolled.get(window.location.pathname) ?? 0) : 0);
+    isGoingBack = false;
+    if (!main.current?.contains(document.activeElement))
+      main.current?.focus({ preventScroll: true });
   }, [location]);
   return main;
 }

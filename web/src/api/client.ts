@@ -3,6 +3,7 @@ import type {
   OperationName,
   OperationResult,
 } from '../../../src/frontends/library.ts';
+import { labelOf } from '../format.ts';
 import { authorization } from './token.ts';
 
 export type { OperationInput as Input, OperationName as Name, OperationResult as Result };
@@ -37,5 +38,11 @@ export async function call<Name extends OperationName>(
   // A proxy's refusal is not JSON.
   const body = await response.json().catch(() => undefined);
   const message = body?.error?.message ?? `The server answered with status ${response.status}.`;
-  throw new CallError(response.status, message, body?.error);
+  throw new CallError(response.status, withLabel(message, body?.error?.field), body?.error);
+}
+
+/** A refusal starts with the argument at fault, which the person knows only by its label. */
+function withLabel(message: string, field: unknown): string {
+  const isNamed = typeof field === 'string' && message.startsWith(`${field}: `);
+  return isNamed ? labelOf(field) + message.slice(field.length) : message;
 }

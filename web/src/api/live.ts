@@ -1,10 +1,12 @@
 import { useEffect, useState } from 'react';
 import { pause, SECOND } from '../../../src/kernel/clock.ts';
-import { refresh } from './queries.ts';
+import { refresh, refreshStatus } from './queries.ts';
 import { authorization } from './token.ts';
 
 /** However many events arrive, the page reads no more often than this. */
 const REFRESH_GAP = 400;
+
+const HIDDEN_REFRESH_GAP = 30 * SECOND;
 
 /** The server sends a heartbeat every 15 seconds; a laptop that slept hears none. */
 const SILENCE_LIMIT = 40 * SECOND;
@@ -15,7 +17,11 @@ export function useLiveUpdates(): boolean {
   const isVisible = useVisibility();
   useEffect(() => {
     // Browsers allow six connections to a server, which six hidden tabs would otherwise use up.
-    if (!isVisible) return undefined;
+    if (!isVisible) {
+      // The tab's title still counts what waits for a person.
+      const timer = setInterval(refreshStatus, HIDDEN_REFRESH_GAP);
+      return () => clearInterval(timer);
+    }
     const leaving = new AbortController();
     void follow(leaving.signal, setLive);
     return () => leaving.abort();

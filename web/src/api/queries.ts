@@ -31,6 +31,10 @@ export function refresh(): Promise<void> {
   return queryClient.invalidateQueries();
 }
 
+export function refreshStatus(): Promise<void> {
+  return queryClient.invalidateQueries({ queryKey: ['get_status'] });
+}
+
 export function reading<N extends Name>(name: N, input: Input<N>) {
   return queryOptions({ queryKey: [name, input], queryFn: () => call(name, input) });
 }

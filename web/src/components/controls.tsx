@@ -149,9 +149,12 @@ export function usePlans() {
   return useRead('list_plans', { limit: LONGEST_LIST }).data?.plans ?? [];
 }
 
-export function PlanOptions() {
-  return usePlans().map(({ plan_id, title }) => (
-    <option key={plan_id} value={plan_id}>
+/** The chosen plan is among them even before the list has arrived, or a form would drop it. */
+export function PlanOptions({ including }: { including: string }) {
+  const titles = new Map(usePlans().map(({ plan_id, title }) => [plan_id, title]));
+  if (including !== '' && !titles.has(including)) titles.set(including, including);
+  return [...titles].map(([id, title]) => (
+    <option key={id} value={id}>
       {title}
     </option>
   ));
@@ -160,11 +163,11 @@ export function PlanOptions() {
 /** Sets `?plan=`. With no plans there is nothing to choose, and it is not shown. */
 export function PlanFilter() {
   const [plan, setPlan] = useParameter('plan');
-  if (usePlans().length === 0) return null;
+  if (usePlans().length === 0 && plan === '') return null;
   return (
     <select aria-label="Plan" value={plan} onChange={(event) => setPlan(event.target.value)}>
       <option value="">All plans</option>
-      <PlanOptions />
+      <PlanOptions including={plan} />
     </select>
   );
 }

@@ -1,20 +1,23 @@
-import { type FormEvent, lazy, Suspense, useId, useState } from 'react';
+import { lazy, Suspense, useId } from 'react';
 import { Link } from 'wouter';
 import { pathTo } from '../address.ts';
 import type { Result } from '../api/client.ts';
-import { useChange, useRead, useRights } from '../api/queries.ts';
+import { useRead } from '../api/queries.ts';
 import { countOf, formatMoney, inWords } from '../format.ts';
+import { Answer } from './answer.tsx';
+import { useAnswerDraft, wordsOf } from './answer-drafts.ts';
 import { Badge, type Look, LookBadge } from './badge.tsx';
 import './decision.css';
-import { Loaded, Loading, Output, Problem } from './layout.tsx';
-import { TaskLink } from './links.tsx';
+import { Loaded, Loading, Output } from './layout.tsx';
+import { PlanLink, TaskLink } from './links.tsx';
+import { LONGEST_LIST } from './more.tsx';
 import { Patch } from './patch.tsx';
+import { Points } from './points.tsx';
 import { Prose } from './prose.tsx';
 import { ReviewSummary } from './review-summary.tsx';
 import { Relative } from './time.tsx';
-import { announce } from './toasts.tsx';
 
-type Decision = Result<'list_decisions'>['decisions'][number];
+export type Decision = Result<'list_decisions'>['decisions'][number];
 type Props = { decision: Decision };
 
 const DraftPlan = lazy(async () => ({ default: (await import('./draft-plan.tsx')).DraftPlan }));
@@ -36,14 +39,23 @@ const SHORT_DETAILS = 420;
 export function DecisionById({ id }: { id: string }) {
   return (
     <Loaded query={useRead('get_decision', { decision_id: id })}>
-      {(decision) => <DecisionCard decision={decision} />}
+      {(decision) => <DecisionCard key={decision.decision_id} decision={decision} />}
     </Loaded>
   );
 }
 
+/** Every decision on a rollback or an assessment, the open one first. */
+export function DecisionsAbout({ subject }: { subject: string }) {
+  const { data } = useRead('list_decisions', { subject, status: 'all', limit: LONGEST_LIST });
+  return data?.decisions.map((decision) => (
+    <DecisionCard key={decision.decision_id} decision={decision} />
+  ));
+}
+
 export function DecisionCard({ decision }: Props) {
-  const { decision_id, kind, severity, task_id, holds_up, deadline, impact, outcome } = decision;
+  const { decision_id, kind, severity, holds_up, deadline, impact, outcome } = decision;
   const titleId = useId();
+  const subject = linkToSubject(decision);
   return (
     <article className="panel decision" aria-labelledby={titleId}>
       <div className="row muted small">
@@ -55,11 +67,7 @@ export function DecisionCard({ decision }: Props) {
         <span>
           from {decision.raised_by}, <Relative time={decision.raised_at} />
         </span>
-        {task_id && (
-          <span>
-            about <TaskLink id={task_id} />
-          </span>
-        )}
+        {subject && <span>about {subject}</span>}
         <span className="row pushed">
           {!outcome && deadline && (
             <span>
@@ -81,6 +89,18 @@ export function DecisionCard({ decision }: Props) {
   );
 }
 
+function linkToSubject({ kind, topic, subject, task_id }: Decision) {
+  if (task_id) return <TaskLink id={task_id} />;
+  if (!subject) return null;
+  if (kind === 'plan' || topic === 'planning_failed') return <PlanLink id={subject} />;
+  const linkTo = (href: string, label = subject) => <Link href={href}>{label}</Link>;
+  if (kind === 'rollback' || topic === 'rollback_failure')
+    return linkTo(pathTo('rollbacks', subject));
+  if (kind === 'assessment') return linkTo(pathTo('assessments', subject));
+  if (kind !== 'gate') return subject;
+  return linkTo(`/board?gate=${encodeURIComponent(subject)}`, `the tasks behind ${subject}`);
+}
+
 function Body({ decision }: Props) {
   const { decision_id, kind, subject, task_id, outcome } = decision;
   if (!outcome && kind === 'review' && task_id) return <ReviewSummary taskId={task_id} />;
@@ -95,6 +115,7 @@ function Body({ decision }: Props) {
     <>
       <Details decision={decision} />
       {outcome ? <Outcome decision={decision} /> : <Answer decision={decision} />}
+      {outcome && <UnsentWords decision={decision} />}
     </>
   );
 }
@@ -117,7 +138,7 @@ function Details({ decision: { kind, details, summary } }: Props) {
 function Outcome({ decision: { outcome, status, options } }: Props) {
   if (!outcome) return null;
   const chosen = options.find(({ option }) => option === outcome.option);
-  const verb = status === 'withdrawn' ? 'Withdrawn' : `Answered by ${outcome.by}`;
+  const verb = status === 'withdrawn' ? `Withdrawn by ${outcome.by}` : `Answered by ${outcome.by}`;
   return (
     <div className="notice" data-tone={status === 'withdrawn' ? 'neutral' : 'green'}>
       <strong>{outcome.automatic ? 'The default applied' : verb}</strong>{' '}
@@ -128,101 +149,28 @@ function Outcome({ decision: { outcome, status, options } }: Props) {
         </p>
       )}
       {outcome.answer && <p className="verbatim">{outcome.answer}</p>}
+      <Points title="On these conditions" items={outcome.conditions ?? []} />
+      <Points
+        title="In spite of obstacles, because"
+        items={outcome.override ? [outcome.override] : []}
+      />
     </div>
   );
 }
 
-/** Nothing is chosen in advance: a recommendation is the asker's, and the choice is the person's. */
-function Answer({ decision }: Props) {
-  const { decision_id, kind, options, auto_resolution } = decision;
-  const { mayDecide } = useRights();
-  const [option, setOption] = useState<string>();
-  const [note, setNote] = useState('');
-  const answering = useChange('answer_decision');
-  const overriding = useChange('approve_decision');
-  const text = note.trim() || undefined;
-  const takesOwnWords = kind === 'escalation';
-
-  const onSuccess = ({ warnings }: { warnings?: string[] }) =>
-    announce(`Answered ${decision_id}.`, warnings);
-  const submit = (event: FormEvent) => {
-    event.preventDefault();
-    answering.mutate({ decision_id, option, answer: text }, { onSuccess });
-  };
-  const override = () => overriding.mutate({ decision_id, override: text }, { onSuccess });
-  const canSend = option !== undefined || (takesOwnWords && text !== undefined);
-  const hint = takesOwnWords ? 'Add a note, or answer in your own words' : 'Add a note or a reason';
-
+/** Somebody else answered first, or the question was withdrawn, while the person was typing. */
+function UnsentWords({ decision: { decision_id } }: Props) {
+  const { draft, forget } = useAnswerDraft(decision_id);
+  if (wordsOf(draft) === '') return null;
   return (
-    <form className="answer" onSubmit={submit}>
-      <fieldset className="options" aria-label="Options" disabled={!mayDecide}>
-        {options.map((offered) => (
-          <Option
-            key={offered.option}
-            offered={offered}
-            isChosen={offered.option === option}
-            onChoose={() => setOption(offered.option)}
-          />
-        ))}
-      </fieldset>
-      {auto_resolution.at && (
-        <p className="muted small">
-          With no answer, {auto_resolution.default_option} applies{' '}
-          <Relative time={auto_resolution.at} />.
-        </p>
-      )}
-      <Problem error={overriding.error ?? answering.error} />
-      {mayDecide ? (
-        <div className="row">
-          <input
-            aria-label={hint}
-            placeholder={hint}
-            value={note}
-            onChange={(event) => setNote(event.target.value)}
-          />
-          {option === 'approve' && answering.error?.code === 'GATE_OBSTRUCTED' && (
-            <button type="button" className="danger" disabled={!text} onClick={override}>
-              Approve anyway, for this reason
-            </button>
-          )}
-          <button type="submit" className="primary" disabled={!canSend || answering.isPending}>
-            Send answer
-          </button>
-        </div>
-      ) : (
-        <p className="muted small">Answering needs an admin token.</p>
-      )}
-    </form>
-  );
-}
-
-interface OptionProps {
-  offered: Decision['options'][number];
-  isChosen: boolean;
-  onChoose(): void;
-}
-
-function Option({ offered, isChosen, onChoose }: OptionProps) {
-  const points = [
-    ...(offered.pros ?? []).map((text) => ({ text, sign: '+', tone: 'green' })),
-    ...(offered.cons ?? []).map((text) => ({ text, sign: '−', tone: 'red' })),
-  ];
-  return (
-    <label className="option">
-      <input type="radio" name="option" checked={isChosen} onChange={onChoose} />
-      <span className="row">
-        <strong>{offered.option.replaceAll('_', ' ')}</strong>
-        {offered.recommendation && <Badge tone="green">Recommended</Badge>}
-      </span>
-      <span>{offered.description}</span>
-      {points.map(({ text, sign, tone }) => (
-        <span key={sign + text} className="muted small">
-          <strong className="toned" data-tone={tone}>
-            {sign}
-          </strong>{' '}
-          {text}
-        </span>
-      ))}
-    </label>
+    <div className="notice stack" data-tone="amber">
+      <strong>It was closed before you sent this:</strong>
+      <p className="verbatim">{wordsOf(draft)}</p>
+      <div className="row">
+        <button type="button" onClick={forget}>
+          Discard
+        </button>
+      </div>
+    </div>
   );
 }

@@ -3,21 +3,27 @@ import type { Result } from '../api/client.ts';
 import { useChange, useRead, useRights } from '../api/queries.ts';
 import { countOf, formatMoney, formatNumber, inWords } from '../format.ts';
 import { Canvas } from '../pages/graph/canvas.tsx';
-import { preference } from '../preference.ts';
+import { useAnswerDraft } from './answer-drafts.ts';
 import { Badge } from './badge.tsx';
 import { EditTask } from './edit-task.tsx';
 import { Icon } from './icon.tsx';
 import { Facts, Loaded, Problem } from './layout.tsx';
+import { LONGEST_LIST } from './more.tsx';
 import { Points } from './points.tsx';
 import { Prose } from './prose.tsx';
 import { AddTaskButton, CancelTask } from './task-forms.tsx';
 import { announce } from './toasts.tsx';
 
 type Draft = Result<'get_draft'>;
+type Task = Draft['tasks'][number];
 
 /** A planner's draft, to be read, edited and then approved or sent back. */
 export function DraftPlan({ planId, decisionId }: { planId: string; decisionId: string }) {
-  const graph = useRead('get_graph', { plan_id: planId, unfinished: true }).data;
+  const graph = useRead('get_graph', {
+    plan_id: planId,
+    unfinished: true,
+    limit: LONGEST_LIST,
+  }).data;
   return (
     <Loaded query={useRead('get_draft', { plan_id: planId })}>
       {(draft) => (
@@ -26,7 +32,7 @@ export function DraftPlan({ planId, decisionId }: { planId: string; decisionId: 
             entries={[
               [
                 'Goal',
-                <span key="goal" className="clamped">
+                <span key="goal" className="verbatim">
                   {draft.goal}
                 </span>,
               ],
@@ -37,12 +43,8 @@ export function DraftPlan({ planId, decisionId }: { planId: string; decisionId: 
           <Points title="It was sent back with" items={draft.comments} />
           <Prose>{draft.description}</Prose>
           {graph && graph.edges.length > 0 && <Canvas key={graph.total} graph={graph} isInline />}
-          <div className="checks">
-            {draft.tasks.map((task) => (
-              <DraftTask key={task.task_id} task={task} />
-            ))}
-          </div>
-          <Answer planId={planId} decisionId={decisionId} />
+          <DraftTasks tasks={draft.tasks} />
+          <Answer draft={draft} decisionId={decisionId} />
         </>
       )}
     </Loaded>
@@ -59,7 +61,20 @@ function describeProjection({ projection }: Draft): string {
   return `About ${amount(expected)}${range}, going by ${countOf(measured_tasks, 'complete task')}`;
 }
 
-function DraftTask({ task }: { task: Draft['tasks'][number] }) {
+/** The tasks are folded, so an edit made while the plan is being read has to be pointed out. */
+function DraftTasks({ tasks }: Pick<Draft, 'tasks'>) {
+  const termsOf = ({ wave: _wave, ...terms }: Task) => JSON.stringify(terms);
+  const [opened] = useState(() => new Set(tasks.map(termsOf)));
+  return (
+    <div className="checks">
+      {tasks.map((task) => (
+        <DraftTask key={task.task_id} task={task} isChanged={!opened.has(termsOf(task))} />
+      ))}
+    </div>
+  );
+}
+
+function DraftTask({ task, isChanged }: { task: Task; isChanged: boolean }) {
   const { task_id, kind, accept, after_cancelled } = task;
   const { mayDecide } = useRights();
   const [open, setOpen] = useState<'edit' | 'cancel'>();
@@ -72,6 +87,11 @@ function DraftTask({ task }: { task: Draft['tasks'][number] }) {
           <span className="id">{task_id}</span> {task.title}
         </span>
         <span className="row end pushed">
+          {isChanged && (
+            <Badge tone="amber" meaning="Since you opened this page.">
+              Changed
+            </Badge>
+          )}
           {after_cancelled.length > 0 && <Badge tone="red">Can never start</Badge>}
           {kind && <Badge>{inWords(kind)}</Badge>}
         </span>
@@ -110,24 +130,22 @@ function DraftTask({ task }: { task: Draft['tasks'][number] }) {
   );
 }
 
-function Answer({ planId, decisionId }: { planId: string; decisionId: string }) {
-  const workspace = useRead('get_caller', {}).data?.workspace;
-  const [stored] = useState(() => preference(`plan.${workspace}.${planId}`));
-  const comment = stored.useValue() ?? '';
+function Answer({ draft, decisionId }: { draft: Draft; decisionId: string }) {
+  const { plan_id: planId, version: draft_version } = draft;
+  const stored = useAnswerDraft(decisionId);
+  const comment = stored.draft.note;
   const answer = comment.trim() || undefined;
   const change = useChange('answer_decision');
   if (!useRights().mayDecide) return <p className="muted small">Answering needs an admin token.</p>;
 
   const isSent = change.isPending || change.isSuccess;
-  const send = (option: 'approve' | 'reject', message: string) =>
-    change.mutateAsync({ decision_id: decisionId, option, answer }).then(
-      ({ warnings }) => {
-        stored.set(null);
-        announce(message, warnings);
-      },
-      // The form shows the error.
-      () => {},
-    );
+  const send = (option: 'approve' | 'reject', message: string) => {
+    const onSuccess = ({ warnings }: { warnings?: string[] }) => {
+      stored.forget();
+      announce(message, warnings);
+    };
+    change.mutate({ decision_id: decisionId, option, answer, draft_version }, { onSuccess });
+  };
   const hint = 'A comment for the planner, or a note for every worker';
   return (
     <div className="answer">
@@ -137,7 +155,7 @@ function Answer({ planId, decisionId }: { planId: string; decisionId: string }) 
         placeholder={hint}
         rows={2}
         value={comment}
-        onChange={(event) => stored.set(event.target.value || null)}
+        onChange={(event) => stored.change({ note: event.target.value })}
       />
       <div className="row end">
         <AddTaskButton planId={planId} />

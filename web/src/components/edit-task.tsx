@@ -2,10 +2,11 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { call, type Result } from '../api/client.ts';
 import { useChange } from '../api/queries.ts';
-import { inWords } from '../format.ts';
-import { FormDialog } from './controls.tsx';
+import { useKept } from '../drafts.ts';
+import { labelOf } from '../format.ts';
+import { FormDialog, type Typed } from './controls.tsx';
 import { Output, Problem } from './layout.tsx';
-import { type Closable, closeWith, readFields, TaskFields } from './task-forms.tsx';
+import { type Closable, closeWith, readFields, TaskFields, typedFrom } from './task-forms.tsx';
 
 type Task = Result<'edit_task'>;
 type Fields = ReturnType<typeof readFields>;
@@ -44,11 +45,20 @@ export function EditTask({ task_id, onClose }: Closable & { task_id: string }) {
     staleTime: 'static',
     gcTime: 0,
   });
-  return data ? <EditForm opened={data} onClose={onClose} /> : <Problem error={error} />;
+  return data ? <EditForm current={data} onClose={onClose} /> : <Problem error={error} />;
 }
 
-function EditForm({ opened, onClose }: Closable & { opened: Task }) {
-  const { task_id } = opened;
+function EditForm({ current, onClose }: Closable & { current: Task }) {
+  const { task_id } = current;
+  const kept = useKept<{ opened: Task; typed: Typed }>(`edit.${task_id}`);
+  // A draft is resumed on the version that it was typed on, so an edit made since is still a conflict.
+  const [{ opened, typed }] = useState(
+    kept.value ?? { opened: current, typed: typedFrom(current) },
+  );
+  const draft = {
+    value: kept.value?.typed,
+    set: (now: Typed | undefined) => kept.set(now && { opened, typed: now }),
+  };
   const change = useChange('edit_task');
   const rereading = useMutation({ mutationFn: readWholeTask });
   const theirs = rereading.data;
@@ -66,7 +76,7 @@ function EditForm({ opened, onClose }: Closable & { opened: Task }) {
       clear: (['kind', 'plan_id'] as const).filter((field) => opened[field] && !fields[field]),
     };
     change.mutate(input, {
-      onSuccess: closeWith(`Saved ${task_id}.`, onClose),
+      onSuccess: closeWith(`Saved ${task_id}.`, draft, onClose),
       onError: ({ code }) => code === 'EDIT_CONFLICT' && rereading.mutate(task_id),
     });
   };
@@ -78,11 +88,12 @@ function EditForm({ opened, onClose }: Closable & { opened: Task }) {
     <FormDialog
       title={`Edit ${task_id}`}
       submitLabel={theirs ? 'Save my changes' : 'Save'}
+      draft={draft}
       change={state}
       onSubmit={submit}
       onClose={onClose}
     >
-      <TaskFields task={opened} />
+      <TaskFields initial={typed} />
       {theirs && mine && <Conflict opened={opened} theirs={theirs} mine={mine} />}
     </FormDialog>
   );
@@ -98,7 +109,7 @@ function Conflict({ opened, theirs, mine }: { opened: Task; theirs: Task; mine: 
       </p>
       {differences(opened, theirs).map((field) => (
         <div key={field} className="pair">
-          <Version label={`${inWords(field)}, as it is now`} text={textOf(theirs[field])} />
+          <Version label={`${labelOf(field)}, as it is now`} text={textOf(theirs[field])} />
           {touched.includes(field) && <Version label="Yours" text={textOf(mine[field])} />}
         </div>
       ))}

@@ -1,3 +1,5 @@
+import { Link } from 'wouter';
+import { pathTo } from '../address.ts';
 import type { Result } from '../api/client.ts';
 import { inWords } from '../format.ts';
 import type { Look } from './badge.tsx';
@@ -24,6 +26,8 @@ const LOOKS: Record<string, Look> = {
   'task.handed_back': { label: 'Handed back', tone: 'blue', icon: 'undo' },
   'task.landed': { label: 'Landed', tone: 'green', icon: 'merge' },
   'task.reverted': { label: 'Reverted', tone: 'amber', icon: 'undo' },
+  'rollback.started': { label: 'Rollback started', tone: 'red', icon: 'undo' },
+  'rollback.ended': { label: 'Rollback ended', tone: 'amber', icon: 'undo' },
   'decision.raised': { label: 'Asked', tone: 'orange', icon: 'question' },
   'decision.resolved': { label: 'Answered', tone: 'blue', icon: 'check' },
 };
@@ -42,14 +46,27 @@ function lookOf({ type, data }: Event): Look {
 function detailOf({ type, data }: Event): string | undefined {
   const { problem } = data;
   const cause = typeof problem === 'object' && problem && 'message' in problem && problem.message;
-  const answer = [data.decision_id, data.option, data.answer].filter(Boolean).join(': ');
+  const answer = [data.option, data.answer].filter(Boolean).join(': ');
   const candidates = [
     type === 'decision.resolved' && answer,
     type === 'task.landed' && `in ${String(data.commit).slice(0, 10)}`,
+    type === 'rollback.started' &&
+      `From ${data.from_version} to ${data.to_version ?? 'an earlier version'}`,
+    type === 'rollback.ended' && (data.failure ?? inWords(String(data.status))),
     type === 'checks.finished' && data.state,
     ...[data.reason, data.message, data.note, data.summary, cause],
   ];
   return candidates.find((text) => typeof text === 'string');
+}
+
+function Subject({ data: { rollback_id, decision_id } }: Pick<Event, 'data'>) {
+  const id = rollback_id ?? decision_id;
+  if (typeof id !== 'string') return null;
+  return (
+    <Link href={pathTo(rollback_id ? 'rollbacks' : 'decisions', id)} className="id">
+      {id}
+    </Link>
+  );
 }
 
 interface EventListProps {
@@ -75,9 +92,13 @@ export function EventList({
               <Icon name={icon} />
             </span>
             <div>
-              <strong>{label}</strong>{' '}
+              <strong>{label}</strong> <Subject data={event.data} />{' '}
               {event.task_id && !hidesTask && <TaskLink id={event.task_id} title={event.title} />}
-              {detail && <p className="muted small clamped">{detail}</p>}
+              {detail && (
+                <p className={hidesTask ? 'muted small verbatim' : 'muted small clamped'}>
+                  {detail}
+                </p>
+              )}
             </div>
             <span className="muted small byline">
               <span>{event.actor}</span>

@@ -4,7 +4,9 @@ import { useRead } from '../api/queries.ts';
 import { inWords } from '../format.ts';
 import { Badge } from './badge.tsx';
 import { Icon } from './icon.tsx';
-import { Empty, Loaded, Output } from './layout.tsx';
+import { Empty, Loaded } from './layout.tsx';
+import { useMore } from './more.tsx';
+import { Outline } from './outline.tsx';
 import { Relative } from './time.tsx';
 
 type Summary = Result<'list_handoffs'>['handoffs'][number];
@@ -12,28 +14,38 @@ type Summary = Result<'list_handoffs'>['handoffs'][number];
 const TONES = { complete: 'green', partial: 'blue', blocked: 'orange', failed: 'red' } as const;
 
 export function Handoffs({ filter }: { filter: Input<'list_handoffs'> }) {
+  const { limit, more } = useMore(20);
   return (
-    <Loaded query={useRead('list_handoffs', filter)}>
-      {({ handoffs }) =>
+    <Loaded query={useRead('list_handoffs', { ...filter, limit })}>
+      {({ handoffs, total }) =>
         handoffs.length === 0 ? (
           <Empty icon="file" title="No handoffs">
             An agent leaves one for its successor with <code>submit_handoff</code>.
           </Empty>
         ) : (
-          <ol className="rows roomy">
-            {handoffs.map((handoff) => (
-              <Handoff key={handoff.handoff_id} handoff={handoff} />
-            ))}
-          </ol>
+          <>
+            <ol className="rows roomy">
+              {handoffs.map((handoff) => (
+                <Handoff key={handoff.handoff_id} handoff={handoff} />
+              ))}
+            </ol>
+            {more(total)}
+          </>
         )
       }
     </Loaded>
   );
 }
 
-export function Handoff({ handoff }: { handoff: Summary }) {
+export function Handoff({
+  handoff,
+  startsOpen = false,
+}: {
+  handoff: Summary;
+  startsOpen?: boolean;
+}) {
   const { handoff_id, agent, next_agent, next_action, status, created_at } = handoff;
-  const [isOpen, setOpen] = useState(false);
+  const [isOpen, setOpen] = useState(startsOpen);
   const whole = useRead('get_handoff', { handoff_id }, { enabled: isOpen });
   return (
     <li>
@@ -47,14 +59,22 @@ export function Handoff({ handoff }: { handoff: Summary }) {
         </span>
       </div>
       <p className="verbatim">{next_action}</p>
-      <details className="fold" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <details
+        className="fold"
+        open={startsOpen}
+        onToggle={(event) => setOpen(event.currentTarget.open)}
+      >
         <summary>
           <Icon name="file" />
           The whole of {handoff_id}
         </summary>
         {isOpen && (
           <Loaded query={whole}>
-            {({ document }) => <Output>{JSON.stringify(document, null, 2)}</Output>}
+            {({ document }) => (
+              <div className="stack">
+                <Outline value={document} />
+              </div>
+            )}
           </Loaded>
         )}
       </details>

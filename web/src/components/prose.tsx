@@ -1,3 +1,5 @@
+import { gfmFromMarkdown } from 'mdast-util-gfm';
+import { gfm } from 'micromark-extension-gfm';
 import Markdown, { type Components } from 'react-markdown';
 import { Output } from './layout.tsx';
 
@@ -10,6 +12,13 @@ const COMPONENTS: Components = {
   h5: Heading,
   h6: Heading,
   pre: ({ children }) => <Output>{children}</Output>,
+  table: ({ children }) => (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be focusable.
+    <div className="table" tabIndex={0}>
+      <table>{children}</table>
+    </div>
+  ),
+  input: ({ checked }) => (checked ? '☑' : '☐'),
   // Loading an image would tell its server who is reading, and when.
   img: ({ alt, src }) => `[image: ${alt || src}]`,
   // An agent wrote the label, so the reader is shown where the link really goes.
@@ -24,6 +33,14 @@ const COMPONENTS: Components = {
     ),
 };
 
+/** Tables and task lists, read by the same extensions as on the server. */
+function gitHubMarkdown(this: { data(): object }): void {
+  Object.assign(this.data(), {
+    micromarkExtensions: [gfm({ singleTilde: false })],
+    fromMarkdownExtensions: [gfmFromMarkdown()],
+  });
+}
+
 /** The parser is slow on very long text, which is shown as it is. */
 const LONGEST = 30_000;
 
@@ -32,7 +49,9 @@ export function Prose({ children }: { children: string }) {
   if (children.length > LONGEST) return <Output wraps>{children}</Output>;
   return (
     <div className="prose">
-      <Markdown components={COMPONENTS}>{children}</Markdown>
+      <Markdown remarkPlugins={[gitHubMarkdown]} components={COMPONENTS}>
+        {children}
+      </Markdown>
     </div>
   );
 }

@@ -16,7 +16,7 @@ export function HandoffPage({ id }: { id: string }) {
     <Page title={id} summary={summary}>
       <div className="panel">
         <ol className="rows roomy">
-          <Handoff handoff={handoff} />
+          <Handoff handoff={handoff} startsOpen />
         </ol>
       </div>
     </Page>

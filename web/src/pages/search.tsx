@@ -11,17 +11,18 @@ import { countOf } from '../format.ts';
 
 type Found = Result<'search'>['results'][number];
 
-/** What has no page is a file, and is shown with its path. */
-const KINDS: Record<Found['kind'], { label: string; page?(id: string): string }> = {
+const documentAt = (id: string) => pathTo('documents', id);
+
+const KINDS: Record<Found['kind'], { label: string; page(id: string): string }> = {
   task: { label: 'Task', page: (id) => pathTo('tasks', id) },
   plan: { label: 'Plan', page: boardOf },
   decision: { label: 'Decision', page: (id) => pathTo('decisions', id) },
   handoff: { label: 'Handoff', page: (id) => pathTo('handoffs', id) },
   report: { label: 'Incident', page: (id) => pathTo('sessions', id) },
   memory: { label: 'Memory', page: (id) => pathTo('memories', id) },
-  log: { label: 'Session log' },
-  branch_handoff: { label: 'Branch handoff' },
-  archive: { label: 'Archive' },
+  log: { label: 'Session log', page: documentAt },
+  branch_handoff: { label: 'Branch handoff', page: documentAt },
+  archive: { label: 'Archive', page: documentAt },
 };
 
 export function Search() {
@@ -84,7 +85,9 @@ function Match({ found: { kind, id, title, excerpt, path, line } }: { found: Fou
     <li>
       <div className="row">
         <Badge>{label}</Badge>
-        <h3>{page ? <Link href={page(id)}>{title}</Link> : title}</h3>
+        <h3>
+          <Link href={page(id)}>{title}</Link>
+        </h3>
         <span className="id truncated">{path ? [path, line].filter(Boolean).join(':') : id}</span>
       </div>
       {excerpt !== title && <p className="muted">{excerpt}</p>}

@@ -1,10 +1,11 @@
-import { type ReactNode, useSyncExternalStore } from 'react';
+import type { ReactNode } from 'react';
 import 'react-diff-view/style/index.css';
 import { groupBy, sum } from '../../../../src/kernel/collections.ts';
 import type { Input } from '../../api/client.ts';
 import { countOf } from '../../format.ts';
 import { useKeys } from '../../keys.ts';
 import { preference } from '../../preference.ts';
+import { useIsWide } from '../../width.ts';
 import { Choices } from '../controls.tsx';
 import { EmptyPanel } from '../layout.tsx';
 import './diff.css';
@@ -24,12 +25,6 @@ const LAYOUTS = [
 ] as const;
 
 const chosenLayout = preference('diff');
-const wideWindow = matchMedia('(width >= 800px)');
-
-function onResize(listener: () => void) {
-  wideWindow.addEventListener('change', listener);
-  return () => wideWindow.removeEventListener('change', listener);
-}
 
 interface ViewerProps {
   request: Input<'get_diff'>;
@@ -42,7 +37,7 @@ interface ViewerProps {
 
 /** The files of a change, with tests and their harness set apart from the code. */
 export function DiffViewer({ request, files, notes = [], commenting, children }: ViewerProps) {
-  const isWide = useSyncExternalStore(onResize, () => wideWindow.matches);
+  const isWide = useIsWide();
   const layout = chosenLayout.useValue() === 'split' && isWide ? 'split' : 'unified';
   useKeys({ s: () => chosenLayout.set(layout === 'split' ? 'unified' : 'split') });
   const notesOf = groupBy(notes, ({ path }) => path);

@@ -3,7 +3,7 @@ import type { Result } from '../../api/client.ts';
 import { useRead } from '../../api/queries.ts';
 import { Badge, LookBadge } from '../../components/badge.tsx';
 import { Bar } from '../../components/bar.tsx';
-import { DecisionById } from '../../components/decision.tsx';
+import { DecisionsAbout } from '../../components/decision.tsx';
 import { Facts, Loaded, Panel } from '../../components/layout.tsx';
 import { PlanLink, TaskLink } from '../../components/links.tsx';
 import { Points } from '../../components/points.tsx';
@@ -20,7 +20,7 @@ export function Assessment({ id, children }: { id: string; children: ReactNode }
         <div className="columns">
           <div className="stack">
             <Scores status={status} />
-            {status.decision_id && <DecisionById id={status.decision_id} />}
+            <DecisionsAbout subject={status.assessment_id} />
             {status.completed > 0 && <Findings id={id} />}
           </div>
           <div className="stack">
@@ -34,7 +34,8 @@ export function Assessment({ id, children }: { id: string; children: ReactNode }
 }
 
 function Scores({ status }: Props) {
-  const { aggregated_score: score, recommendation, completed, total } = status;
+  const { aggregated_score: score, recommendation, chosen, completed, total } = status;
+  const course = chosen ?? recommendation;
   return (
     <Panel
       title={status.assessment_id}
@@ -45,11 +46,16 @@ function Scores({ status }: Props) {
         <span className="muted">
           {score !== null && 'out of 10, '}from {completed} of {countOf(total, 'assessor')}
         </span>
-        {recommendation && (
-          <Badge tone={COURSE_TONES[recommendation]}>{inWords(recommendation)}</Badge>
-        )}
+        {course && <Badge tone={COURSE_TONES[course]}>{inWords(course)}</Badge>}
       </p>
-      {status.rationale && <p className="muted">{status.rationale}</p>}
+      {status.rationale && (
+        <p className="muted">
+          {recommendation &&
+            course !== recommendation &&
+            `A person chose this over ${inWords(recommendation)}, which the scores recommend: `}
+          {status.rationale}
+        </p>
+      )}
       <ul className="bars">
         {status.assessors.map(({ agent, weight, score, status, reason, task_id }) => (
           <Bar

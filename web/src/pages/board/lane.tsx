@@ -1,6 +1,6 @@
 import { useQueries } from '@tanstack/react-query';
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useRef } from 'react';
+import { useEffect, useRef } from 'react';
 import { unique } from '../../../../src/kernel/collections.ts';
 import type { Input } from '../../api/client.ts';
 import { reading, useRead } from '../../api/queries.ts';
@@ -8,20 +8,22 @@ import type { Tone } from '../../components/badge.tsx';
 import { Problem } from '../../components/layout.tsx';
 import { formatNumber } from '../../format.ts';
 import { Card } from './card.tsx';
+import type { Place } from './place.ts';
 
 interface LaneProps {
   lane: Input<'get_lane'>['lane'];
   title: string;
   tone: Tone;
   whenEmpty: string;
-  filter: Pick<Input<'get_lane'>, 'plan_id' | 'text'>;
+  filter: Pick<Input<'get_lane'>, 'plan_id' | 'text' | 'gate'>;
+  place: Place;
 }
 
 const PAGE = 40;
 const USUAL_HEIGHT = 104;
 
 /** Only the cards in view exist, and only their pages are read, however long the lane is. */
-export function Lane({ lane, title, tone, whenEmpty, filter }: LaneProps) {
+export function Lane({ lane, title, tone, whenEmpty, filter, place }: LaneProps) {
   const inputFor = (page: number) => ({ lane, ...filter, offset: page * PAGE, limit: PAGE });
   const first = useRead('get_lane', inputFor(0));
   const total = first.data?.total;
@@ -32,6 +34,14 @@ export function Lane({ lane, title, tone, whenEmpty, filter }: LaneProps) {
     estimateSize: () => USUAL_HEIGHT,
     overscan: 6,
   });
+  const isCounted = total !== undefined && !first.isPlaceholderData;
+  useEffect(() => {
+    if (isCounted) virtualizer.scrollToIndex(place.tops[lane] ?? 0, { align: 'start' });
+  }, [isCounted, virtualizer, place, lane]);
+  const rememberTop = ({ scrollTop }: HTMLElement) => {
+    if (isCounted)
+      place.tops[lane] = virtualizer.getVirtualItemForOffset(scrollTop + 1)?.index ?? 0;
+  };
   const slots = virtualizer.getVirtualItems();
   const pages = unique(slots.map(({ index }) => Math.floor(index / PAGE)));
   const loaded = useQueries({ queries: pages.map((page) => reading('get_lane', inputFor(page))) });
@@ -46,7 +56,11 @@ export function Lane({ lane, title, tone, whenEmpty, filter }: LaneProps) {
         <span className="dot" />
         {title} <span className="muted">{total !== undefined && formatNumber(total)}</span>
       </h2>
-      <div className="lane-cards" ref={scroller}>
+      <div
+        className="lane-cards"
+        ref={scroller}
+        onScroll={(event) => rememberTop(event.currentTarget)}
+      >
         {total === 0 && <p className="muted small">{filter.text ? 'No match.' : whenEmpty}</p>}
         {total === undefined && <Problem error={first.error} />}
         <ol style={{ height: virtualizer.getTotalSize() }}>
@@ -61,7 +75,11 @@ export function Lane({ lane, title, tone, whenEmpty, filter }: LaneProps) {
                 aria-setsize={total}
                 style={{ transform: `translateY(${start}px)` }}
               >
-                {task ? <Card task={task} /> : <div className="card placeholder" />}
+                {task ? (
+                  <Card key={task.task_id} task={task} place={place} />
+                ) : (
+                  <div className="card placeholder" />
+                )}
               </li>
             );
           })}

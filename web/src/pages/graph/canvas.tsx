@@ -16,10 +16,12 @@ import type { Result } from '../../api/client.ts';
 import { LookBadge } from '../../components/badge.tsx';
 import { STANDINGS, useStanding } from '../../components/standing.tsx';
 import './graph.css';
-import { NODE, place, type Shape } from './placement.ts';
+import { NODE, openingView, place, type Shape } from './placement.ts';
 
 export type TaskGraph = Result<'get_graph'>;
 type TaskNode = Node<{ task: TaskGraph['nodes'][number]; isCritical: boolean }>;
+
+const FIT = { maxZoom: 1, padding: '24px' } as const;
 
 /** `isInline` is for a canvas among other things, where the wheel should scroll the page. */
 export function Canvas({ graph, isInline }: { graph: TaskGraph; isInline?: boolean }) {
@@ -30,6 +32,7 @@ export function Canvas({ graph, isInline }: { graph: TaskGraph; isInline?: boole
   } satisfies Shape);
   const positions = useMemo(() => place(JSON.parse(shape)), [shape]);
   const path = graph.critical_path.length > 1 ? graph.critical_path : [];
+  const room = { width: window.innerWidth, height: isInline ? 280 : window.innerHeight - 160 };
   const steps = new Map(path.map((id, step) => [id, step]));
 
   const nodes = graph.nodes.map(
@@ -40,6 +43,8 @@ export function Canvas({ graph, isInline }: { graph: TaskGraph; isInline?: boole
       data: { task, isCritical: steps.has(task.task_id) },
       handles: HANDLES,
       ...NODE,
+      // A task out of view is never rendered, and without a size it would be left out of a fit.
+      measured: NODE,
     }),
   );
   const edges = graph.edges.map(({ from, to, kind }): Edge => {
@@ -54,8 +59,8 @@ export function Canvas({ graph, isInline }: { graph: TaskGraph; isInline?: boole
         edges={edges}
         nodeTypes={NODE_TYPES}
         fitView
-        fitViewOptions={{ minZoom: 0.45, maxZoom: 1, padding: '24px' }}
-        minZoom={0.15}
+        fitViewOptions={{ ...FIT, nodes: openingView(positions, path, room) }}
+        minZoom={0.01}
         preventScrolling={!isInline}
         onlyRenderVisibleElements={nodes.length > 100}
         nodesDraggable={false}
@@ -65,7 +70,7 @@ export function Canvas({ graph, isInline }: { graph: TaskGraph; isInline?: boole
         elementsSelectable={false}
       >
         <Background gap={20} />
-        <Controls showInteractive={false} />
+        <Controls showInteractive={false} fitViewOptions={FIT} />
       </ReactFlow>
     </div>
   );

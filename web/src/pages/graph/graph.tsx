@@ -15,8 +15,8 @@ const FEW = 20;
 export function Graph() {
   const [plan] = useParameter('plan');
   const [chosen, setShow] = useParameter('show');
-  const total = useRead('get_status', {}).data?.total;
-  const show = chosen || ((total ?? 0) > FEW ? 'unfinished' : 'all');
+  const { total, remaining = 0 } = useRead('get_status', {}).data ?? {};
+  const show = chosen || ((total ?? 0) > FEW && remaining > 0 ? 'unfinished' : 'all');
   const input = { plan_id: plan || undefined, unfinished: show === 'unfinished' };
   const graph = useRead(
     'get_graph',
@@ -62,13 +62,16 @@ function Summary({ total, nodes, critical_path }: TaskGraph) {
                 <TaskLink id={id} />
               </li>
             ))}
-            {critical_path.length > SHOWN_STEPS && <li>…</li>}
+            {critical_path.length > SHOWN_STEPS && (
+              <li>and {formatNumber(critical_path.length - SHOWN_STEPS)} more</li>
+            )}
           </ol>
         </>
       )}
       {total > nodes.length && (
         <span>
-          These are the oldest {nodes.length} of {formatNumber(total)}; choose a plan to see others.
+          Showing {nodes.length} of {formatNumber(total)}: the critical path and the oldest. Choose
+          a plan to see others.
         </span>
       )}
     </>

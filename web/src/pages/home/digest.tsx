@@ -1,43 +1,30 @@
-import { useEffect, useState } from 'react';
+import { useState } from 'react';
 import { useRead } from '../../api/queries.ts';
 import { EventList } from '../../components/events.tsx';
 import { Empty, Loaded, Panel } from '../../components/layout.tsx';
+import { useMore } from '../../components/more.tsx';
 import { countOf } from '../../format.ts';
-import { preference } from '../../preference.ts';
+import { useSeeing, useVisit } from './visit.ts';
 
 const KINDS = [
+  { type: 'rollback.started', tone: 'red', words: ['rollback', 'rollbacks'] },
   { type: 'task.run_failed', tone: 'amber', words: ['crash or failure', 'crashes or failures'] },
   { type: 'task.refused', tone: 'red', words: ['refused', 'refused'] },
   { type: 'task.completed', tone: 'green', words: ['completed', 'completed'] },
   { type: 'task.landed', tone: 'green', words: ['landed', 'landed'] },
 ] as const;
 
-const STEP = 12;
-
-/** The last event that was on show at the previous visit. It stays fixed while this tab lives. */
-function useLastVisit(workspace: string) {
-  const [{ stored, seenUpTo }] = useState(() => {
-    const stored = preference(`seen.${workspace}`);
-    const key = `baton.visit.${workspace}`;
-    const seenUpTo = sessionStorage.getItem(key) ?? stored.get() ?? '0';
-    sessionStorage.setItem(key, seenUpTo);
-    return { stored, seenUpTo: Number(seenUpTo) };
-  });
-  return { seenUpTo, remember: stored.set };
-}
-
 export function Digest({ workspace }: { workspace: string }) {
-  const { seenUpTo, remember } = useLastVisit(workspace);
-  const [only, setOnly] = useState<(typeof KINDS)[number]['type']>();
-  const [limit, setLimit] = useState(STEP);
+  const { seenUpTo, markSeen } = useVisit(workspace);
+  const [chosen, setOnly] = useState<{ type: (typeof KINDS)[number]['type']; seenUpTo: number }>();
+  // The button that lifts a filter goes with its count, so the filter ends with the visit.
+  const only = chosen?.seenUpTo === seenUpTo ? chosen.type : undefined;
+  const { limit, more } = useMore(12);
   const digest = useRead('get_digest', { after: seenUpTo, types: only && [only], limit });
-  const latest = digest.data?.latest_event_id;
-  useEffect(() => {
-    if (latest !== undefined) remember(String(latest));
-  }, [latest, remember]);
+  useSeeing(workspace, digest.data?.latest_event_id);
 
   const counts = digest.data?.counts ?? {};
-  const isQuiet = digest.data?.events.length && Object.keys(counts).length === 0;
+  const hasNews = Object.keys(counts).length > 0;
   const filters = KINDS.filter(({ type }) => counts[type]).map(({ type, tone, words }) => (
     <button
       key={type}
@@ -45,18 +32,24 @@ export function Digest({ workspace }: { workspace: string }) {
       className="badge"
       data-tone={tone}
       aria-pressed={only === type}
-      onClick={() => setOnly(only === type ? undefined : type)}
+      onClick={() => setOnly(only === type ? undefined : { type, seenUpTo })}
     >
       {countOf(counts[type] ?? 0, words[0], words[1])}
     </button>
   ));
+  const news = (
+    <>
+      {filters}
+      <button type="button" className="quiet" onClick={markSeen}>
+        Mark as seen
+      </button>
+    </>
+  );
+  const quiet = digest.data?.total ? 'Nothing new; this came before' : undefined;
   return (
-    <Panel
-      title="Since your last visit"
-      aside={isQuiet ? 'Nothing new; this came before' : filters}
-    >
+    <Panel title="Since your last visit" aside={hasNews ? news : quiet}>
       <Loaded query={digest}>
-        {({ events }) =>
+        {({ events, total }) =>
           events.length === 0 ? (
             <Empty icon="waiting" title="Nothing has happened yet">
               Completions, refusals and crashes appear here as they happen.
@@ -64,11 +57,7 @@ export function Digest({ workspace }: { workspace: string }) {
           ) : (
             <>
               <EventList events={events} seenUpTo={seenUpTo} />
-              {events.length >= limit && limit < 500 && (
-                <button type="button" className="quiet more" onClick={() => setLimit(limit * 2)}>
-                  Show earlier
-                </button>
-              )}
+              {more(total)}
             </>
           )
         }

@@ -1,18 +1,19 @@
-import { useState } from 'react';
 import { useParameter } from '../../address.ts';
 import type { Result } from '../../api/client.ts';
-import { useRead, useRights } from '../../api/queries.ts';
+import { useRead } from '../../api/queries.ts';
+import { useDecisionsWithWords } from '../../components/answer-drafts.ts';
 import { Choices } from '../../components/controls.tsx';
-import { DecisionCard } from '../../components/decision.tsx';
-import { EmptyPanel, Loaded, Page, Panel } from '../../components/layout.tsx';
-import { TaskLink } from '../../components/links.tsx';
+import { type Decision, DecisionCard } from '../../components/decision.tsx';
+import { EmptyPanel, Loaded, Page } from '../../components/layout.tsx';
 import { useMore } from '../../components/more.tsx';
 import { NoTasks } from '../../components/no-tasks.tsx';
-import { AddTaskButton, RetryTask } from '../../components/task-forms.tsx';
+import { AddTaskButton } from '../../components/task-forms.tsx';
 import { countOf } from '../../format.ts';
+import { Blocked } from './blocked.tsx';
 import { Digest } from './digest.tsx';
 import { Progress, Workers } from './overview.tsx';
 import { Recap } from './recap.tsx';
+import { AutomaticRollbacks } from './rollbacks.tsx';
 
 type Status = Result<'get_status'>;
 
@@ -38,6 +39,7 @@ export function Home() {
         {(data) => (
           <div className="columns">
             <div className="stack">
+              {view !== 'answered' && <AutomaticRollbacks />}
               {data.recap && view !== 'answered' && <Recap recap={data.recap} />}
               <Inbox isOpen={view !== 'answered'} status={data} />
               <Blocked />
@@ -67,16 +69,17 @@ function summarise({ decisions_total, workers, counts }: Status): string {
 function Inbox({ isOpen, status }: { isOpen: boolean; status: Status }) {
   const { limit, more } = useMore(STEP);
   const inbox = useRead('list_decisions', { status: isOpen ? 'open' : 'closed', limit });
-  if (inbox.data?.total === 0 && status.total === 0) return <NoTasks />;
   return (
     <Loaded query={inbox}>
       {({ decisions, total }) => (
         <>
+          {isOpen && <WrittenOn listed={decisions} />}
           {decisions.map((decision) => (
             <DecisionCard key={decision.decision_id} decision={decision} />
           ))}
           {more(total)}
-          {total === 0 && (
+          {total === 0 && status.total === 0 && <NoTasks />}
+          {total === 0 && status.total > 0 && (
             <EmptyPanel
               icon="check"
               tone="green"
@@ -91,38 +94,15 @@ function Inbox({ isOpen, status }: { isOpen: boolean; status: Status }) {
   );
 }
 
-/** A task that is blocked without a question would otherwise wait unseen. */
-function Blocked() {
-  const { mayDecide } = useRights();
-  const [retrying, setRetrying] = useState<string>();
-  const blocked = useRead('list_tasks', { status: 'blocked', limit: STEP }).data?.tasks ?? [];
-  const open = useRead('list_decisions', { status: 'open', limit: STEP }).data?.decisions;
-  const unasked = blocked.filter(({ task_id }) =>
-    open?.every((asked) => asked.task_id !== task_id),
-  );
-  if (unasked.length === 0) return null;
-  return (
-    <Panel title="Blocked">
-      <ul className="rows">
-        {unasked.map(({ task_id, title, reason }) => (
-          <li key={task_id}>
-            <div className="row between unwrapped">
-              <div>
-                <TaskLink id={task_id} title={title} />
-                <p className="muted small">{reason}</p>
-              </div>
-              {mayDecide && (
-                <button type="button" onClick={() => setRetrying(task_id)}>
-                  Retry
-                </button>
-              )}
-            </div>
-          </li>
-        ))}
-      </ul>
-      {retrying && (
-        <RetryTask task_id={retrying} status="blocked" onClose={() => setRetrying(undefined)} />
-      )}
-    </Panel>
-  );
+/** A card that somebody is writing on stays, if it is closed or pushed out of the list meanwhile. */
+function WrittenOn({ listed }: { listed: Decision[] }) {
+  return useDecisionsWithWords()
+    .filter((id) => listed.every(({ decision_id }) => decision_id !== id))
+    .map((id) => <StillKnown key={id} id={id} />);
+}
+
+/** A draft may be left from a database that has since been replaced. */
+function StillKnown({ id }: { id: string }) {
+  const { data } = useRead('get_decision', { decision_id: id });
+  return data && <DecisionCard decision={data} />;
 }

@@ -97,7 +97,8 @@ export function Workers({ status: { workers, ready } }: Props) {
       {workers.idle_total > 0 && (
         <p className="muted small">
           Idle: {workers.idle.map(({ worker_id }) => worker_id).join(', ')}
-          {workers.idle_total > workers.idle.length && '…'}
+          {workers.idle_total > workers.idle.length &&
+            ` and ${formatNumber(workers.idle_total - workers.idle.length)} more`}
         </p>
       )}
     </Panel>

@@ -5,8 +5,6 @@ import { Icon } from '../../components/icon.tsx';
 import { FlagMessage, type Proof } from '../../components/proof.tsx';
 import { type Draft, type DraftPlace, useDraftPart } from './draft.ts';
 
-const LONGEST_COMMENT = 4000;
-
 export function FlagNote({ flag }: { flag: Proof['flags'][number] }) {
   return (
     <p className="notice flag" data-tone="orange">
@@ -54,7 +52,6 @@ export function DraftComment({ draft, place }: { draft: Draft; place: DraftPlace
       <textarea
         aria-label={`Your comment on ${where}`}
         placeholder="What should change here?"
-        maxLength={LONGEST_COMMENT}
         // biome-ignore lint/a11y/noAutofocus: an empty comment has just been asked for.
         autoFocus={body === ''}
         value={body}

@@ -10,7 +10,6 @@ import type { Reading } from './rounds.ts';
 
 /** A verdict leads to the next review, where the second half of a double click must do nothing. */
 const ARMING_DELAY = 600;
-const LONGEST_SUMMARY = 8000;
 
 interface VerdictBarProps {
   reading: Reading;
@@ -80,7 +79,6 @@ export function VerdictBar({ reading, draft, isDiffShown, onSent }: VerdictBarPr
         aria-label="Summary"
         placeholder="Comment here, or on a line number"
         rows={1}
-        maxLength={LONGEST_SUMMARY}
         value={words.summary}
         onChange={(event) => draft.setSummary(event.target.value)}
         onKeyDown={(event) => event.key === 'Escape' && event.currentTarget.blur()}

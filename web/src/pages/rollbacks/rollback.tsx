@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { useRead } from '../../api/queries.ts';
 import { LookBadge } from '../../components/badge.tsx';
 import { CommandRun } from '../../components/command-run.tsx';
-import { DecisionById } from '../../components/decision.tsx';
+import { DecisionsAbout } from '../../components/decision.tsx';
 import { Icon } from '../../components/icon.tsx';
 import { Facts, Loaded, Panel } from '../../components/layout.tsx';
 import { RelatedTask } from '../../components/related-task.tsx';
@@ -20,7 +20,7 @@ export function Rollback({ id, children }: { id: string; children: ReactNode }) 
         <div className="columns">
           <div className="stack">
             <Course record={record} />
-            {record.decision_id && <DecisionById id={record.decision_id} />}
+            <DecisionsAbout subject={record.rollback_id} />
             <Checklist record={record} />
             {record.follow_ups.length > 0 && (
               <Panel title="Follow-up tasks">

@@ -2,6 +2,7 @@ import { Link } from 'wouter';
 import { pathTo } from '../../address.ts';
 import { useRead } from '../../api/queries.ts';
 import { LookBadge } from '../../components/badge.tsx';
+import { Latest } from '../../components/latest.tsx';
 import { EmptyPanel, Loaded, Page, Panel } from '../../components/layout.tsx';
 import { useMore } from '../../components/more.tsx';
 import { Relative } from '../../components/time.tsx';
@@ -15,8 +16,8 @@ export function Rollbacks({ id }: { id?: string }) {
     <Page title="Rollbacks" summary="Bad deployments, from the first alarm to the fix">
       <Loaded query={useRead('list_rollbacks', { limit })}>
         {({ rollbacks, total }) => {
-          const shown = id ?? rollbacks[0]?.id;
-          if (shown === undefined) {
+          const latest = rollbacks[0]?.id ?? id;
+          if (latest === undefined) {
             return (
               <EmptyPanel icon="undo" tone="green" title="No rollbacks">
                 Set <code>rollback.command</code> in <code>baton.yaml</code>, and have your
@@ -25,24 +26,28 @@ export function Rollbacks({ id }: { id?: string }) {
             );
           }
           return (
-            <Rollback id={shown}>
-              <Panel title="All rollbacks">
-                <ol className="rows">
-                  {rollbacks.map((rollback) => (
-                    <li key={rollback.id}>
-                      <div className="row between">
-                        <Link href={pathTo('rollbacks', rollback.id)}>{rollback.id}</Link>
-                        <LookBadge look={ROLLBACK_LOOKS[rollback.status]} />
-                      </div>
-                      <span className="muted small">
-                        {versionsOf(rollback)}, <Relative time={rollback.timestamp} />
-                      </span>
-                    </li>
-                  ))}
-                </ol>
-                {more(total)}
-              </Panel>
-            </Rollback>
+            <Latest kind="rollbacks" named={id} latest={latest}>
+              {(shown) => (
+                <Rollback id={shown}>
+                  <Panel title="All rollbacks">
+                    <ol className="rows">
+                      {rollbacks.map((rollback) => (
+                        <li key={rollback.id}>
+                          <div className="row between">
+                            <Link href={pathTo('rollbacks', rollback.id)}>{rollback.id}</Link>
+                            <LookBadge look={ROLLBACK_LOOKS[rollback.status]} />
+                          </div>
+                          <span className="muted small">
+                            {versionsOf(rollback)}, <Relative time={rollback.timestamp} />
+                          </span>
+                        </li>
+                      ))}
+                    </ol>
+                    {more(total)}
+                  </Panel>
+                </Rollback>
+              )}
+            </Latest>
           );
         }}
       </Loaded>

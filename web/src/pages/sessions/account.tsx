@@ -23,8 +23,12 @@ const COUNTERS: Record<Counter, string> = {
 /** What the agent said of its work, beside what Baton saw. */
 export function Account({ session }: { session: Session }) {
   const { agent_reported_stats: claimed, stats_validation: validation, unobserved } = session;
-  // A claim is judged by the counters as they stood when it was made.
-  const observed = validation?.mcp_tracked ?? session.handoff_stats;
+  const observedIn = (counts: Session['handoff_stats']) => (counter: Counter) =>
+    unobserved.includes(counter) ? (
+      <span className="muted">Not observed</span>
+    ) : (
+      formatNumber(counts[counter])
+    );
   const differs = (counter: Counter) =>
     validation?.discrepancies.some(({ metric }) => metric === counter);
   return (
@@ -46,14 +50,18 @@ export function Account({ session }: { session: Session }) {
               {differs(counter) && <Badge tone="red">Differs</Badge>}
             </span>
           ),
-          Observed: (counter) =>
-            unobserved.includes(counter) ? (
-              <span className="muted">Not observed</span>
-            ) : (
-              formatNumber(observed[counter])
-            ),
+          ...(validation && { 'Observed then': observedIn(validation.mcp_tracked) }),
+          [session.state === 'open' ? 'Observed so far' : 'Observed in all']: observedIn(
+            session.handoff_stats,
+          ),
         }}
       />
+      {validation && (
+        <p className="muted small">
+          A claim is compared with what Baton had observed when it was made. The list of sessions
+          counts the whole session.
+        </p>
+      )}
       {unobserved.length > 0 && (
         <p className="muted small">
           Baton sees an agent's own file tools through the hooks that <code>baton init</code>{' '}

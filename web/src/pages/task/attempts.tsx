@@ -4,6 +4,7 @@ import { Badge, LookBadge } from '../../components/badge.tsx';
 import { CommandRun } from '../../components/command-run.tsx';
 import { Empty, Loaded } from '../../components/layout.tsx';
 import { SessionLink } from '../../components/links.tsx';
+import { useMore } from '../../components/more.tsx';
 import { CLAIM_LOOKS } from '../../components/standing.tsx';
 import { Duration, Relative } from '../../components/time.tsx';
 import { countOf } from '../../format.ts';
@@ -12,19 +13,23 @@ type Claim = Result<'list_attempts'>['claims'][number];
 type CheckRun = Claim['check_runs'][number];
 
 export function Attempts({ taskId }: { taskId: string }) {
+  const { limit, more } = useMore(30);
   return (
-    <Loaded query={useRead('list_attempts', { task_id: taskId })}>
+    <Loaded query={useRead('list_attempts', { task_id: taskId, limit })}>
       {({ claims, total }) =>
         claims.length === 0 ? (
           <Empty icon="running" title="Nobody has taken this task yet">
             Each run appears here, with the output of its checks.
           </Empty>
         ) : (
-          <ol className="rows roomy">
-            {claims.map((claim, index) => (
-              <Attempt key={claim.claim_id} claim={claim} number={total - index} />
-            ))}
-          </ol>
+          <>
+            <ol className="rows roomy">
+              {claims.map((claim, index) => (
+                <Attempt key={claim.claim_id} claim={claim} number={total - index} />
+              ))}
+            </ol>
+            {more(total)}
+          </>
         )
       }
     </Loaded>

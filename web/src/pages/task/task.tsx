@@ -19,6 +19,7 @@ import {
   PendingPage,
 } from '../../components/layout.tsx';
 import { PlanLink } from '../../components/links.tsx';
+import { LONGEST_LIST, useMore } from '../../components/more.tsx';
 import { Points } from '../../components/points.tsx';
 import { FlagsBadge, ProofBadges } from '../../components/proof.tsx';
 import { Prose } from '../../components/prose.tsx';
@@ -43,11 +44,10 @@ const TABS: Record<string, ComponentType<Props>> = {
   history: History,
 };
 
-const SHOWN_LINKS = 20;
-
 export function TaskPage({ id }: { id: string }) {
   const { data: task, error } = useRead('get_task', { task_id: id });
-  const asked = useRead('list_decisions', { task_id: id }).data?.decisions ?? [];
+  const asked =
+    useRead('list_decisions', { task_id: id, limit: LONGEST_LIST }).data?.decisions ?? [];
   const [chosen] = useParameter('tab');
   if (!task || !('status' in task)) return <PendingPage title={id} error={error} />;
   const tab = Object.keys(TABS).find((name) => name === chosen) ?? 'overview';
@@ -107,10 +107,19 @@ export function TaskPage({ id }: { id: string }) {
   );
 }
 
+/** A long text arrives cut, and its whole has to be asked for. Undefined if it was not cut. */
+function useWhole(task: Task, part: 'description' | 'notes' | 'accept') {
+  const isCut = task.more?.includes(part) ?? false;
+  const { data } = useRead('get_task', { task_id: task.task_id, part }, { enabled: isCut });
+  return isCut && data && 'text' in data ? data.text : undefined;
+}
+
 function Overview({ task }: Props) {
+  const description = useWhole(task, 'description') ?? task.description;
+  const notes = useWhole(task, 'notes') ?? task.notes;
   return (
     <>
-      <Prose>{task.description}</Prose>
+      <Prose>{description}</Prose>
       <AcceptanceTests task={task} />
       <Points
         title="Flags"
@@ -122,10 +131,10 @@ function Overview({ task }: Props) {
         title="Its author explains"
         items={task.proof?.explanation ? [task.proof.explanation] : []}
       />
-      {task.notes && (
+      {notes && (
         <>
           <h3>Notes from its last worker</h3>
-          <Prose>{task.notes}</Prose>
+          <Prose>{notes}</Prose>
         </>
       )}
       {task.verification && <Checks run={task.verification} isLatest />}
@@ -138,7 +147,9 @@ function Overview({ task }: Props) {
   );
 }
 
-function AcceptanceTests({ task: { accept } }: Props) {
+function AcceptanceTests({ task }: Props) {
+  const { accept } = task;
+  const whole = useWhole(task, 'accept');
   if (accept.length === 0) return null;
   return (
     <div className="checks">
@@ -155,6 +166,15 @@ function AcceptanceTests({ task: { accept } }: Props) {
           </Output>
         </details>
       ))}
+      {whole && (
+        <details className="fold">
+          <summary>
+            <Icon name="chevron" />
+            Long tests are cut above. Here they are in full
+          </summary>
+          <Output>{whole}</Output>
+        </details>
+      )}
     </div>
   );
 }
@@ -175,9 +195,15 @@ function Brief({ task: { task_id } }: Props) {
 }
 
 function History({ task: { task_id } }: Props) {
+  const { limit, more } = useMore(100);
   return (
-    <Loaded query={useRead('list_events', { task_id, order: 'newest', limit: 200 })}>
-      {({ events }) => <EventList events={events} hidesTask />}
+    <Loaded query={useRead('list_events', { task_id, order: 'newest', limit })}>
+      {({ events, total }) => (
+        <>
+          <EventList events={events} hidesTask />
+          {more(total)}
+        </>
+      )}
     </Loaded>
   );
 }
@@ -219,21 +245,24 @@ function Details({ task }: Props) {
           ]}
         />
       </Panel>
-      {Object.entries(related).map(
-        ([title, ids]) =>
-          ids.length > 0 && (
-            <Panel key={title} title={title}>
-              <ul className="rows">
-                {ids.slice(0, SHOWN_LINKS).map((id) => (
-                  <RelatedTask key={id} id={id} />
-                ))}
-              </ul>
-              {ids.length > SHOWN_LINKS && (
-                <p className="muted">and {ids.length - SHOWN_LINKS} more</p>
-              )}
-            </Panel>
-          ),
-      )}
+      {Object.entries(related).map(([title, ids]) => (
+        <Related key={title} title={title} ids={ids} />
+      ))}
     </div>
+  );
+}
+
+function Related({ title, ids }: { title: string; ids: string[] }) {
+  const { limit, more } = useMore(20);
+  if (ids.length === 0) return null;
+  return (
+    <Panel title={title}>
+      <ul className="rows">
+        {ids.slice(0, limit).map((id) => (
+          <RelatedTask key={id} id={id} />
+        ))}
+      </ul>
+      {more(ids.length)}
+    </Panel>
   );
 }

@@ -6,11 +6,10 @@ const STEPS = [
   ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
   ...[1, 2, 7, 30, 90].map((count) => count * DAY),
 ];
-const MOST_TICKS = 9;
 
 /** Round local times between two moments, each with its label. */
-export function ticksBetween(start: number, end: number) {
-  const step = STEPS.find((length) => (end - start) / length <= MOST_TICKS) ?? 365 * DAY;
+export function ticksBetween(start: number, end: number, mostTicks: number) {
+  const step = STEPS.find((length) => (end - start) / length <= mostTicks) ?? 365 * DAY;
   const zone = new Date(start).getTimezoneOffset() * MINUTE;
   const format = new Intl.DateTimeFormat(undefined, formatFor(step));
   const ticks = [];
@@ -26,22 +25,54 @@ function formatFor(step: number): Intl.DateTimeFormatOptions {
   return { timeStyle: step < MINUTE ? 'medium' : 'short' };
 }
 
-/** Gives each span the first track that is free, as several processes may share a worker's name. */
-export function assignTracks<Span extends { start: number; end: number }>(spans: Span[]) {
+export interface Interval {
+  start: number;
+  end: number;
+}
+
+/** What is drawn: one span, or a crowd of short ones. */
+export interface Bar<Span> extends Interval {
+  spans: [Span, ...Span[]];
+  track: number;
+}
+
+/** So few spans are stacked, and more are drawn as one. */
+const MOST_STACKED = 2;
+
+/**
+ * Lays out spans, oldest first, so that no bar hides another, though none is narrower than
+ * `shortest`. With `mayCrowd`, short spans that begin within that time share a bar.
+ */
+export function layOut<Span extends Interval>(spans: Span[], shortest: number, mayCrowd: boolean) {
+  const groups: Bar<Span>['spans'][] = [];
+  let crowd: Bar<Span>['spans'] | undefined;
+  for (const span of spans) {
+    if (span.end - span.start >= shortest) groups.push([span]);
+    else if (crowd && span.start < crowd[0].start + shortest) crowd.push(span);
+    else {
+      crowd = [span];
+      groups.push(crowd);
+    }
+  }
+  const drawn = groups.flatMap((group) =>
+    mayCrowd && group.length > MOST_STACKED ? [group] : group.map((span): typeof group => [span]),
+  );
   const busyUntil: number[] = [];
-  const placed = spans.map((span) => {
-    const free = busyUntil.findIndex((end) => end <= span.start);
+  const bars = drawn.map((group): Bar<Span> => {
+    const { start } = group[0];
+    const end = Math.max(group[0].end, start + shortest);
+    const free = busyUntil.findIndex((until) => until <= start);
     const track = free < 0 ? busyUntil.length : free;
-    busyUntil[track] = span.end;
-    return { ...span, track };
+    busyUntil[track] = end;
+    return { spans: group, start, end, track };
   });
-  return { placed, tracks: busyUntil.length };
+  return { bars, tracks: busyUntil.length };
 }
 
 const LULL = 3 * HOUR;
 
 /** The spans since the last long lull; with days of nothing in view, each would be a sliver. */
-export function latestStretch<Span extends { start: number; end: number }>(spans: Span[]): Span[] {
+export function latestStretch<Span extends Interval>(spans: Span[]): Span[] {
   let first = 0;
   let busyUntil = 0;
   for (const [index, { start, end }] of spans.entries()) {
