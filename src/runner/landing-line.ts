@@ -1,5 +1,7 @@
 import { describeFailure } from '../core/checks/api.ts';
 import {
+  asPassenger,
+  boardingOrder,
   cleanWorktrees,
   type Delivery,
   hasLanded,
@@ -12,7 +14,7 @@ import { listSome } from '../kernel/text.ts';
 import type { RunScope } from './scope.ts';
 import { Setbacks } from './setbacks.ts';
 
-/** Lands one delivery at a time, beside the workers. */
+/** Lands one batch at a time, beside the workers. */
 export class LandingLine {
   readonly landed: Landing[] = [];
   readonly setbacks = new Setbacks();
@@ -20,6 +22,7 @@ export class LandingLine {
   readonly #scope: RunScope;
   readonly #lander: Lander;
   #isBranchSuspect = false;
+  #batch: string[] = [];
   #current: Promise<void> | undefined;
   #cleaning: Promise<unknown> = Promise.resolve();
 
@@ -38,17 +41,18 @@ export class LandingLine {
     this.#isBranchSuspect = true;
   }
 
-  /** Starts on the first delivery that can be tried, unless one is under way. */
+  /** Starts on the deliveries that can be tried, unless some are under way. */
   advance(deliveries: Delivery[], now: number, onDone: () => void): void {
-    const ready = deliveries.filter(
-      ({ task, obstacle }) => !obstacle && !this.setbacks.obstacle(task.id, now),
+    const ready = boardingOrder(
+      deliveries
+        .filter(({ task }) => !this.setbacks.obstacle(task.id, now))
+        .map((delivery) => asPassenger(delivery, delivery.obstacle)),
     );
-    this.#scope.board.toLand = ready.length;
+    this.#scope.board.toLand = ready.filter((id) => !this.#batch.includes(id)).length;
     if (this.#current) return;
-    const [next] = ready;
-    const work = this.#isBranchSuspect
-      ? this.#checkBranch()
-      : next && this.#land(next.task.id, now);
+    let work: Promise<void> | undefined;
+    if (this.#isBranchSuspect) work = this.#checkBranch();
+    else if (ready.length > 0) work = this.#land(ready, now);
     this.#current = work?.finally(() => {
       this.#current = undefined;
       onDone();
@@ -61,21 +65,29 @@ export class LandingLine {
     await this.#lander.close();
   }
 
-  async #land(task_id: string, now: number): Promise<void> {
+  async #land(ready: string[], now: number): Promise<void> {
     const ctx = this.#ctx;
     const { board } = this.#scope;
-    board.landing = task_id;
+    const onFailedBatch = (taskIds: string[]) =>
+      board.report({
+        tone: 'plain',
+        message: `${listSome(taskIds)} fail together; looking for the cause`,
+      });
     try {
-      const landing = await this.#lander.land(task_id);
-      if (landing) this.#conclude(landing, now);
+      this.#batch = await this.#lander.nextBatch(ready);
+      board.landing = listSome(this.#batch, 3);
+      const landings = await this.#lander.land(this.#batch, { onFailedBatch });
+      for (const landing of landings) this.#conclude(landing, now);
     } catch (error) {
       if (ctx.signal.aborted) return;
+      const [task_id = ''] = [...this.#batch, ...ready];
       const message = `could not be landed: ${messageOf(error)}`;
       if (codeOf(error) === 'PUSH_REFUSED') this.setbacks.recordFinal(task_id, message, now);
       else this.setbacks.record(task_id, message, now);
       board.report({ tone: 'bad', task_id, message });
     } finally {
       board.landing = undefined;
+      this.#batch = [];
     }
   }
 

@@ -3,7 +3,12 @@ export { flakyCheckView, listFlakyChecks } from './flakiness.ts';
 export { failingTestsIn } from './hidden-tests.ts';
 export { wholeOutputOf } from './logs.ts';
 export { triggerValidation } from './operations.ts';
-export { OwnCheckout, removeAbandonedCheckouts, withOwnCheckout } from './own-checkout.ts';
+export {
+  OwnCheckout,
+  type OwnCheckRequest,
+  removeAbandonedCheckouts,
+  withOwnCheckout,
+} from './own-checkout.ts';
 export {
   closeRun,
   findRun,

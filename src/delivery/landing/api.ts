@@ -1,7 +1,12 @@
 export { acceptanceTestsFor, overlayOfAcceptance } from './acceptance.ts';
 export { taskBranchFor } from './branch-names.ts';
 export { cleanWorktrees } from './cleaning.ts';
-export { type Delivery, gatherDeliveries, unlandedPredecessors } from './deliveries.ts';
+export {
+  asPassenger,
+  type Delivery,
+  gatherDeliveries,
+  unlandedPredecessors,
+} from './deliveries.ts';
 export { rememberBranch } from './destinations.ts';
 export { followGit } from './following.ts';
 export { landedSubmissions } from './history.ts';
@@ -16,6 +21,7 @@ export { Remote } from './remote.ts';
 export { originalOf, type Repair, repairOf } from './repairs.ts';
 export { type RevertResult, revertWork } from './reverts/operation.ts';
 export { startOfRevert } from './reverts/revert-tasks.ts';
+export { boardingOrder } from './train.ts';
 export {
   type BranchNotices,
   branchNoticesView,

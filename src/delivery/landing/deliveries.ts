@@ -8,6 +8,7 @@ import { describeRemoval } from './following.ts';
 import { jobsOn } from './jobs.ts';
 import { findLanding } from './records.ts';
 import { findRepairTask } from './repairs.ts';
+import type { Passenger } from './train.ts';
 
 /** Complete work that has not landed. */
 export interface Delivery {
@@ -64,6 +65,14 @@ function findObstacle(job: JobRow | undefined, repair: TaskRow | undefined, afte
   const problem = fromJson(repair.problem)?.message;
   const state = repair.status === 'blocked' && problem ? `blocked: ${problem}` : repair.status;
   return `waits for its repair ${repair.id} (${state})`;
+}
+
+/** Work that waits only for its prerequisites need not wait for long: it can land in their batch. */
+export function asPassenger(delivery: Delivery, obstacle: string | undefined): Passenger {
+  const { task, job, repair, removed, after } = delivery;
+  if (obstacle === undefined) return { id: task.id, after: [] };
+  const waitsForNoMore = after.length > 0 && job?.state !== 'running' && !repair && !removed;
+  return { id: task.id, after: waitsForNoMore ? after : undefined };
 }
 
 /** The deliveries of these tasks and of all that must land before them, oldest first. */

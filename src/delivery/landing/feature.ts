@@ -4,11 +4,13 @@ import { defineFeature, lazy } from '../../engine/feature.ts';
 import { closeDeliveredJobs, withholdFurtherTasks } from './jobs.ts';
 import { followGitFirst } from './reading-calls.ts';
 import { forgetLanding } from './records.ts';
+import { assertNotHeld } from './turns.ts';
 
 const callOffRepairs = lazy(async () => (await import('./repairs.ts')).callOffRepairs);
 
 /** A task that is open again will have other work to land. */
 async function forgetWork(tx: Tx, event: DomainEvent): Promise<void> {
+  await assertNotHeld(tx, event);
   await closeDeliveredJobs(tx, event);
   await forgetLanding(tx, event);
   if (event.task) await callOffRepairs(tx, event.task.id);

@@ -11,6 +11,9 @@ export const SUBMISSION_TRAILER = 'Baton-Submission';
 /** Names each task whose work a commit of Baton's takes out. */
 export const REVERT_TRAILER = 'Baton-Reverts';
 
+/** Marks a commit whose second parent is a line of several tasks' merges, and gives their number. */
+export const BATCH_TRAILER = 'Baton-Batch';
+
 /** The commits on the tip's own line, short of the others, with which Baton has reverted work. */
 export async function ownReverts(root: string, tip: string, others: string[]): Promise<string[]> {
   const search = ['rev-list', '--first-parent', '--ignore-missing', `--grep=^${REVERT_TRAILER}: `];
@@ -66,22 +69,49 @@ export async function lastSharedWith(
   return former.size === 0 ? undefined : tryGit(root, ['merge-base', commit, ...former]);
 }
 
-export interface LandedSubmission {
-  /** The commit of the branch. */
+export interface LineCommit {
   commit: string;
+  subject: string;
+  /** Empty unless the commit lands a task's work. */
   submitted: string;
-  /** Empty for a copy that a rebase made. */
+  /** Empty also for a copy that a rebase made. */
   taskId: string;
 }
 
-/** What the trailers on a stretch of a branch's own line say has landed there, the latest first. */
-export async function landedSubmissions(root: string, range: string[]) {
-  const trailer = (key: string) => `%(trailers:key=${key},valueonly,separator=%x2C)`;
-  const format = `--format=%H ${trailer(SUBMISSION_TRAILER)} ${trailer('Baton-Task')}`;
-  const log = ['log', '-z', '--first-parent', '--no-show-signature', format, '--ignore-missing'];
-  const entries = splitEntries(await git(root, [...log, ...range, '--']));
-  return entries.flatMap((entry): LandedSubmission[] => {
-    const [, commit, submitted, taskId = ''] = /^(\w+) ([0-9a-f]{40,64}) (.*)$/.exec(entry) ?? [];
-    return commit && submitted ? [{ commit, submitted, taskId }] : [];
+/** A stretch of a branch's own line, the latest first, with each batch's merges in place of the batch. */
+export async function readLine(root: string, range: string[]): Promise<LineCommit[]> {
+  const line = await readFirstParents(root, range);
+  const heads = line.flatMap(({ batchHead }) => batchHead ?? []);
+  if (heads.length === 0) return line;
+  const beneath = await readFirstParents(root, [...heads, ...range]);
+  const byId = new Map(beneath.map((entry) => [entry.commit, entry]));
+  return line.flatMap((entry) => {
+    if (!entry.batchHead) return entry;
+    const merges: LineCommit[] = [];
+    let merge = byId.get(entry.batchHead);
+    while (merge && merge.commit !== entry.parent) {
+      merges.push(merge);
+      merge = byId.get(merge.parent);
+    }
+    return merges;
   });
+}
+
+async function readFirstParents(root: string, range: string[]) {
+  const trailers = [SUBMISSION_TRAILER, 'Baton-Task', BATCH_TRAILER].map(
+    (key) => `%(trailers:key=${key},valueonly,separator=%x2C,unfold)`,
+  );
+  const format = `--format=${['%H %P', ...trailers, '%s'].join('%n')}`;
+  const log = ['log', '-z', '--first-parent', '--no-show-signature', format, '--ignore-missing'];
+  return splitEntries(await git(root, [...log, ...range, '--'])).map((entry) => {
+    const [ids = '', submitted = '', taskId = '', batch, subject = ''] = entry.split('\n');
+    const [commit = '', parent = '', second] = ids.split(' ');
+    return { commit, parent, batchHead: batch ? second : undefined, subject, submitted, taskId };
+  });
+}
+
+/** What the trailers on a stretch of a branch's own line say has landed there, the latest first. */
+export async function landedSubmissions(root: string, range: string[]): Promise<LineCommit[]> {
+  const line = await readLine(root, range);
+  return line.filter(({ submitted }) => /^[0-9a-f]{40,64}$/.test(submitted));
 }

@@ -84,7 +84,10 @@ export class IntegrationBranch {
     const rebuild = rewrite?.canRebuild ? rewrite : undefined;
     const wanted = isBehind ? start : (rebuild?.onto ?? known);
     if (rebuild && known) await ownGit(root, ['update-ref', `refs/baton/replaced/${known}`, known]);
-    if (wanted !== shared) await this.advance(shared, wanted);
+    if (wanted !== shared) {
+      await this.askPrePushHook(shared, wanted);
+      await this.swap(shared, wanted);
+    }
     const tip = await this.tip();
     await this.follow(tip);
     await this.#record(
@@ -116,13 +119,9 @@ export class IntegrationBranch {
     throw refused('BRANCH_GONE', `${this.name} was deleted. Run the command again to create it.`);
   }
 
-  /** Moves the branch by compare-and-swap. False if it is no longer at `from`. `checkout` is at `to`. */
-  async advance(from: string | undefined, to: string, checkout?: OwnCheckout): Promise<boolean> {
+  /** Moves the branch by compare-and-swap. False if it is no longer at `from`. */
+  async swap(from: string | undefined, to: string): Promise<boolean> {
     if (this.remote) {
-      await this.#askPrePushHook(
-        { remote: this.remote.name, branch: this.name, from, to },
-        checkout,
-      );
       const hasMoved = await this.remote.swapBranch(this.name, from, to);
       if (hasMoved) await this.follow(to);
       return hasMoved;
@@ -150,7 +149,14 @@ export class IntegrationBranch {
     return isHere();
   }
 
-  async #askPrePushHook(push: Push, checkout: OwnCheckout | undefined): Promise<void> {
+  /** Comes before every `swap`. Throws `PUSH_REFUSED`. `checkout` is at `to`. */
+  async askPrePushHook(
+    from: string | undefined,
+    to: string,
+    checkout?: OwnCheckout,
+  ): Promise<void> {
+    if (!this.remote) return;
+    const push: Push = { remote: this.remote.name, branch: this.name, from, to };
     const ctx = this.#ctx;
     const hook = await Hook.find(ctx, 'pre-push');
     const unpushed = ['rev-list', '-1', push.to, '--not', `--remotes=${push.remote}`, '--'];

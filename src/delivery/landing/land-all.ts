@@ -1,12 +1,14 @@
 import { requirePlan, requireTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { refused } from '../../kernel/errors.ts';
+import { listSome } from '../../kernel/text.ts';
 import { cleanWorktrees } from './cleaning.ts';
-import { type Delivery, findDelivery, gatherDeliveries } from './deliveries.ts';
+import { asPassenger, type Delivery, findDelivery, gatherDeliveries } from './deliveries.ts';
 import { followGit } from './following.ts';
 import { IntegrationBranch, type IntegrationChoice } from './integration.ts';
 import { describeLanding, Lander, obstacleTo } from './lander.ts';
 import { branchNotices } from './notices.ts';
+import { boardingOrder } from './train.ts';
 import { hasLanded, type Landing } from './views.ts';
 
 export interface LandRequest extends IntegrationChoice {
@@ -70,33 +72,30 @@ async function landAndClean(
   }
 }
 
-/**
- * Repeats until a pass lands nothing, as a task may be waiting for a repair that completed later.
- */
+/** Goes on until no task can be tried, as one may be waiting for a repair that completed later. */
 async function landInOrder(
   ctx: Context,
   lander: Lander,
   ids: string[],
-  { retried, force }: Overrides,
+  overrides: Overrides,
 ): Promise<Landing[]> {
   const tried: Landing[] = [];
-  for (let untried = ids; ; ) {
-    const waiting: Landing[] = [];
-    for (const id of untried) {
+  const obstacleOf = (one: Delivery) => obstacleTo(one, overrides.retried.includes(one.task.id));
+  for (;;) {
+    const untried: Delivery[] = [];
+    for (const id of ids.filter((one) => tried.every(({ task_id }) => task_id !== one))) {
       const delivery = await findDelivery(ctx.store, id);
-      if (!delivery) continue;
-      const retry = retried.includes(id);
-      const reason = obstacleTo(delivery, retry);
-      if (reason) {
-        waiting.push(describeLanding(delivery, 'waiting', { reason }));
-        continue;
-      }
-      ctx.progress({ message: `Landing ${id}`, done: tried.length, total: ids.length });
-      const landing = await lander.land(id, { retry, force });
-      if (landing) tried.push(landing);
+      if (delivery) untried.push(delivery);
     }
-    if (waiting.length === untried.length) return [...tried, ...waiting];
-    untried = waiting.map(({ task_id }) => task_id);
+    const waiting = boardingOrder(untried.map((one) => asPassenger(one, obstacleOf(one))));
+    const batch = await lander.nextBatch(waiting);
+    if (batch.length === 0) {
+      const describe = (one: Delivery) =>
+        describeLanding(one, 'waiting', { reason: obstacleOf(one) ?? null });
+      return [...tried, ...untried.map(describe)];
+    }
+    ctx.progress({ message: `Landing ${listSome(batch)}`, done: tried.length, total: ids.length });
+    tried.push(...(await lander.land(batch, overrides)));
   }
 }
 

@@ -1,40 +1,37 @@
 import { isFinished } from '../../core/lifecycle.ts';
-import {
-  allowsCredentials,
-  cancelTask,
-  findSubmission,
-  lockTask,
-  markLanded,
-} from '../../core/tasks/api.ts';
+import { cancelTask, findSubmission, lockTask, markLanded } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { unique } from '../../kernel/collections.ts';
-import { listSome } from '../../kernel/text.ts';
-import { git, resolveCommit } from '../../repo/git.ts';
-import { isOwnFile } from '../../repo/own-files.ts';
-import { fromJson } from '../../store/json.ts';
+import { resolveCommit } from '../../repo/git.ts';
 import type { LandingRow } from '../../store/schema/landings.ts';
 import type { CheckResult } from '../../store/schema/queue.ts';
+import type { Merge } from './batch.ts';
 import { Change } from './changes.ts';
-import { type Delivery, findDelivery, isWithdrawn } from './deliveries.ts';
+import { asPassenger, type Delivery, findDelivery, isWithdrawn } from './deliveries.ts';
 import { rememberBranch } from './destinations.ts';
 import { followGit } from './following.ts';
-import { heldWorkBeneath } from './held-work.ts';
-import { landedSubmissions } from './history.ts';
+import { landedSubmissions, readLine } from './history.ts';
 import type { IntegrationBranch } from './integration.ts';
 import { jobsOn } from './jobs.ts';
-import type { Difference } from './merging.ts';
+import type { TrialFailure } from './judging.ts';
 import { findLanding, forgetLanding, saveLanding } from './records.ts';
 import { queueRepair } from './repairs.ts';
 import { TaskLanding } from './task-landing.ts';
-import { Trial, type TrialFailure, type Veto } from './trial.ts';
-import { withLandingTurn } from './turns.ts';
+import { afterFailure, afterPass, newTrain, nextBatch, type Train } from './train.ts';
+import { type Boarding, Trial } from './trial.ts';
+import { releaseTasks, withLandingTurn } from './turns.ts';
 import type { Landing } from './views.ts';
 
+/** How many of the landings since a task began its repair is told of. */
+const LISTED_LANDINGS = 10;
+
 export interface LandingOptions {
-  /** Try again although an earlier failure's repair is not complete, or a person took it out. */
-  retry?: boolean;
+  /** Tasks to try again although a repair of theirs is not complete, or a person took them out. */
+  retried?: readonly string[];
   /** Land work from a shared checkout, or with files that look like credentials. */
   force?: boolean;
+  /** Is told of the tasks of a batch that failed. None of them is known to be at fault yet. */
+  onFailedBatch?(taskIds: string[]): void;
 }
 
 export function describeLanding(
@@ -55,11 +52,12 @@ export function obstacleTo({ job, after, obstacle }: Delivery, retry = false): s
 /** Where on the branch a task's work is, and the two commits whose difference it is. */
 type Place = Pick<LandingRow, 'commit_id' | 'change_from' | 'change_to'>;
 
-/** Merges complete work into the integration branch, one task at a time, if the result passes. */
+/** Merges complete work into the integration branch, a batch at a time, if the result passes. */
 export class Lander {
   readonly #ctx: Context;
   readonly #branch: IntegrationBranch;
   readonly #trial: Trial;
+  #train: Train = newTrain(1);
 
   constructor(ctx: Context, branch: IntegrationBranch) {
     this.#ctx = ctx;
@@ -67,21 +65,35 @@ export class Lander {
     this.#trial = new Trial(ctx, branch);
   }
 
-  /** Undefined if there is nothing to land, as when another process has just done so. */
-  land(taskId: string, options: LandingOptions = {}): Promise<Landing | undefined> {
+  /** Which of the tasks, given in their `boardingOrder`, to try next. */
+  async nextBatch(waiting: readonly string[]): Promise<string[]> {
+    const { batch } = (await this.#ctx.settings()).landing;
+    if (batch !== this.#train.most) this.#train = newTrain(batch);
+    return nextBatch(this.#train, waiting);
+  }
+
+  /**
+   * Tries the first task, together with those of the others that merge cleanly on top of it, and
+   * returns what that settled. It may be nothing: the batch failed, or another process was quicker.
+   * Whatever goes wrong in any other way concerns the first task.
+   */
+  land(
+    [taskId = '', ...others]: readonly string[],
+    options: LandingOptions = {},
+  ): Promise<Landing[]> {
     return withLandingTurn(this.#ctx, this.#branch.name, async () => {
       const tip = await this.#branch.tip();
       await followGit(this.#ctx);
       const found = await findDelivery(this.#ctx.store, taskId);
-      if (!found) return undefined;
+      if (!found) return [];
       const reason =
-        obstacleTo(found, options.retry) ??
-        (await this.#branch.destination.obstacles([found.task])).get(taskId);
-      if (reason) return describeLanding(found, 'waiting', { reason });
+        obstacleTo(found, options.retried?.includes(taskId)) ?? (await this.#misplacement(found));
+      if (reason) return [describeLanding(found, 'waiting', { reason })];
       const delivery = await this.#withCommitAtHand(found);
-      if (!delivery) return describeLanding(found, 'refused', { reason: explainAbsence(found) });
+      if (!delivery) return [describeLanding(found, 'refused', { reason: explainAbsence(found) })];
       const earlier = await this.#findUnrecordedLanding(delivery, tip);
-      return earlier ? this.#record(delivery, 'contained', earlier) : this.#try(delivery, options);
+      if (earlier) return this.#record('contained', [[delivery, earlier]]);
+      return this.#try(delivery, others, tip, options);
     });
   }
 
@@ -91,6 +103,10 @@ export class Lander {
 
   close(): Promise<void> {
     return this.#trial.close();
+  }
+
+  async #misplacement({ task }: Delivery): Promise<string | undefined> {
+    return (await this.#branch.destination.obstacles([task])).get(task.id);
   }
 
   /** Git may have collected the commit with the session logs, once the task's branch was removed. */
@@ -117,34 +133,63 @@ export class Lander {
     return { commit_id: own.commit, change_from: before, change_to: own.commit };
   }
 
-  async #try(delivery: Delivery, { force }: LandingOptions): Promise<Landing | undefined> {
-    const candidate = new TaskLanding(this.#ctx, delivery, this.#branch.name);
-    const held = await heldWorkBeneath(this.#ctx, delivery, await this.#branch.tip());
-    const carries = held && `was done on top of the work of ${held}, which is not approved`;
-    const veto: Veto = (difference) =>
-      force ? undefined : (objectionTo(delivery, difference) ?? carries);
-    const result = await this.#trial.land(candidate, veto);
-    const { tip } = result;
+  /** The task's work, if nothing stands in its way but tasks that are in the batch already. */
+  async #findCompany(taskId: string, aboard: string[], tip: string, { retried }: LandingOptions) {
+    const found = await findDelivery(this.#ctx.store, taskId);
+    const after = found && asPassenger(found, obstacleTo(found, retried?.includes(taskId))).after;
+    if (!found || !after?.every((id) => aboard.includes(id))) return undefined;
+    const delivery = !(await this.#misplacement(found)) && (await this.#withCommitAtHand(found));
+    return delivery && !(await this.#findUnrecordedLanding(delivery, tip)) ? delivery : undefined;
+  }
+
+  async #try(
+    first: Delivery,
+    others: string[],
+    start: string,
+    options: LandingOptions,
+  ): Promise<Landing[]> {
+    const deliveries = new Map<Merge['candidate'], Delivery>();
+    const candidateFor = (delivery: Delivery, tip: string) => {
+      const terms = { branch: this.#branch.name, tip, force: options.force === true };
+      const candidate = new TaskLanding(this.#ctx, delivery, terms);
+      deliveries.set(candidate, delivery);
+      return candidate;
+    };
+    const board: Boarding = async (batch, tip) => {
+      for (const id of others) {
+        const aboard = batch.tasks.map((task) => task.id);
+        const delivery = await this.#findCompany(id, aboard, tip, options);
+        if (delivery) await batch.offer(candidateFor(delivery, tip));
+      }
+    };
+    const result = await this.#trial.land(candidateFor(first, start), board);
     switch (result.outcome) {
       case 'landed': {
-        const { commit } = result;
-        return this.#record(delivery, 'landed', {
-          commit_id: commit,
-          change_from: tip,
-          change_to: commit,
-        });
+        this.#train = afterPass(this.#train, taskIdsOf(result.merges));
+        const places = result.merges.map(({ candidate, from, commit }): [Delivery, Place] => [
+          deliveries.get(candidate) ?? first,
+          { commit_id: commit, change_from: from, change_to: commit },
+        ]);
+        return this.#record('landed', places);
       }
       case 'contained':
-        return this.#record(delivery, 'contained', {
-          commit_id: tip,
-          ...(await this.#changeOf(delivery)),
-        });
+        return this.#record('contained', [
+          [first, { commit_id: result.tip, ...(await this.#changeOf(first)) }],
+        ]);
       case 'withdrawn':
-        return undefined;
+        return [];
       case 'refused':
-        return refuse(delivery, result.reason);
+        return [refuse(first, result.reason)];
+      case 'failed_together':
+        this.#train = afterFailure(this.#train, taskIdsOf(result.merges));
+        options.onFailedBatch?.(taskIdsOf(result.merges));
+        return [];
       case 'failed':
-        return this.#sendBack(delivery, tip, result.failure);
+        // A conflict costs no run of the checks, so it is no reason for smaller batches.
+        if (result.failure.conflicts.length === 0) {
+          this.#train = afterFailure(this.#train, [first.task.id]);
+        }
+        return this.#sendBack(first, result.tip, result.failure);
     }
   }
 
@@ -157,36 +202,49 @@ export class Lander {
     return { change_from: submission?.base ?? null, change_to: task.result_commit };
   }
 
-  async #record(delivery: Delivery, outcome: Landing['outcome'], place: Place): Promise<Landing> {
-    const { task, repair } = delivery;
-    const { name: branch } = this.#branch;
-    const commit = place.commit_id;
+  async #record(outcome: Landing['outcome'], places: [Delivery, Place][]): Promise<Landing[]> {
+    const { name: branch, remote } = this.#branch;
     const usual = (await this.#ctx.settings()).runner.into;
+    const tasks = places.map(([{ task }]) => task);
     await this.#ctx.write(async (tx) => {
-      await saveLanding(tx, { task_id: task.id, branch, anchor: commit, removal: null, ...place });
-      await rememberBranch(tx, task, branch, usual);
-      await markLanded(tx, task.id, commit);
-      const spare = repair && (await lockTask(tx, repair.id));
-      if (spare && !isFinished(spare)) {
-        await cancelTask(tx, spare, `${task.id} has landed without it.`, new Map());
+      for (const [{ task, repair }, place] of places) {
+        const commit = place.commit_id;
+        await saveLanding(tx, {
+          task_id: task.id,
+          branch,
+          anchor: commit,
+          removal: null,
+          ...place,
+        });
+        await rememberBranch(tx, task, branch, usual);
+        await markLanded(tx, task.id, commit);
+        const spare = repair && (await lockTask(tx, repair.id));
+        if (spare && !isFinished(spare)) {
+          await cancelTask(tx, spare, `${task.id} has landed without it.`, new Map());
+        }
       }
+      await releaseTasks(tx, tasks);
     });
     await this.#ctx.attempt(`Reading ${branch}`, () => followGit(this.#ctx));
-    await this.#branch.remote?.withdrawJobs(await jobsOn(this.#ctx.store, task.id));
-    return describeLanding(delivery, outcome, { commit });
+    if (remote) {
+      const jobs = await Promise.all(tasks.map(({ id }) => jobsOn(this.#ctx.store, id)));
+      await remote.withdrawJobs(jobs.flat());
+    }
+    return places.map(([delivery, { commit_id }]) =>
+      describeLanding(delivery, outcome, { commit: commit_id }),
+    );
   }
 
-  async #sendBack(delivery: Delivery, tip: string, fault: TrialFailure) {
+  async #sendBack(delivery: Delivery, tip: string, fault: TrialFailure): Promise<Landing[]> {
     // A check that was stopped has shown nothing about the work.
     this.#ctx.signal.throwIfAborted();
     const { task, commit, repair: earlierRepair } = delivery;
     const { reason } = fault;
     if (earlierRepair && !isFinished(earlierRepair)) {
-      return describeLanding(delivery, 'failed', { reason });
+      return [describeLanding(delivery, 'failed', { reason })];
     }
-    const log = ['log', '--first-parent', '--no-show-signature', '--max-count=10', '--format=%s'];
-    const subjects = await git(this.#ctx.repository.root, [...log, `${commit}..${tip}`, '--']);
-    const landedMeanwhile = subjects.split('\n').filter(Boolean);
+    const line = await readLine(this.#ctx.repository.root, [tip, `^${commit}`]);
+    const landedMeanwhile = line.slice(0, LISTED_LANDINGS).map(({ subject }) => subject);
     const branch = this.#branch.name;
     const failed = { ...fault, task, commit, branch, tip, earlierRepair, landedMeanwhile };
     const repair = await this.#ctx.write(async (tx) => {
@@ -194,25 +252,12 @@ export class Lander {
       await forgetLanding(tx, { task });
       return queueRepair(tx, failed);
     });
-    return repair && describeLanding(delivery, 'failed', { reason, repair_id: repair.id });
+    return repair ? [describeLanding(delivery, 'failed', { reason, repair_id: repair.id })] : [];
   }
 }
 
-function objectionTo(
-  { task, claim }: Delivery,
-  { paths, credentials }: Difference,
-): string | undefined {
-  if (claim?.shared_checkout === 1 && !paths.every(isOwnFile)) {
-    return 'was done in a checkout shared with other tasks, so their changes are mixed with it';
-  }
-  const entangled = fromJson(claim?.work ?? null)?.entangled ?? [];
-  if (entangled.length > 0) {
-    return `lacks its changes to ${listSome(entangled)}, which had uncommitted edits before it began`;
-  }
-  // A submission has been judged by its added lines. Only work from before there were any has not.
-  const isJudged = task.submission_id !== null || allowsCredentials(task);
-  if (credentials.length === 0 || isJudged) return undefined;
-  return `adds what looks like credentials: ${listSome(credentials)}`;
+function taskIdsOf(merges: readonly Merge[]): string[] {
+  return merges.flatMap(({ candidate }) => candidate.task?.id ?? []);
 }
 
 function refuse(delivery: Delivery, why: string): Landing {

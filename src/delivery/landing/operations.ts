@@ -18,8 +18,8 @@ export const integrationFields = {
 export const landWork = defineOperation({
   name: 'land_work',
   description:
-    'Merge complete tasks into the integration branch, one at a time, each only if the checks ' +
-    'pass on the result. Work that does not land gets a repair task.',
+    'Merge complete tasks into the integration branch, only if the checks pass on the ' +
+    'result. Work that does not land gets a repair task.',
   role: 'admin',
   localOnly: true,
   input: z.object({

@@ -6,7 +6,9 @@ import { BATON_IDENTITY, git, isAncestor, splitEntries, tryGit } from '../../rep
 import { ownGit } from '../../repo/own-git.ts';
 import { commitAsUser, signsCommits } from '../../repo/user-commits.ts';
 import { fromJson } from '../../store/json.ts';
+import type { Reader } from '../../store/sql.ts';
 import { acceptanceTestsFor } from './acceptance.ts';
+import type { Candidate } from './batch.ts';
 import { type Delivery, isWithdrawn } from './deliveries.ts';
 import {
   knownCommits,
@@ -17,28 +19,35 @@ import {
 } from './history.ts';
 import { Hook, settleMessage, submitMessage } from './hooks.ts';
 import { amendWithJournal } from './journal-commit.ts';
-import { merge, replay } from './merging.ts';
+import { type Difference, merge, replay } from './merging.ts';
 import { bodyFor, coAuthorTrailer, proofTrailer, subjectsFor } from './messages.ts';
+import { findObjection } from './objections.ts';
 import { repairOf } from './repairs.ts';
-import type { Candidate } from './trial.ts';
 
 /** An agent that made more commits than this was saving its progress, and not telling a story. */
 const MOST_KEPT_COMMITS = 20;
+
+export interface LandingTerms {
+  branch: string;
+  tip: string;
+  /** Nothing but a conflict or the checks is to stop the work. */
+  force: boolean;
+}
 
 /** A task's work on its way onto a branch: how it is merged, and the commits that then hold it. */
 export class TaskLanding implements Candidate {
   readonly #ctx: Context;
   readonly #root: string;
   readonly #delivery: Delivery;
-  readonly #branch: string;
+  readonly #terms: LandingTerms;
   /** Whether the merge was git's plain one, so that the work's own history describes the result. */
   #isPlainMerge = false;
 
-  constructor(ctx: Context, delivery: Delivery, branch: string) {
+  constructor(ctx: Context, delivery: Delivery, terms: LandingTerms) {
     this.#ctx = ctx;
     this.#root = ctx.repository.root;
     this.#delivery = delivery;
-    this.#branch = branch;
+    this.#terms = terms;
   }
 
   get task() {
@@ -54,8 +63,13 @@ export class TaskLanding implements Candidate {
     return acceptanceTestsFor(this.#ctx.store, this.task);
   }
 
-  isWithdrawn(): Promise<boolean> {
-    return isWithdrawn(this.#ctx.store, this.#delivery);
+  isWithdrawn(reader: Reader): Promise<boolean> {
+    return isWithdrawn(reader, this.#delivery);
+  }
+
+  async veto(difference: Difference): Promise<string | undefined> {
+    const { tip, force } = this.#terms;
+    return force ? undefined : findObjection(this.#ctx, this.#delivery, tip, difference);
   }
 
   async apply(checkout: OwnCheckout, tip: string): Promise<string[]> {
@@ -143,7 +157,7 @@ export class TaskLanding implements Candidate {
   /** Where the tries at the task started, if that was on a branch that no longer leads there. */
   async #formerBases(taskIds: string[], unmerged: ReadonlySet<string>): Promise<string[]> {
     const { ref } = (await this.#ctx.workspace.settingsInForce()).defaultBranch;
-    const refs = [`refs/heads/${this.#branch}`, ref ?? []].flat();
+    const refs = [`refs/heads/${this.#terms.branch}`, ref ?? []].flat();
     const claims = (await Promise.all(taskIds.map((id) => claimsOn(this.#ctx.store, id)))).flat();
     const bases: string[] = [];
     for (const { holder, baseline } of claims) {

@@ -1,67 +1,40 @@
-import {
-  checksFor,
-  configuredChecks,
-  describeFailure,
-  failureOutput,
-  OwnCheckout,
-} from '../../core/checks/api.ts';
+import { OwnCheckout } from '../../core/checks/api.ts';
 import type { Context } from '../../engine/context.ts';
-import { BatonError, unavailable } from '../../kernel/errors.ts';
+import { BatonError, codeOf, unavailable } from '../../kernel/errors.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
-import type { Settings } from '../../kernel/settings/index.ts';
 import { listSome } from '../../kernel/text.ts';
-import { isOwnFile } from '../../repo/own-files.ts';
-import { fromJson } from '../../store/json.ts';
-import type { CheckCommand, CheckResult, TaskRow } from '../../store/schema/queue.ts';
-import type { AcceptanceTestRow } from '../../store/schema/submissions.ts';
-import { type AcceptanceTests, withAcceptanceTests } from './acceptance.ts';
+import type { CheckResult } from '../../store/schema/queue.ts';
+import { Batch, type Candidate, type Merge } from './batch.ts';
 import type { IntegrationBranch } from './integration.ts';
-import { type Difference, differenceFrom } from './merging.ts';
+import { failuresOf, fault, generalChecks, judge, type TrialFailure } from './judging.ts';
 import { recordChecked } from './records.ts';
-import type { LandingFailure } from './repairs.ts';
+import { holdTasks, releaseTasks } from './turns.ts';
 
 /** How often the branch may move under a landing before it is given up for now. */
 const MOST_ROUNDS = 5;
 
-/** Something to put on the branch, such as a task's work. */
-export interface Candidate {
-  /** The task whose waivers and choice of checks apply. A revert has none. */
-  task: TaskRow | undefined;
-  /** Tests that land along with the change. */
-  acceptanceTests?(): Promise<AcceptanceTests>;
-  /** Whether the change has stopped being wanted, as when a person sends it back during its checks. */
-  isWithdrawn?(): Promise<boolean>;
-  /** Commits the change in the checkout, which is at the tip. Returns the paths that conflict. */
-  apply(checkout: OwnCheckout, tip: string): Promise<string[]>;
-  /** Writes the commit that is to land, which has this tree, and the tip as its first parent. */
-  commit(checkout: OwnCheckout, tip: string, tree: string): Promise<string>;
-}
+/** Offers the batch whatever else is to be checked with its first candidate. */
+export type Boarding = (batch: Batch, tip: string) => Promise<void>;
 
-export type TrialFailure = Omit<LandingFailure, 'landedMeanwhile'>;
-
-export type TrialResult = { tip: string } & (
-  | { outcome: 'landed'; commit: string }
+type Outcome =
+  | { outcome: 'landed'; commit: string; merges: Merge[] }
   | { outcome: 'contained' }
   | { outcome: 'withdrawn' }
   | { outcome: 'refused'; reason: string }
+  /** The first candidate is at fault. */
   | { outcome: 'failed'; failure: TrialFailure }
-);
+  /** One of several is, and it is not known which. */
+  | { outcome: 'failed_together'; merges: Merge[] };
 
-interface Merge {
-  tip: string;
-  commit: string;
-  /** The hidden acceptance tests that the commit has. */
-  hidden: AcceptanceTestRow[];
-}
-
-/** Why a change must not land whatever its checks say. It is asked before they run. */
-export type Veto = (difference: Difference) => string | undefined;
+export type TrialResult = { tip: string } & Outcome;
 
 /** The only way onto an integration branch: the very commit that lands has passed the checks. */
 export class Trial {
   readonly #ctx: Context;
   readonly #branch: IntegrationBranch;
   #checkout: OwnCheckout | undefined;
+  /** The tree of the last batch that failed. Its culprit, once the rest have landed, has the same. */
+  #failedTree: string | undefined;
 
   constructor(ctx: Context, branch: IntegrationBranch) {
     this.#ctx = ctx;
@@ -69,15 +42,17 @@ export class Trial {
   }
 
   /** Call this within `withLandingTurn`, and `close` when there is no more to land. */
-  async land(candidate: Candidate, veto?: Veto): Promise<TrialResult> {
+  async land(candidate: Candidate, board?: Boarding): Promise<TrialResult> {
     for (let round = 0; round < MOST_ROUNDS; round += 1) {
-      const result = await this.#tryOnTip(candidate, veto).catch(async (error) => {
+      const tip = await this.#branch.tip();
+      const result = await this.#tryOn(tip, candidate, board).catch(async (error) => {
         if (await this.#wasDisturbed()) return undefined;
         throw error;
       });
+      if (!result) continue;
       // `git log --all` shows any worker what a checkout is at, which may include hidden tests.
-      if (result?.outcome === 'failed') await this.#checkOut(result.tip);
-      if (result) return result;
+      if (!['landed', 'contained'].includes(result.outcome)) await this.#checkOut(tip);
+      return { tip, ...result };
     }
     throw unavailable(
       'BRANCH_BUSY',
@@ -98,84 +73,73 @@ export class Trial {
   }
 
   /** Undefined if the branch moved meanwhile, so that what was checked is not what would land. */
-  async #tryOnTip(candidate: Candidate, veto?: Veto): Promise<TrialResult | undefined> {
-    const { name } = this.#branch;
-    const tip = await this.#branch.tip();
+  async #tryOn(tip: string, first: Candidate, board?: Boarding): Promise<Outcome | undefined> {
     const checkout = await this.#checkOut(tip);
-    const conflicts = await candidate.apply(checkout, tip);
-    const difference =
-      conflicts.length > 0
-        ? { paths: conflicts, credentials: [] }
-        : await differenceFrom(checkout.path, tip);
-    if (difference.paths.length === 0) return { tip, outcome: 'contained' };
-    const reason = veto?.(difference);
-    if (reason) return { tip, outcome: 'refused', reason };
-    if (conflicts.length > 0) {
-      const failure = fault(`conflicts with ${name} in ${listSome(conflicts)}`, { conflicts });
-      return { tip, outcome: 'failed', failure };
-    }
-
-    const tests = (await candidate.acceptanceTests?.()) ?? { binding: [], overruled: [] };
-    const hidden = tests.binding.filter((test) => test.hidden);
+    const batch = new Batch(this.#ctx, checkout, tip);
+    const failed = (failure: TrialFailure): Outcome =>
+      batch.merges.length > 1
+        ? { outcome: 'failed_together', merges: batch.merges }
+        : { outcome: 'failed', failure };
     try {
-      const merged = { tip, tree: await checkout.git(['rev-parse', 'HEAD^{tree}']) };
-      const tree = await withAcceptanceTests(checkout.path, merged, tests);
-      const commit = await candidate.commit(checkout, tip, tree);
-      await checkout.switchTo(commit);
-      const changesProject = tree !== merged.tree || !difference.paths.every(isOwnFile);
-      const failure =
-        changesProject && (await this.#judge(checkout, candidate.task, { tip, commit, hidden }));
-      if (failure)
-        return (await this.#wasDisturbed()) ? undefined : { tip, outcome: 'failed', failure };
-      if (await candidate.isWithdrawn?.()) return { tip, outcome: 'withdrawn' };
-      await this.#ctx.write((tx) => recordChecked(tx, commit));
-      const hasMoved = await this.#branch.advance(tip, commit, checkout);
-      return hasMoved ? { tip, outcome: 'landed', commit } : undefined;
+      const rejection = await batch.add(first);
+      if (rejection?.outcome === 'conflicts') {
+        const { paths: conflicts } = rejection;
+        const reason = `conflicts with ${this.#branch.name} in ${listSome(conflicts)}`;
+        return failed(fault(reason, { conflicts }));
+      }
+      if (rejection) return rejection;
+      await board?.(batch, tip);
+      const { commit, tree } = await batch.seal();
+      const failure = await this.#check(batch, { tip, commit, tree });
+      if (failure) return (await this.#wasDisturbed()) ? undefined : failed(failure);
+      return await this.#move(batch, checkout, { tip, commit });
     } catch (error) {
+      // The pre-push hook may object to just one of the tasks, which must not hold up the others.
+      if (batch.merges.length > 1 && codeOf(error) === 'PUSH_REFUSED') {
+        return { outcome: 'failed_together', merges: batch.merges };
+      }
       const failure = await this.#blame(error, tip);
       // A build may quote a hidden test, and the output would go to whoever repairs the work.
-      return {
-        tip,
-        outcome: 'failed',
-        failure: hidden.length > 0 ? { ...failure, output: '' } : failure,
-      };
+      return failed(batch.hiddenTests.length > 0 ? { ...failure, output: '' } : failure);
     }
   }
 
-  /**
-   * Runs every check that is not waived. One that the task did not choose is forgiven if it fails
-   * without the task too: it may be waiting for a later task to make it pass.
-   */
-  async #judge(checkout: OwnCheckout, task: TaskRow | undefined, { tip, commit, hidden }: Merge) {
-    const { name: branch } = this.#branch;
+  /** A lone candidate's failure sends an agent, so it counts only if it comes again on a quiet machine. */
+  async #check(batch: Batch, { tree, ...place }: { tip: string; commit: string; tree: string }) {
     const settings = await this.#ctx.settings();
-    const waived = task ? fromJson(task.waivers).map(({ check }) => check) : [];
-    const all = task ? configuredChecks(settings) : generalChecks(settings);
-    const checks = all.filter(({ name }) => !waived.includes(name));
-    if (checks.length === 0) return undefined;
-    const failures = await failuresOf(checkout, checks, task, hidden);
-    const failedChecks = failures.map(({ name }) => name);
-    const edited = await checkout.editedSince(commit);
+    const { tasks, hiddenTests: hidden } = batch;
+    const run = async (alone: boolean) => {
+      const checkout = await this.#checkOut(place.commit);
+      const proposal = { ...place, branch: this.#branch.name, tasks, hidden, alone };
+      return batch.changesProject ? judge(checkout, settings, proposal) : undefined;
+    };
+    const isLone = batch.merges.length === 1;
+    if (isLone && tree === this.#failedTree) return run(true);
+    const failure = await run(false);
+    if (!failure?.failedChecks.length || (await this.#wasDisturbed())) return failure;
+    if (isLone) return run(true);
+    this.#failedTree = tree;
+    return failure;
+  }
 
-    const chosen = task ? checksFor(settings, task) : checks;
-    let isForgiven = !chosen.some(({ name }) => failedChecks.includes(name));
-    if (isForgiven && failures.length > 0 && edited.length === 0) {
-      await checkout.switchTo(tip);
-      const before = await failuresOf(checkout, configuredChecks(settings, failedChecks));
-      isForgiven = before.length === failures.length;
-      await checkout.switchTo(commit);
-    }
-    if (!isForgiven) {
-      const reason = `fails when merged into ${branch}: ${listSome(failures.map(describeFailure))}`;
-      return fault(reason, { failedChecks, output: failureOutput(failures, 2500) });
-    }
-    if (edited.length === 0) return undefined;
-    return fault(
-      `has not passed when merged into ${branch}: the checks change ${listSome(edited)}`,
-      {
-        output: 'Run the checks, and keep the changes that they make.',
-      },
-    );
+  async #move(
+    { merges, tasks }: Batch,
+    checkout: OwnCheckout,
+    { tip, commit }: { tip: string; commit: string },
+  ): Promise<Outcome | undefined> {
+    const branch = this.#branch;
+    await branch.askPrePushHook(tip, commit, checkout);
+    // One transaction, so that a send-back either comes in time to be seen here or is refused.
+    const isWanted = await this.#ctx.write(async (tx) => {
+      for (const { candidate } of merges) if (await candidate.isWithdrawn?.(tx)) return false;
+      await holdTasks(tx, branch.name, tasks);
+      await recordChecked(tx, commit);
+      return true;
+    });
+    if (!isWanted) return { outcome: 'withdrawn' };
+    if (await branch.swap(tip, commit)) return { outcome: 'landed', commit, merges };
+    await this.#ctx.write((tx) => releaseTasks(tx, tasks));
+    return undefined;
   }
 
   /** Throws the error again unless the change is its cause: no agent is sent to repair the rest. */
@@ -200,26 +164,4 @@ export class Trial {
     else this.#checkout = await OwnCheckout.open(this.#ctx, commit, 'landing');
     return this.#checkout;
   }
-}
-
-/** The checks that make sense without a task. */
-function generalChecks(settings: Settings): CheckCommand[] {
-  return configuredChecks(settings).filter(({ run }) => !run.includes('BATON_TASK_ID'));
-}
-
-function fault(reason: string, details: Partial<TrialFailure>): TrialFailure {
-  return { reason, conflicts: [], failedChecks: [], output: '', ...details };
-}
-
-/** A pass is reused only for a task's landing. The branch alone is checked in order to learn more. */
-async function failuresOf(
-  checkout: OwnCheckout,
-  checks: CheckCommand[],
-  task?: TaskRow,
-  hidden?: AcceptanceTestRow[],
-) {
-  if (checks.length === 0) return [];
-  const reuse = task !== undefined;
-  const run = await checkout.runChecks(checks, { purpose: 'landing', task, reuse, hidden });
-  return fromJson(run.results).filter(({ passed }) => !passed);
 }

@@ -1,7 +1,10 @@
 import type { Context, Tx } from '../../engine/context.ts';
+import type { DomainEvent } from '../../engine/events.ts';
 import { hasDied, type Lease, thisProcess, whileRenewing } from '../../engine/leases.ts';
 import { pause, SECOND } from '../../kernel/clock.ts';
+import { refused } from '../../kernel/errors.ts';
 import { randomId } from '../../kernel/ids.ts';
+import type { TaskRow } from '../../store/schema/queue.ts';
 
 const TURN_LEASE = 30 * SECOND;
 const LOOK_AGAIN = 200;
@@ -38,15 +41,50 @@ export async function withLandingTurn<T>(
 }
 
 async function takeTurn(tx: Tx, branch: string, token: string): Promise<boolean> {
+  const current = await findLiveTurn(tx, branch);
+  if (current && current.token !== token) return false;
+  const { expires_at } = await saveTurn(tx, branch, token);
+  await tx.db.updateTable('landing_turns').set({ expires_at }).where('token', '=', token).execute();
+  return true;
+}
+
+async function findLiveTurn(tx: Tx, key: string) {
   const turns = tx.db.selectFrom('landing_turns').selectAll();
-  const current = await turns.where('branch', '=', branch).executeTakeFirst();
-  const isAnothers = current !== undefined && current.token !== token;
-  if (isAnothers && current.expires_at > tx.now && !hasDied(tx.ctx, current)) return false;
-  const turn = { branch, token, ...thisProcess(tx.ctx), expires_at: tx.now + TURN_LEASE };
+  const turn = await turns.where('branch', '=', key).executeTakeFirst();
+  return turn && turn.expires_at > tx.now && !hasDied(tx.ctx, turn) ? turn : undefined;
+}
+
+async function saveTurn(tx: Tx, key: string, token: string) {
+  const turn = { branch: key, token, ...thisProcess(tx.ctx), expires_at: tx.now + TURN_LEASE };
   await tx.db
     .insertInto('landing_turns')
     .values(turn)
     .onConflict((conflict) => conflict.column('branch').doUpdateSet(turn))
     .execute();
-  return true;
+  return turn;
+}
+
+/** A hold on a task is kept as a turn, under a name that no branch can have. */
+function holdKey({ id }: TaskRow): string {
+  return `task:${id}`;
+}
+
+/**
+ * Keeps the tasks from being sent back until the branch's turn ends. No transaction can span the
+ * move of a branch, and a send-back during it would leave work on the branch that is not recorded.
+ */
+export async function holdTasks(tx: Tx, branch: string, tasks: readonly TaskRow[]): Promise<void> {
+  const token = (await findLiveTurn(tx, branch))?.token ?? randomId('turn');
+  for (const task of tasks) await saveTurn(tx, holdKey(task), token);
+}
+
+export async function releaseTasks(tx: Tx, tasks: readonly TaskRow[]): Promise<void> {
+  if (tasks.length === 0) return;
+  await tx.db.deleteFrom('landing_turns').where('branch', 'in', tasks.map(holdKey)).execute();
+}
+
+export async function assertNotHeld(tx: Tx, { task }: DomainEvent): Promise<void> {
+  if (!task || !(await findLiveTurn(tx, holdKey(task)))) return;
+  const message = `${task.id} is landing at this very moment. Try again in a few seconds.`;
+  throw refused('LANDING_NOW', message, { task_id: task.id });
 }

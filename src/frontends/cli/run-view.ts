@@ -75,7 +75,7 @@ function panel(board: Board): string {
     formatDuration(performance.now() - board.startedAt),
     spendingText(board.spending()),
     board.isPaused && style.yellow('paused'),
-    landing && `landing ${landing}${toLand > 1 ? `, then ${toLand - 1} more` : ''}`,
+    landing && `landing ${landing}${toLand > 0 ? `, then ${toLand} more` : ''}`,
   ];
   const columns = [
     ...['WORKER', 'TASK', { title: '', shrinks: true }, 'ATTEMPT'],

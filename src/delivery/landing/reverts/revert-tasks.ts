@@ -5,7 +5,7 @@ import { blocks, bullets, fenced, inlineCode } from '../../../kernel/markdown.ts
 import { clip } from '../../../kernel/text.ts';
 import { fromJson } from '../../../store/json.ts';
 import type { TaskRow } from '../../../store/schema/queue.ts';
-import type { TrialFailure } from '../trial.ts';
+import type { TrialFailure } from '../judging.ts';
 import type { UndoRequest } from './undoing.ts';
 
 const KEY = 'revert:';

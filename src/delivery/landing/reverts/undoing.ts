@@ -3,11 +3,11 @@ import type { Context } from '../../../engine/context.ts';
 import { unique } from '../../../kernel/collections.ts';
 import { commitAsUser } from '../../../repo/user-commits.ts';
 import type { TaskRow } from '../../../store/schema/queue.ts';
+import type { Candidate } from '../batch.ts';
 import { REVERT_TRAILER } from '../history.ts';
 import { settleMessage } from '../hooks.ts';
 import { undo } from '../merging.ts';
 import { asBody, subjectsFor } from '../messages.ts';
-import type { Candidate } from '../trial.ts';
 import type { LandedChange } from './landed-changes.ts';
 
 /** A task's session logs tell what happened, which stays true when its work is taken out. */

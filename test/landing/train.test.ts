@@ -1,0 +1,73 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { completeByHand, outcomes } from '../runner/by-hand.ts';
+import { scratchFolder } from '../support/repository.ts';
+import { trainProject } from './train-project.ts';
+
+test('a conflict inside a batch holds up nobody, and a dependent lands with its prerequisite', async () => {
+  const project = await trainProject();
+  const first = await completeByHand(project, 'a', { shared: 'a\n' });
+  first.commit();
+  await completeByHand(project, 'rival', { shared: 'rival\n' });
+  const edit = (worktree) => {
+    worktree.git('merge', first.git('rev-parse', 'HEAD'));
+    worktree.write({ b: '' });
+  };
+  await completeByHand(project, 'b', edit, { dependencies: ['a'] });
+  await completeByHand(project, 'c', { c: '' }, { dependencies: ['rival'] });
+
+  const result = await project.call('land_work', {});
+
+  expect(outcomes(result)).toEqual(['a landed', 'b landed', 'rival failed', 'c waiting']);
+  expect(project.runs()).toBe(1);
+});
+
+test("a batch runs each task's checks and hidden tests, and keeps nothing that they print", async () => {
+  const notes = scratchFolder();
+  const own = `case $PWD in */landing-*) echo $BATON_TASK_ID >> ${notes}/own ;; esac`;
+  const hidden = '[ ! -e c.test.sh ] || sh c.test.sh';
+  const project = await trainProject(`${hidden}; [ ! -e b ]`, { checks: { own, hidden } });
+  await completeByHand(project, 'a', { a: '' }, { checks: ['own'] });
+  await completeByHand(project, 'b', { b: '' });
+  const accept = [{ path: 'c.test.sh', content: 'echo the secret; test -e c\n', hidden: true }];
+  await completeByHand(project, 'c', { c: '' }, { accept });
+
+  expect(outcomes(await project.call('land_work', {}))).toEqual([
+    'a landed',
+    'b failed',
+    'c landed',
+  ]);
+
+  expect(readFileSync(join(notes, 'own'), 'utf8')).toMatch(/^a\nb\nc\n/);
+  expect(project.files()).toContain('c.test.sh');
+  const repair = (await project.call('list_tasks', { status: 'queued' })).tasks[0].task_id;
+  const told = await Promise.all([
+    project.task(repair),
+    ...['a', 'b'].map((task_id) => project.call('get_task', { task_id, part: 'check_output' })),
+  ]);
+  expect(JSON.stringify(told)).not.toContain('the secret');
+});
+
+test('a task that fails once and then passes alone lands, and no repair is queued', async () => {
+  const project = await trainProject('[ $(wc -l < $NOTES/runs) != 1 ]');
+  await project.complete(['a']);
+
+  const { landings } = await project.call('land_work', {});
+
+  expect(landings).toMatchObject([{ outcome: 'landed', repair_id: null }]);
+  expect(project.runs()).toBe(2);
+});
+
+test('work that is sent back during the check stays out, and the rest of its batch lands', async () => {
+  const project = await trainProject('until [ -e $NOTES/go ]; do sleep 0.05; done');
+  await project.complete(['a', 'b', 'c']);
+
+  const landing = project.call('land_work', {});
+  await expect.poll(project.runs).toBe(1);
+  await project.call('revise_work', { task_id: 'b', summary: 'Not like this' });
+  writeFileSync(join(project.notes, 'go'), '');
+
+  expect(outcomes(await landing)).toEqual(['a landed', 'c landed']);
+  expect(project.files()).toEqual(['a', 'c']);
+});
