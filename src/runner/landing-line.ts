@@ -4,15 +4,20 @@ import {
   boardingOrder,
   cleanWorktrees,
   type Delivery,
+  describeFollowed,
   hasLanded,
   Lander,
   type Landing,
+  type UpstreamTip,
 } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { codeOf, messageOf } from '../kernel/errors.ts';
 import { listSome } from '../kernel/text.ts';
 import type { RunScope } from './scope.ts';
 import { Setbacks } from './setbacks.ts';
+
+/** Stands for the followed branch among the setbacks, which are otherwise about tasks. */
+const FOLLOWING = 'landing.follow';
 
 /** Lands one batch at a time, beside the workers. */
 export class LandingLine {
@@ -22,6 +27,7 @@ export class LandingLine {
   readonly #scope: RunScope;
   readonly #lander: Lander;
   #isBranchSuspect = false;
+  #hasJustFollowed = false;
   #batch: string[] = [];
   #current: Promise<void> | undefined;
   #cleaning: Promise<unknown> = Promise.resolve();
@@ -41,8 +47,15 @@ export class LandingLine {
     this.#isBranchSuspect = true;
   }
 
+  /** Comes before any task starts, so that none is built on what the followed branch has left behind. */
+  async catchUp(): Promise<void> {
+    const now = await this.#ctx.store.now();
+    const move = await this.#findMove(now);
+    if (move) await this.#follow(move, now);
+  }
+
   /** Starts on the deliveries that can be tried, unless some are under way. */
-  advance(deliveries: Delivery[], now: number, onDone: () => void): void {
+  async advance(deliveries: Delivery[], now: number, onDone: () => void): Promise<void> {
     const ready = boardingOrder(
       deliveries
         .filter(({ task }) => !this.setbacks.obstacle(task.id, now))
@@ -50,8 +63,12 @@ export class LandingLine {
     );
     this.#scope.board.toLand = ready.filter((id) => !this.#batch.includes(id)).length;
     if (this.#current) return;
+    // A branch that moves all the time must not keep the tasks from landing.
+    const move = this.#hasJustFollowed && ready.length > 0 ? undefined : await this.#findMove(now);
+    this.#hasJustFollowed = move !== undefined;
     let work: Promise<void> | undefined;
-    if (this.#isBranchSuspect) work = this.#checkBranch();
+    if (move) work = this.#follow(move, now);
+    else if (this.#isBranchSuspect) work = this.#checkBranch();
     else if (ready.length > 0) work = this.#land(ready, now);
     this.#current = work?.finally(() => {
       this.#current = undefined;
@@ -110,6 +127,30 @@ export class LandingLine {
       this.setbacks.recordFinal(task_id, reason, now);
       board.report({ tone: 'bad', task_id, message: reason });
     }
+  }
+
+  async #findMove(now: number): Promise<UpstreamTip | undefined> {
+    if (this.setbacks.obstacle(FOLLOWING, now)) return undefined;
+    return this.#lander.upstream.findMove().catch((error) => this.#postponeFollowing(error, now));
+  }
+
+  async #follow(move: UpstreamTip, now: number): Promise<void> {
+    const { board } = this.#scope;
+    board.landing = move.name;
+    const followed = await this.#lander.upstream
+      .merge(move)
+      .catch((error) => this.#postponeFollowing(error, now));
+    board.landing = undefined;
+    if (!followed) return;
+    const tone = followed.outcome === 'merged' ? 'good' : 'bad';
+    board.report({ tone, message: describeFollowed(followed) });
+  }
+
+  #postponeFollowing(error: unknown, now: number): undefined {
+    if (this.#ctx.signal.aborted) return;
+    const message = `The followed branch could not be merged: ${messageOf(error)}`;
+    this.setbacks.record(FOLLOWING, message, now);
+    this.#scope.board.report({ tone: 'bad', message });
   }
 
   async #checkBranch(): Promise<void> {

@@ -1,6 +1,12 @@
 import { missingAdvisedSettings } from '../clients/api.ts';
 import { tallyTasks } from '../core/tasks/api.ts';
-import { branchNotices, cleanWorktrees, isInThisClone, openJobs } from '../delivery/landing/api.ts';
+import {
+  adviseOnMerge,
+  branchNotices,
+  cleanWorktrees,
+  isInThisClone,
+  openJobs,
+} from '../delivery/landing/api.ts';
 import { openReviews } from '../delivery/review/api.ts';
 import type { Connection } from '../engine/connection.ts';
 import type { Context } from '../engine/context.ts';
@@ -90,6 +96,7 @@ class Run {
 
   async toTheEnd(): Promise<RunSummary> {
     try {
+      await this.#landings.catchUp();
       await this.#loop();
     } catch (error) {
       void this.#connection.close();
@@ -135,7 +142,7 @@ class Run {
     // One job's refusals are its own affair. A second's, even on the same task, may be the branch's.
     if (workforce.refused.size > this.#refusalsExplained) this.#landings.suspectBranch();
     this.#refusalsExplained = Math.max(this.#refusalsExplained, workforce.refused.size);
-    this.#landings.advance(this.#survey.deliveries, now, this.#wake);
+    await this.#landings.advance(this.#survey.deliveries, now, this.#wake);
 
     const { board, request } = this.#scope;
     board.total = before.total - before.byStatus.cancelled;
@@ -226,6 +233,7 @@ class Run {
       branch: branch.name,
       remote: branch.remote?.name ?? null,
       commits_to_merge: toMerge ?? 0,
+      merge: await adviseOnMerge(ctx, branch.name),
       landed: this.#landings.landed,
       ...(await branchNotices(ctx, branch.name)),
       remaining,

@@ -3,7 +3,7 @@ import { openDecisions } from '../core/inbox/api.ts';
 import { UNFINISHED_STATUSES } from '../core/lifecycle.ts';
 import { summariseTasks, tallyTasks } from '../core/tasks/api.ts';
 import type { Spending } from '../delivery/costs/api.ts';
-import type { BranchNotices, Landing, Leftover } from '../delivery/landing/api.ts';
+import type { BranchNotices, Landing, Leftover, MergeAdvice } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { git } from '../repo/git.ts';
 import type { OpenDecision } from './board.ts';
@@ -27,6 +27,7 @@ export interface RunSummary extends BranchNotices {
   remote: string | null;
   /** How many commits of the branch's own line the current checkout lacks. */
   commits_to_merge: number;
+  merge: MergeAdvice;
   landed: Landing[];
   /** Unfinished tasks, and complete ones that have not landed. `tasks` has the first of them. */
   remaining: { total: number; tasks: Remainder[] };

@@ -1,8 +1,12 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { landingOneByOne, trainProject } from '../landing/train-project.ts';
 import { outcomes } from '../runner/by-hand.ts';
-import { BRANCH } from '../runner/scripted-run.ts';
+import { BRANCH, finishes, scriptedRun, WITH_SIGNALS } from '../runner/scripted-run.ts';
+import { POSTGRES, refusal } from '../support/project.ts';
+import { checkout, scratchFolder } from '../support/repository.ts';
 
 const SIXTEEN = [...'abcdefghijklmnop'];
 
@@ -71,3 +75,74 @@ test('random bad tasks, bad pairs and flaky runs never make a real tip red', asy
     expect(project.uncheckedTrees()).toEqual([]);
   }
 });
+
+function addRemote(project) {
+  const remote = checkout(scratchFolder());
+  remote.git('clone', '--quiet', '--bare', project.root, '.');
+  project.git('remote', 'add', '--fetch', 'origin', remote.root);
+  return remote;
+}
+
+test('a batch cannot be sent back while it is pushed, outlives a kill, and is reverted on the remote', async () => {
+  const project = await trainProject('true', { remote: 'origin' });
+  const remote = addRemote(project);
+  const hook = `#!/bin/sh
+    git rev-parse -q --verify ${BRANCH}:a || exit 0
+    echo yes > ${project.notes}/pushed
+    until [ -e ${project.notes}/go ]; do sleep 0.05; done`;
+  writeFileSync(remote.path('hooks/post-receive'), hook, { mode: 0o755 });
+  await project.complete(['a', 'b', 'c']);
+
+  const first = project.startCli(['land']);
+  await expect.poll(() => project.note('pushed'), { timeout: 120_000 }).toBe('yes\n');
+  const sendBack = project.call('revise_work', { task_id: 'b', summary: 'Too late' });
+  expect((await refusal(sendBack)).code).toBe('LANDING_NOW');
+  first.child.kill('SIGKILL');
+  writeFileSync(join(project.notes, 'go'), '');
+  await first.finished;
+
+  const result = await project.call('land_work', {});
+  expect(outcomes(result)).toEqual(['a contained', 'b contained', 'c contained']);
+  expect([project.runs(), result.cautions]).toEqual([1, []]);
+
+  await project.call('revert_work', { task_id: 'b' });
+  expect(remote.git('diff', '--name-only', 'main', BRANCH)).toBe('a\nc');
+  expect((await project.task('c')).landed_commit).not.toBeNull();
+});
+
+test.skipIf(!POSTGRES)(
+  'runners in two clones batch their work, and repair a conflict with main',
+  async () => {
+    // The first landing lasts until every agent is done, so the others wait together.
+    const hold = `case $PWD in */landing-*) ${WITH_SIGNALS} signal landing; await go ;; esac`;
+    const ids = [...'abcde'];
+    const project = await scriptedRun({
+      database: POSTGRES,
+      settings: { remote: 'origin', checks: { hold }, landing: { batch: 8, follow: 'main' } },
+      tasks: Object.fromEntries(ids.map((id) => [id, `echo ours > ${id}`])),
+      other: 'grep -q "^>>>>>>>" a && echo both > a',
+    });
+    const remote = addRemote(project);
+    const second = checkout(scratchFolder());
+    second.git('clone', '--quiet', remote.root, '.');
+    const args = ['run', '--exec', project.agent, '--workers', '3', '--no-preflight'];
+    const runs = [project.cli(args), project.cli(args, { cwd: second.root })];
+    const complete = async () => (await project.call('list_tasks', { status: 'complete' })).total;
+    await expect.poll(complete, { timeout: 120_000, interval: 500 }).toBe(5);
+    project.signal('go');
+    for (const run of runs) await finishes(run);
+    const line = remote.git('log', '--first-parent', '--format=%s', `main..${BRANCH}`);
+    expect(line).toMatch(/^Land \d tasks/m);
+
+    project.commit({ a: 'theirs\n' });
+    project.git('push', '--quiet', 'origin', 'main');
+    const { stdout } = await finishes(project.cli(args));
+
+    expect(stdout).toContain('main has moved, and conflicts with');
+    expect(stdout).toContain('That merge has been checked');
+    expect(remote.git('rev-list', `${BRANCH}..main`)).toBe('');
+    expect(remote.git('show', ...ids.map((id) => `${BRANCH}:${id}`))).toBe(
+      'both\nours\nours\nours\nours',
+    );
+  },
+);

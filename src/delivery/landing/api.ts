@@ -13,6 +13,7 @@ export { landedSubmissions } from './history.ts';
 export { IntegrationBranch } from './integration.ts';
 export { adoptJob, insertJob, isInThisClone, jobsOn, openJobs, patchJob } from './jobs.ts';
 export { Lander } from './lander.ts';
+export { adviseOnMerge } from './merge-advice.ts';
 export { differenceFrom, filesWithConflictMarkers, merge } from './merging.ts';
 export { branchNotices } from './notices.ts';
 export { cleanUp, integrationFields, landWork } from './operations.ts';
@@ -22,10 +23,14 @@ export { originalOf, type Repair, repairOf } from './repairs.ts';
 export { type RevertResult, revertWork } from './reverts/operation.ts';
 export { startOfRevert } from './reverts/revert-tasks.ts';
 export { boardingOrder } from './train.ts';
+export type { UpstreamTip } from './upstream/merge.ts';
 export {
   type BranchNotices,
   branchNoticesView,
+  describeFollowed,
+  type Followed,
   hasLanded,
   type Landing,
   type Leftover,
+  type MergeAdvice,
 } from './views.ts';

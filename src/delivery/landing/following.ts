@@ -1,15 +1,16 @@
 import { findTask, markLanded, markUnlanded, tallyLandings } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { Workspace } from '../../engine/workspace.ts';
+import type { Settings } from '../../kernel/settings/index.ts';
 import { git, isAncestor, resolveCommit } from '../../repo/git.ts';
 import { ownGit } from '../../repo/own-git.ts';
 import type { IntegrationBranchRow, LandingRow, Removal } from '../../store/schema/landings.ts';
 import { Change, pathsChangedBy } from './changes.ts';
 import {
+  commitsForPeople,
   knownCommits,
   landedSubmissions,
   listCommits,
-  ownReverts,
   SUBMISSION_TRAILER,
   uncheckedCommits,
 } from './history.ts';
@@ -18,6 +19,12 @@ import { findLanding, knownBranches, saveLanding, untracedLandings } from './rec
 /** Baton may bring a branch with such a name up to date, or build it again. */
 export function isBatonsBranch(name: string): boolean {
   return name.startsWith('baton/');
+}
+
+/** The branch to merge into this one whenever it moves. A release branch, say, follows nothing. */
+export function followedBranch({ landing, runner }: Settings, into: string): string | undefined {
+  const mayFollow = into === runner.into || isBatonsBranch(into);
+  return mayFollow && landing.follow !== into ? landing.follow : undefined;
 }
 
 /** With a remote, the remote's branch is the real one, as far as this clone has fetched it. */
@@ -166,7 +173,7 @@ async function editsByHand(ctx: Context, { tip, seen }: Move, landings: Standing
     landings.length > 0
       ? [
           ...(await uncheckedCommits(ctx.store, root, tip, known)),
-          ...(await ownReverts(root, tip, known)),
+          ...(await commitsForPeople(root, tip, known)),
         ]
       : [];
   const edited = new Set([...(await pathsChangedBy(root, commits)).values()].flat());

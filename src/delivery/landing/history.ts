@@ -14,9 +14,16 @@ export const REVERT_TRAILER = 'Baton-Reverts';
 /** Marks a commit whose second parent is a line of several tasks' merges, and gives their number. */
 export const BATCH_TRAILER = 'Baton-Batch';
 
-/** The commits on the tip's own line, short of the others, with which Baton has reverted work. */
-export async function ownReverts(root: string, tip: string, others: string[]): Promise<string[]> {
-  const search = ['rev-list', '--first-parent', '--ignore-missing', `--grep=^${REVERT_TRAILER}: `];
+/** Names the followed branch in a commit that merges it in. */
+export const FOLLOW_TRAILER = 'Baton-Follows';
+
+/**
+ * Baton's commits on the tip's own line, short of the others, that carry out what a person did: those
+ * that revert work, and those that merge a followed branch in.
+ */
+export async function commitsForPeople(root: string, tip: string, others: string[]) {
+  const marks = [REVERT_TRAILER, FOLLOW_TRAILER].map((key) => `--grep=^${key}: `);
+  const search = ['rev-list', '--first-parent', '--ignore-missing', ...marks];
   const output = await git(root, [...search, tip, '--not', ...others, '--']);
   return output.split('\n').filter(Boolean);
 }

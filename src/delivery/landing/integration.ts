@@ -9,12 +9,14 @@ import { assertNotCheckedOut, findCheckoutOf } from '../../repo/worktrees.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
 import { assertNameIsFree } from './branch-names.ts';
 import { Destination, impliedBranch } from './destinations.ts';
-import { adoptEarlierLandings, followGit, isBatonsBranch } from './following.ts';
+import { adoptEarlierLandings, followedBranch, followGit, isBatonsBranch } from './following.ts';
+import { listCommits } from './history.ts';
 import { approvePush, Hook, type Push } from './hooks.ts';
 import { findRewrite } from './notices.ts';
-import { knownBranches, saveBranch } from './records.ts';
+import { knownBranches, moveAnchors, saveBranch } from './records.ts';
 import { followMovedClone } from './relocation.ts';
 import { Remote } from './remote.ts';
+import { TheirHistory } from './upstream/copies.ts';
 
 export interface IntegrationChoice {
   into?: string | undefined;
@@ -79,14 +81,20 @@ export class IntegrationBranch {
     await followGit(ctx);
 
     const mayFollow = from !== undefined || isBatonsBranch(this.name);
-    const isBehind = known === undefined || (mayFollow && (await isAncestor(root, known, start)));
-    const rewrite = !isBehind && recorded ? await findRewrite(ctx, recorded, known) : undefined;
+    const isMerged = known === undefined || (mayFollow && (await isAncestor(root, known, start)));
+    const copy = known && !isMerged ? await this.#findSquash(known, start) : undefined;
+    const isBehind = isMerged || copy !== undefined;
+    const rewrite =
+      known && !isBehind && recorded ? await findRewrite(ctx, recorded, known) : undefined;
     const rebuild = rewrite?.canRebuild ? rewrite : undefined;
-    const wanted = isBehind ? start : (rebuild?.onto ?? known);
-    if (rebuild && known) await ownGit(root, ['update-ref', `refs/baton/replaced/${known}`, known]);
+    const wanted = isBehind || !known ? start : (rebuild?.onto ?? known);
+    if ((rebuild || copy) && known)
+      await ownGit(root, ['update-ref', `refs/baton/replaced/${known}`, known]);
+    const carried = copy ? await listCommits(root, [known ?? start, `^${start}`]) : [];
     if (wanted !== shared) {
       await this.askPrePushHook(shared, wanted);
-      await this.swap(shared, wanted);
+      const hasMoved = await this.swap(shared, wanted);
+      if (hasMoved && copy) await ctx.write((tx) => moveAnchors(tx, this.name, carried, copy));
     }
     const tip = await this.tip();
     await this.follow(tip);
@@ -102,6 +110,18 @@ export class IntegrationBranch {
       );
     }
     return tip;
+  }
+
+  /**
+   * The commit by which `start` has all of the branch, after a squash or a rebase. A branch that has
+   * been pushed cannot start again without being forced on others, so it merges that commit instead.
+   */
+  async #findSquash(tip: string, start: string): Promise<string | undefined> {
+    const { root } = this.#repository;
+    const follows = followedBranch(await this.#ctx.settings(), this.name) !== undefined;
+    if (!follows || this.remote || !isBatonsBranch(this.name)) return undefined;
+    if ((await git(root, ['for-each-ref', `refs/remotes/*/${this.name}`])) !== '') return undefined;
+    return new TheirHistory(root, { tip, theirs: start }).findCopyOf(tip);
   }
 
   /** `lostFork` is a commit that the default branch has dropped, and that this one still builds on. */

@@ -2,14 +2,16 @@ import { requirePlan, requireTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { refused } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
+import { resolveCommit } from '../../repo/git.ts';
 import { cleanWorktrees } from './cleaning.ts';
 import { asPassenger, type Delivery, findDelivery, gatherDeliveries } from './deliveries.ts';
-import { followGit } from './following.ts';
+import { followedBranch, followGit } from './following.ts';
 import { IntegrationBranch, type IntegrationChoice } from './integration.ts';
 import { describeLanding, Lander, obstacleTo } from './lander.ts';
+import { adviseOnMerge } from './merge-advice.ts';
 import { branchNotices } from './notices.ts';
 import { boardingOrder } from './train.ts';
-import { hasLanded, type Landing } from './views.ts';
+import { type Followed, hasLanded, type Landing } from './views.ts';
 
 export interface LandRequest extends IntegrationChoice {
   task_ids: string[];
@@ -26,18 +28,23 @@ export async function landAll(ctx: Context, request: LandRequest) {
   await followGit(ctx);
   // A branch that has to be rebuilt has work to land again, although none is waiting yet.
   const hasWork = (await unlandedTasks(ctx, planId)).length > 0;
-  if (!request.dry_run && (hasWork || (await branchNotices(ctx, branch.name)).cautions.length > 0))
-    await branch.establish(request.from);
+  const isThere = await resolveCommit(ctx.repository.root, `refs/heads/${branch.name}`);
+  const follows =
+    isThere !== undefined && followedBranch(await ctx.settings(), branch.name) !== undefined;
+  const isDue = hasWork || follows || (await branchNotices(ctx, branch.name)).cautions.length > 0;
+  if (!request.dry_run && isDue) await branch.establish(request.from);
   const named = await namedTasks(ctx, request.task_ids);
   const wanted = request.task_ids.length > 0 ? named : await unlandedTasks(ctx, planId);
   const deliveries = await gatherDeliveries(ctx.store, wanted);
   // Landing everything asks for work that a moved branch lost, but not for what was reverted.
   const dropped = deliveries.filter(({ removed }) => removed?.removal === 'dropped');
   const retried = [...named, ...dropped.map(({ task }) => task.id)];
-  const landings = request.dry_run
-    ? await preview(branch, deliveries, retried)
-    : await landAndClean(ctx, branch, deliveries, { retried, force: request.force });
-  return { branch: branch.name, landings, ...(await branchNotices(ctx, branch.name)) };
+  const done =
+    request.dry_run || !isDue
+      ? { landings: await preview(branch, deliveries, retried), followed: [] }
+      : await landAndClean(ctx, branch, deliveries, { retried, force: request.force });
+  const merge = await adviseOnMerge(ctx, branch.name);
+  return { branch: branch.name, ...done, merge, ...(await branchNotices(ctx, branch.name)) };
 }
 
 interface Overrides {
@@ -59,14 +66,25 @@ async function landAndClean(
   branch: IntegrationBranch,
   deliveries: Delivery[],
   overrides: Overrides,
-): Promise<Landing[]> {
+): Promise<{ landings: Landing[]; followed: Followed[] }> {
   const lander = new Lander(ctx, branch);
+  const followed: Followed[] = [];
+  const catchUp = async (retry: boolean) => {
+    const move = await lander.upstream.findMove({ retry });
+    if (!move) return;
+    ctx.progress({ message: `Merging ${move.name}` });
+    const outcome = await lander.upstream.merge(move);
+    if (outcome) followed.push(outcome);
+  };
   try {
+    await catchUp(true);
     const ids = deliveries.map(({ task }) => task.id);
     const landings = await landInOrder(ctx, lander, ids, overrides);
+    // The checks take time, and the followed branch may have moved on meanwhile.
+    await catchUp(false);
     const taskIds = landings.filter(hasLanded).map(({ task_id }) => task_id);
     await ctx.attempt('Removing worktrees', () => cleanWorktrees(ctx, { taskIds }));
-    return landings;
+    return { landings, followed };
   } finally {
     await lander.close();
   }

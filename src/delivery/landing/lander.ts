@@ -20,6 +20,7 @@ import { TaskLanding } from './task-landing.ts';
 import { afterFailure, afterPass, newTrain, nextBatch, type Train } from './train.ts';
 import { type Boarding, Trial } from './trial.ts';
 import { releaseTasks, withLandingTurn } from './turns.ts';
+import { Upstream } from './upstream/upstream.ts';
 import type { Landing } from './views.ts';
 
 /** How many of the landings since a task began its repair is told of. */
@@ -54,6 +55,7 @@ type Place = Pick<LandingRow, 'commit_id' | 'change_from' | 'change_to'>;
 
 /** Merges complete work into the integration branch, a batch at a time, if the result passes. */
 export class Lander {
+  readonly upstream: Upstream;
   readonly #ctx: Context;
   readonly #branch: IntegrationBranch;
   readonly #trial: Trial;
@@ -63,6 +65,7 @@ export class Lander {
     this.#ctx = ctx;
     this.#branch = branch;
     this.#trial = new Trial(ctx, branch);
+    this.upstream = new Upstream(ctx, branch, this.#trial);
   }
 
   /** Which of the tasks, given in their `boardingOrder`, to try next. */

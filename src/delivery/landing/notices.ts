@@ -1,12 +1,14 @@
+import { isFinished } from '../../core/lifecycle.ts';
 import type { Context } from '../../engine/context.ts';
 import { listSome, plural, shellQuote } from '../../kernel/text.ts';
 import { isAncestor, resolveCommit } from '../../repo/git.ts';
 import { hasGeneratedDashboard } from '../../repo/own-files.ts';
 import { currentBranch, listWorktrees } from '../../repo/repository.ts';
 import type { IntegrationBranchRow } from '../../store/schema/landings.ts';
-import { describeRemoval, isBatonsBranch, refOf } from './following.ts';
+import { describeRemoval, followedBranch, isBatonsBranch, refOf } from './following.ts';
 import { lastSharedWith, uncheckedCommits } from './history.ts';
 import { knownBranches, removedLandings } from './records.ts';
+import { awaitsLanding, latestUpstreamRepair } from './upstream/repairs.ts';
 import type { BranchNotices } from './views.ts';
 
 const LISTED_REMOVALS = 5;
@@ -40,7 +42,7 @@ async function cautionsAbout(ctx: Context, branch: IntegrationBranchRow): Promis
   const { root } = ctx.repository;
   const tip = await resolveCommit(root, refOf(branch));
   if (tip === undefined) return [];
-  const { defaultBranch } = await ctx.workspace.settingsInForce();
+  const { defaultBranch, settings } = await ctx.workspace.settingsInForce();
   const usersOwn = [branch.start, defaultBranch.ref ?? []].flat();
   const unchecked = await uncheckedCommits(ctx.store, root, tip, usersOwn);
   const cautions: string[] = [];
@@ -49,6 +51,13 @@ async function cautionsAbout(ctx: Context, branch: IntegrationBranchRow): Promis
     cautions.push(
       `${branch.name} was moved outside Baton, and has ${plural(unchecked.length, 'unchecked commit')}: ` +
         `${commits}. Look at ${unchecked.length === 1 ? 'it' : 'them'} before you merge.`,
+    );
+  }
+  const followed = followedBranch(settings, branch.name);
+  const repair = followed && (await latestUpstreamRepair(ctx.store, followed, branch.name));
+  if (repair && (!isFinished(repair) || awaitsLanding(repair))) {
+    cautions.push(
+      `${branch.name} does not go together with ${followed} until ${repair.id} has landed.`,
     );
   }
   const rewrite = await findRewrite(ctx, branch, tip);

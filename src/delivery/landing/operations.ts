@@ -3,7 +3,13 @@ import { removeAbandonedCheckouts } from '../../core/checks/api.ts';
 import { requireTask } from '../../core/tasks/api.ts';
 import { name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
-import { branchNoticesView, landingView, leftoverView } from './views.ts';
+import {
+  branchNoticesView,
+  followedView,
+  landingView,
+  leftoverView,
+  mergeAdviceView,
+} from './views.ts';
 
 export const integrationFields = {
   into: name
@@ -38,6 +44,8 @@ export const landWork = defineOperation({
   output: z.object({
     branch: z.string(),
     landings: z.array(landingView),
+    followed: z.array(followedView),
+    merge: mergeAdviceView,
     ...branchNoticesView.shape,
   }),
   handler: async (ctx, input) => (await import('./land-all.ts')).landAll(ctx, input),

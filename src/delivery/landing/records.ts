@@ -31,6 +31,12 @@ export async function saveLanding(tx: Tx, landing: LandingRow): Promise<void> {
     .execute();
 }
 
+/** The work that the branch had from any of these commits, it now has from that one. */
+export async function moveAnchors(tx: Tx, branch: string, from: string[], anchor: string) {
+  const landings = tx.db.updateTable('landings').set({ anchor }).where('branch', '=', branch);
+  await landings.where('anchor', 'in', from).execute();
+}
+
 /** A task that is reopened, or sent to be repaired, will have other work to land. */
 export async function forgetLanding(tx: Tx, { task }: Pick<DomainEvent, 'task'>): Promise<void> {
   if (task) await tx.db.deleteFrom('landings').where('task_id', '=', task.id).execute();

@@ -27,8 +27,8 @@ declare module '../../engine/events.ts' {
 }
 
 /** How many repairs may fail against a branch that has not moved before they count as stuck. */
-const MOST_STALLS = 2;
-const LISTED_CONFLICTS = 20;
+export const MOST_STALLS = 2;
+export const LISTED_CONFLICTS = 20;
 
 const commitId = z.string().regex(/^[0-9a-f]{40,64}$/);
 
@@ -43,7 +43,7 @@ const repairContext = z.object({
 export type Repair = z.output<typeof repairContext>;
 
 /** Repair tasks are found again by this external id, which is indexed. */
-function repairKey(taskId: string): string {
+export function repairKey(taskId: string): string {
   return `land:${taskId}`;
 }
 

@@ -11,6 +11,7 @@ import { acceptanceTestsFor } from './acceptance.ts';
 import type { Candidate } from './batch.ts';
 import { type Delivery, isWithdrawn } from './deliveries.ts';
 import {
+  FOLLOW_TRAILER,
   knownCommits,
   landedSubmissions,
   lastSharedWith,
@@ -23,6 +24,7 @@ import { type Difference, merge, replay } from './merging.ts';
 import { bodyFor, coAuthorTrailer, proofTrailer, subjectsFor } from './messages.ts';
 import { findObjection } from './objections.ts';
 import { repairOf } from './repairs.ts';
+import { upstreamOf } from './upstream/repairs.ts';
 
 /** An agent that made more commits than this was saving its progress, and not telling a story. */
 const MOST_KEPT_COMMITS = 20;
@@ -36,6 +38,7 @@ export interface LandingTerms {
 
 /** A task's work on its way onto a branch: how it is merged, and the commits that then hold it. */
 export class TaskLanding implements Candidate {
+  bringsHistory = false;
   readonly #ctx: Context;
   readonly #root: string;
   readonly #delivery: Delivery;
@@ -75,6 +78,10 @@ export class TaskLanding implements Candidate {
   async apply(checkout: OwnCheckout, tip: string): Promise<string[]> {
     const { commit, removed, repair } = this.#delivery;
     this.#isPlainMerge = false;
+    // A conflict with the followed branch may be settled wholly in favour of this one.
+    const upstream = await upstreamOf(this.#ctx.store, this.task);
+    this.bringsHistory =
+      upstream !== undefined && !(await isAncestor(this.#root, upstream.commit, tip));
     // To a merge, work that was reverted is still there, so its landing is made again instead.
     const { change_from: from, change_to: to } = removed ?? {};
     const isLeftToRepair = repair?.landed_commit && to !== removed?.commit_id;
@@ -98,12 +105,14 @@ export class TaskLanding implements Candidate {
     const proof = fromJson(
       (await findSubmission(this.#ctx.store, task.submission_id))?.proof ?? null,
     );
+    const upstream = await upstreamOf(this.#ctx.store, task);
     const trailers = [
       `Baton-Task: ${task.id}`,
       claim && `Baton-Worker: ${claim.worker_id}`,
       `Baton-Evidence: ${task.evidence}`,
       proof && proofTrailer(proof),
       `${SUBMISSION_TRAILER}: ${this.submitted}`,
+      upstream && `${FOLLOW_TRAILER}: ${upstream.name}`,
       claim && coAuthorTrailer(claim.worker_id, job?.vendor),
     ].filter((trailer) => typeof trailer === 'string');
     const draft = { subjects: subjectsFor(task), body: bodyFor(task), trailers };
@@ -173,11 +182,15 @@ export class TaskLanding implements Candidate {
   async #commitWork(checkout: OwnCheckout, tip: string, tree: string, message: string) {
     const { commit } = this.#delivery;
     const { ref } = (await this.#ctx.workspace.settingsInForce()).defaultBranch;
-    // Commits of the default branch that the work brings along must stay the same commits.
-    const shared = ref && (await tryGit(this.#root, ['merge-base', commit, ref]));
-    const earlier = unique([tip, shared ?? tip]);
+    const upstream = await upstreamOf(this.#ctx.store, this.task);
+    // Commits of the default or the followed branch that the work brings along must stay as they are.
+    const shared: string[] = [];
+    for (const theirs of [ref ?? [], upstream?.commit ?? []].flat()) {
+      shared.push((await tryGit(this.#root, ['merge-base', commit, theirs])) ?? tip);
+    }
+    const earlier = unique([tip, ...shared]);
     const kept = this.#isPlainMerge && (await this.#keepableHead(checkout, earlier));
-    if (kept === commit || shared === commit) return commit;
+    if (kept === commit || shared.includes(commit)) return commit;
     // Only a runner's agent has commits that nobody else builds on, and that may be made again.
     const isAmendable = kept && this.#delivery.job;
     const amended = isAmendable && (await amendWithJournal(this.#root, kept, commit));

@@ -23,6 +23,27 @@ export const branchNoticesView = z.object({
 });
 export type BranchNotices = z.output<typeof branchNoticesView>;
 
+export const followedView = z.object({
+  branch: z.string().describe('The branch that landing.follow names.'),
+  outcome: z.enum(['merged', 'failed']),
+  commit: z.string().nullable().describe('The commit that merged it in.'),
+  reason: z.string().nullable().describe('Why it could not be merged.'),
+  repair_id: z.string().nullable().describe('The task that is to merge it instead.'),
+});
+export type Followed = z.output<typeof followedView>;
+
+export function describeFollowed({ branch, outcome, commit, reason, repair_id }: Followed): string {
+  return outcome === 'merged'
+    ? `${branch} has moved, and was merged in as ${commit?.slice(0, 7)}`
+    : `${branch} has moved, and ${reason}; ${repair_id} will repair that`;
+}
+
+export const mergeAdviceView = z.object({
+  checked: z.boolean().describe('Merging the branch into HEAD gives files that passed the checks.'),
+  reason: z.string().nullable().describe('Why that is not so.'),
+});
+export type MergeAdvice = z.output<typeof mergeAdviceView>;
+
 export const leftoverView = z.object({
   task_id: z.string(),
   worktree: z.string(),

@@ -1,4 +1,4 @@
-import type { BranchNotices } from '../../delivery/landing/api.ts';
+import type { BranchNotices, MergeAdvice } from '../../delivery/landing/api.ts';
 import { shellQuote } from '../../kernel/text.ts';
 import { facts, lines, prose, style } from './terminal.ts';
 
@@ -7,11 +7,21 @@ export function noticeLines({ cautions, removals }: BranchNotices): string {
 }
 
 /** A merge is advised only while nothing speaks against it. */
-export function reviewAdvice(branch: string, { cautions, after_merge }: BranchNotices): string {
+export function reviewAdvice(
+  branch: string,
+  { cautions, after_merge, merge }: BranchNotices & { merge: MergeAdvice },
+): string {
   const name = shellQuote(branch);
-  const merge = [`git merge ${name}`, after_merge].filter(Boolean).join(' && ');
-  return facts([
-    ['Review', `git log --first-parent --patch HEAD..${name}`],
-    ['Merge', cautions.length === 0 ? merge : null],
-  ]);
+  const command = [`git merge ${name}`, after_merge].filter(Boolean).join(' && ');
+  const isAdvised = cautions.length === 0;
+  const verdict = merge.checked
+    ? 'That merge has been checked: it gives the files that passed.'
+    : style.yellow(prose(`That merge has not been checked: ${merge.reason}.`));
+  return lines(
+    facts([
+      ['Review', `git log --first-parent --patch HEAD..${name}`],
+      ['Merge', isAdvised ? command : null],
+    ]),
+    isAdvised && verdict,
+  );
 }

@@ -24,6 +24,7 @@ import { findLanding, forgetLanding, knownBranches } from '../records.ts';
 import { repairOf, repairsOf } from '../repairs.ts';
 import { Trial, type TrialResult } from '../trial.ts';
 import { withLandingTurn } from '../turns.ts';
+import { upstreamOf } from '../upstream/repairs.ts';
 import { historyOf } from './history.ts';
 import { type LandedChange, landedChanges } from './landed-changes.ts';
 import type { RevertRequest, RevertResult } from './operation.ts';
@@ -56,6 +57,11 @@ export async function revert(ctx: Context, request: RevertRequest): Promise<Reve
 /** Throws unless the task has landed work, or has had it reverted already. */
 async function findEarlierRevert(ctx: Context, task: TaskRow): Promise<RevertResult | undefined> {
   const details = { task_id: task.id, status: task.status };
+  const upstream = await upstreamOf(ctx.store, task);
+  if (upstream) {
+    const message = `${task.id} only merged ${upstream.name} in. Revert the change there instead.`;
+    throw refused('IS_A_REPAIR', message, details);
+  }
   const repaired = repairOf(task)?.repairs;
   if (repaired) {
     throw refused(

@@ -1,4 +1,11 @@
-import { cleanUp, hasLanded, type Landing, landWork } from '../../../delivery/landing/api.ts';
+import {
+  cleanUp,
+  describeFollowed,
+  type Followed,
+  hasLanded,
+  type Landing,
+  landWork,
+} from '../../../delivery/landing/api.ts';
 import { operationCommand } from '../command.ts';
 import { noticeLines, reviewAdvice } from '../landing-text.ts';
 import { type Cell, lines, paragraphs, prose, style, table } from '../terminal.ts';
@@ -22,6 +29,11 @@ function landingLine(landing: Landing, branch: string): string {
   return `${style.bold(landing.task_id)} ${text[outcome]}`;
 }
 
+function followedLine(followed: Followed): string {
+  const paint = followed.outcome === 'merged' ? style.green : style.red;
+  return paint(prose(describeFollowed(followed)));
+}
+
 export const land = operationCommand({
   name: 'land',
   summary: 'Merge complete tasks into the integration branch, each only if the result passes.',
@@ -34,17 +46,25 @@ export const land = operationCommand({
     '--force': 'force',
     '--dry-run': 'dry_run',
   },
-  render({ branch, landings, cautions, after_merge }) {
+  render({ branch, landings, followed, merge, cautions, after_merge }) {
     // Each task that was taken out has its own line among the landings.
-    const notices = { cautions, removals: [], after_merge };
+    const notices = { cautions, removals: [], after_merge, merge };
+    const hasMoved = [...landings, ...followed].some(
+      ({ outcome }) => outcome === 'landed' || outcome === 'merged',
+    );
     return paragraphs(
       landings.length === 0 && 'There is no complete work to land.',
-      lines(...landings.map((landing) => landingLine(landing, branch))),
+      lines(
+        ...followed.map(followedLine),
+        ...landings.map((landing) => landingLine(landing, branch)),
+      ),
       noticeLines(notices),
-      landings.some(({ outcome }) => outcome === 'landed') && reviewAdvice(branch, notices),
+      hasMoved && reviewAdvice(branch, notices),
     );
   },
-  isNo: ({ landings }) => landings.some((one) => !hasLanded(one) && one.outcome !== 'ready'),
+  isNo: ({ landings, followed }) =>
+    followed.at(-1)?.outcome === 'failed' ||
+    landings.some((one) => !hasLanded(one) && one.outcome !== 'ready'),
 });
 
 export const clean = operationCommand({
