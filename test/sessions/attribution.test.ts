@@ -46,7 +46,7 @@ onEachDatabase('whose call it is', (database) => {
         steps_attempted: 1,
         steps_completed: 1,
         files_read: 3,
-        unsolicited_context_reads: 3,
+        unsolicited_context_reads: 1,
         tool_call_count: 8,
       }),
     );

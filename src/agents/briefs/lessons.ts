@@ -6,6 +6,7 @@ import { unique } from '../../kernel/collections.ts';
 import { inlineCode } from '../../kernel/markdown.ts';
 import { clip } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
+import type { TaskRow } from '../../store/schema/queue.ts';
 import {
   blockersIn,
   extendBundle,
@@ -16,6 +17,7 @@ import {
   groupBlockers,
 } from '../sessions/api.ts';
 
+const NO_LESSON = ['AWAITING_DECISION', 'VERIFICATION_FAILED'];
 const MOST_BLOCKERS = 5;
 const MOST_FOUND_FILES = 12;
 
@@ -26,14 +28,20 @@ const MOST_FOUND_FILES = 12;
 export async function lessonSections(ctx: Context, subject: BriefSubject): Promise<BriefSection[]> {
   const { task, planId } = subject;
   const field = { planId: planId ?? null, scope: task ? fromJson(task.scope) : [] };
-  const sections = [await blockersSection(ctx, field), await filesSection(ctx, subject, field)];
+  const sections = [
+    await blockersSection(ctx, field, task),
+    await filesSection(ctx, subject, field),
+  ];
   return sections.filter(({ body }) => body !== '');
 }
 
-async function blockersSection(ctx: Context, field: Field): Promise<BriefSection> {
-  // A question is over once it is answered, and its answer reaches those whom it concerns.
+async function blockersSection(ctx: Context, field: Field, task?: TaskRow): Promise<BriefSection> {
+  // A question is over once it is answered, and its answer reaches those whom it concerns. That a
+  // check refused some work is no lesson for other work, and a task's last failure has its own section.
+  const lastFailure = fromJson(task?.problem ?? null)?.code;
   const met = (await blockersIn(ctx.store, field)).filter(
-    ({ code }) => code !== 'AWAITING_DECISION',
+    ({ code, task_id }) =>
+      !NO_LESSON.includes(code) && !(task_id === task?.id && code === lastFailure),
   );
   const patterns = groupBlockers(met.reverse());
   const lines = patterns.slice(0, MOST_BLOCKERS).flatMap(([latest, ...earlier]) => {

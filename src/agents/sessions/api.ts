@@ -12,6 +12,7 @@ export {
   findClientSession,
   startClientSession,
 } from './hooks.ts';
+export { incidentReportsOf } from './incidents.ts';
 export { blockersIn, type Field, filesOthersFound, groupBlockers } from './lessons.ts';
 export { sessionForClaim } from './lifecycle.ts';
 export { closeOrphanedSessions } from './liveness.ts';

@@ -19,6 +19,8 @@ export const FILE_COUNTERS: readonly Counter[] = [
   'unsolicited_context_reads',
 ];
 
+const CALL_COUNTERS: readonly Counter[] = ['tool_call_count', 'tool_retries'];
+
 export const COUNT_NAMES = [
   ...COUNTERS,
   'protocol_calls',
@@ -66,7 +68,17 @@ export function statsOf(session: SessionRow, now: number): HandoffStats {
 /** The counters that nothing observed in this session, so that their zero is not a measurement. */
 export function unobservedIn(session: SessionRow): Counter[] {
   const watched = fromJson(session.watched);
-  return FILE_COUNTERS.filter((name) => !watched.includes(name));
+  // A runner's agent may work with no hooks, and without one call to Baton.
+  const isUnheard = session.client === null && session.tool_call_count === 0;
+  const calls = isUnheard ? CALL_COUNTERS.filter((name) => session[name] === 0) : [];
+  return [...FILE_COUNTERS.filter((name) => !watched.includes(name)), ...calls];
+}
+
+/** The counters that none of the sessions observed, if there are any. */
+export function unobservedInAll(sessions: SessionRow[]): Counter[] | undefined {
+  const [first = [], ...others] = sessions.map(unobservedIn);
+  const unobserved = first.filter((name) => others.every((names) => names.includes(name)));
+  return unobserved.length > 0 ? unobserved : undefined;
 }
 
 /** A session's counts, split among the plans that it has worked on. `''` stands for no plan. */
@@ -77,12 +89,13 @@ export function countsByPlan(session: SessionRow): Record<string, Counts> {
   return { ...others, [session.plan_id ?? '']: here };
 }
 
-/** Compares only the counters that the agent gave. The duration is never compared. */
+/** Compares only the counters that the agent gave and Baton observed. The duration is never compared. */
 export function validateStats(
   tracked: HandoffStats,
   reported: ReportedStats,
+  unobserved: readonly Counter[],
 ): StatsValidationResult {
-  const discrepancies = COUNTERS.flatMap((metric) => {
+  const discrepancies = COUNTERS.filter((name) => !unobserved.includes(name)).flatMap((metric) => {
     const [expected, actual] = [tracked[metric], reported[metric]];
     return actual === undefined || actual === expected ? [] : [{ metric, expected, actual }];
   });

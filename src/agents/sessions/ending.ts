@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import {
   findTasks,
   handBack,
@@ -17,11 +18,10 @@ import type { Reader } from '../../store/sql.ts';
 import { countThisCall } from './calls.ts';
 import { durationCategory, durationOf } from './counters.ts';
 import { addFindings, compareChecks, compareFiles } from './findings.ts';
-import { isRevisionist, reportIncident } from './incidents.ts';
+import { isRevisionist, reportIncidents } from './incidents.ts';
 import { ownSessions } from './lifecycle.ts';
 import {
   accountOf,
-  addCounts,
   claimsOf,
   heldClaimsOf,
   patchAccount,
@@ -112,10 +112,10 @@ async function closeSession(tx: Tx, open: SessionRow, ending: Ending, changed?: 
   await patchSession(tx, id, { state, end_cause: cause, ended_at, worktree });
   // The baseline says nothing of a worktree that the agent moved to later.
   const seen = changed && worktree === open.worktree ? files : undefined;
-  if (cause === 'finished') await judgeHandoffs(tx, open, seen);
+  await judgeHandoffs(tx, open, seen);
 
   const session = await requireSession(tx, id);
-  if (isRevisionist(session)) await reportIncident(tx, session);
+  if (isRevisionist(session)) await reportIncidents(tx, session);
   await tx.db.deleteFrom('touched_files').where('session_id', '=', id).execute();
   await tx.emit({ type: 'session.ended', sessionId: id, data: { state, cause } });
   if (!ending.isDue) tx.afterCommit.push(() => ownSessions(tx.ctx.caller).delete(id));
@@ -142,8 +142,8 @@ function isAbandoned(session: SessionRow, cause: EndCause, claims: ClaimRow[]): 
 }
 
 /**
- * Compares what the agent reported in its handoffs with the counters, the changed files and the
- * check results.
+ * Compares what the agent reported in its handoffs with the changed files and the check results. A
+ * session that is resumed ends again, and no finding is then counted twice.
  */
 async function judgeHandoffs(tx: Tx, session: SessionRow, files: string[] | undefined) {
   const account = await accountOf(tx, session.id);
@@ -151,7 +151,6 @@ async function judgeHandoffs(tx: Tx, session: SessionRow, files: string[] | unde
   if (validation) {
     validation.mcp_tracked.duration_category = durationCategory(durationOf(session, tx.now));
     await patchAccount(tx, session.id, { stats_validation: toJson(validation) });
-    await addCounts(tx, session.id, { discrepancies: validation.discrepancies.length });
   }
 
   const said = fromJson(account.handoffs).map(({ data }) => data);
@@ -166,7 +165,12 @@ async function judgeHandoffs(tx: Tx, session: SessionRow, files: string[] | unde
   }
   const run = await lastCheckRunOf(tx, session.id);
   if (run) findings.push(...compareChecks(said.at(-1), fromJson(run.results), run.task_id));
-  await addFindings(tx, session.id, findings);
+  const known = fromJson(account.findings);
+  await addFindings(
+    tx,
+    session.id,
+    findings.filter((one) => !known.some((other) => isDeepStrictEqual(one, other))),
+  );
 }
 
 /** Whether another session was at work in the same checkout at any time during this one. */

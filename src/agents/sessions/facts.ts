@@ -23,6 +23,7 @@ import {
 import type { Reader } from '../../store/sql.ts';
 import type { Store } from '../../store/store.ts';
 import { statsOf, unobservedIn } from './counters.ts';
+import { incidentReportsOf } from './incidents.ts';
 import { proofByClaim } from './proof-by-claim.ts';
 import { accountOf, claimsOf, requireSession } from './records.ts';
 
@@ -84,7 +85,10 @@ export const sessionView = sessionSummary.extend({
   agent_reported_stats: reportedStats.optional(),
   stats_validation: statsValidation.optional(),
   findings: z.array(finding),
-  incident_report: incidentReport.optional(),
+  incident_report: incidentReport.optional().describe('The latest of its reports.'),
+  incident_reports: z
+    .array(incidentReport)
+    .describe('A queue worker has one for each failed task.'),
   context_bundle: texts,
   handoffs: z.array(sessionHandoff),
   tasks: z.array(takenTask),
@@ -101,6 +105,7 @@ export async function sessionFacts(store: Store, id: string): Promise<SessionFac
   const validation = fromJson(account.stats_validation) ?? undefined;
   const handoffs = fromJson(account.handoffs);
   const tasks = await tasksTakenBy(store, id, claims);
+  const reports = await incidentReportsOf(store, id);
   const claimed = claims.flatMap((claim) => fromJson(claim.work)?.files ?? []);
   return {
     ...summariseSession({ ...session, summary: null }, await store.now()),
@@ -119,7 +124,8 @@ export async function sessionFacts(store: Store, id: string): Promise<SessionFac
     agent_reported_stats: validation?.agent_reported,
     stats_validation: session.state === 'open' ? undefined : validation,
     findings: fromJson(account.findings),
-    incident_report: fromJson(account.incident_report) ?? undefined,
+    incident_report: reports.at(-1),
+    incident_reports: reports,
     context_bundle: fromJson(session.bundle),
     handoffs,
     tasks,

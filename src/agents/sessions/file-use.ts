@@ -35,7 +35,12 @@ export async function countFileUse(tx: Tx, sessionId: string, use: FileUse): Pro
   const { read = [], modified = [], observes = FILE_COUNTERS } = use;
   const session = await requireSession(tx, sessionId);
   const isInBundle = scopeMatcher([...INSTRUCTION_FILES, ...fromJson(session.bundle)]);
-  const unsolicited = read.filter((path) => !isInBundle(path));
+  // A file that the agent has written, or read already, is not one that it had to look for.
+  const unsolicited: string[] = [];
+  for (const path of read.filter((one) => !isInBundle(one))) {
+    if (await isFirstTouch(tx, sessionId, path)) unsolicited.push(path);
+  }
+  for (const path of modified) await isFirstTouch(tx, sessionId, path);
   await addCounts(tx, sessionId, {
     files_read: read.length,
     files_modified: modified.length,
@@ -44,11 +49,7 @@ export async function countFileUse(tx: Tx, sessionId: string, use: FileUse): Pro
   const watched = toJson<Counter[]>(unique([...fromJson(session.watched), ...observes]));
   if (watched !== session.watched) await patchSession(tx, sessionId, { watched });
 
-  for (const path of unsolicited) {
-    if (await isFirstTouch(tx, sessionId, path)) await noteFoundFile(tx, session, path);
-  }
-  // A file that the agent wrote before it read it is not one that it had to look for.
-  for (const path of modified) await isFirstTouch(tx, sessionId, path);
+  for (const path of unsolicited) await noteFoundFile(tx, session, path);
 }
 
 async function isFirstTouch(tx: Tx, sessionId: string, path: string): Promise<boolean> {

@@ -1,13 +1,14 @@
-import { findTask } from '../../core/tasks/api.ts';
+import { claimsOn, findTask } from '../../core/tasks/api.ts';
 import type { Tx } from '../../engine/context.ts';
 import { isoTime } from '../../kernel/clock.ts';
+import { groupBy, unique } from '../../kernel/collections.ts';
 import { clip, oneLine } from '../../kernel/text.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import type { HandoffStats, IncidentReport } from '../../store/schema/session-shapes.ts';
-import type { SessionRow, Setback } from '../../store/schema/sessions.ts';
-import type { Reader } from '../../store/sql.ts';
-import { statsOf } from './counters.ts';
+import type { SessionAccountRow, SessionRow, Setback } from '../../store/schema/sessions.ts';
+import { compiled, type Reader } from '../../store/sql.ts';
+import { statsOf, unobservedInAll } from './counters.ts';
 import { accountOf, claimsOf, patchAccount, patchSession, sessionsOfPlan } from './records.ts';
 
 const REVISIONIST = 'Revisionist';
@@ -33,8 +34,12 @@ const RECOMMENDATIONS: [applies: (stats: HandoffStats) => boolean, advice: strin
   ],
 ];
 
+function isRevisionistType(agentType: string): boolean {
+  return agentType.toLowerCase() === REVISIONIST.toLowerCase();
+}
+
 export function isRevisionist(session: SessionRow): boolean {
-  return session.agent_type.toLowerCase() === REVISIONIST.toLowerCase();
+  return isRevisionistType(session.agent_type);
 }
 
 function setbackOf(kind: Setback['kind'], task: TaskRow): Setback {
@@ -68,16 +73,69 @@ export async function noteBlockedSteps(tx: Tx, session: SessionRow): Promise<Set
   );
 }
 
-/** Whoever takes up a task after a failed run is a Revisionist. */
-export async function takeUpFailedTask(tx: Tx, sessionId: string, task: TaskRow): Promise<void> {
+/**
+ * Whoever takes up a task after a failed run is a Revisionist. A person's retry starts the count of
+ * runs afresh, and then only the task's earlier claims tell.
+ */
+export async function noteTakenTask(tx: Tx, sessionId: string, task: TaskRow): Promise<void> {
+  if (task.retry_count === 0) {
+    const claims = task.problem === null ? [] : await claimsOn(tx, task.id);
+    const verdict = claims.find(({ state }) => ['completed', 'failed', 'lapsed'].includes(state));
+    if (!verdict || verdict.state === 'completed') return;
+  }
   await patchSession(tx, sessionId, { agent_type: REVISIONIST });
   await addSetbacks(tx, sessionId, [setbackOf('failed', task)]);
 }
 
-/** Writes the session's report as things stand, in place of any earlier one. */
-export async function reportIncident(tx: Tx, session: SessionRow): Promise<void> {
-  const setbacks = await noteBlockedSteps(tx, session);
+const selectSetbacks = compiled((db, { sessionId }: { sessionId: string }) =>
+  db.selectFrom('session_accounts').select('setbacks').where('session_id', '=', sessionId),
+);
+
+async function failuresMetBy(reader: Reader, sessionId: string | null): Promise<Setback[]> {
+  const rows = sessionId === null ? [] : await selectSetbacks(reader, { sessionId });
+  return rows.flatMap((row) => fromJson(row.setbacks)).filter(({ kind }) => kind === 'failed');
+}
+
+/** Whether the session took the task up after a failed run. */
+export async function isMending(reader: Reader, sessionId: string | null, task?: TaskRow) {
+  return (await failuresMetBy(reader, sessionId)).some(({ task_id }) => task_id === task?.id);
+}
+
+/**
+ * Writes a session's reports as things stand, in place of earlier ones: one for a session that was
+ * opened as a Revisionist, and otherwise one for each failed task that it took up, or for `taskId`.
+ */
+export async function reportIncidents(tx: Tx, session: SessionRow, taskId?: string) {
   const account = await accountOf(tx, session.id);
+  if (isRevisionistType(session.opened_as)) {
+    const setbacks = await noteBlockedSteps(tx, session);
+    return writeReport(tx, session, { setbacks, account, planId: session.plan_id });
+  }
+  const failures = groupBy(await failuresMetBy(tx, session.id), ({ task_id }) => task_id);
+  const taken = unique((await claimsOf(tx, session.id)).map(({ task_id }) => task_id));
+  // A summary of several tasks does not say what was done about this one.
+  const summary = taken.length === 1 ? account.summary : null;
+  for (const [id, setbacks] of failures) {
+    if (id !== (taskId ?? id)) continue;
+    const planId = (await findTask(tx, id))?.plan_id ?? null;
+    await writeReport(tx, session, {
+      setbacks,
+      account: { ...account, summary },
+      planId,
+      taskId: id,
+    });
+  }
+}
+
+interface Incident {
+  setbacks: Setback[];
+  account: Pick<SessionAccountRow, 'context' | 'summary'>;
+  planId: string | null;
+  taskId?: string;
+}
+
+async function writeReport(tx: Tx, session: SessionRow, incident: Incident): Promise<void> {
+  const { setbacks, account, planId, taskId } = incident;
   const context = fromJson(account.context);
   const stats = statsOf(session, tx.now);
   const blocked_steps: string[] = [];
@@ -87,7 +145,8 @@ export async function reportIncident(tx: Tx, session: SessionRow): Promise<void>
     );
   }
   const report: IncidentReport = {
-    plan_id: session.plan_id ?? '',
+    plan_id: planId ?? '',
+    task_id: taskId,
     session_id: session.id,
     agent_type: REVISIONIST,
     timestamp: isoTime(tx.now),
@@ -96,11 +155,24 @@ export async function reportIncident(tx: Tx, session: SessionRow): Promise<void>
     blocked_steps,
     resolution_actions: actionsIn(account.summary ?? (await resolutions(tx, session.id, setbacks))),
     stats_snapshot: stats,
+    unobserved: unobservedInAll([session]),
     recommendations: RECOMMENDATIONS.flatMap(([applies, advice]) => (applies(stats) ? advice : [])),
   };
-  await patchAccount(tx, session.id, { incident_report: toJson(report) });
+  const stored = { report: toJson<IncidentReport>(report) };
+  await tx.db
+    .insertInto('incident_reports')
+    .values({ session_id: session.id, task_id: taskId ?? '', ...stored })
+    .onConflict((conflict) => conflict.columns(['session_id', 'task_id']).doUpdateSet(stored))
+    .execute();
   const data = { trigger_reason: clip(report.trigger_reason, 300) };
   await tx.emit({ type: 'session.incident_reported', sessionId: session.id, data });
+}
+
+/** Oldest first. */
+export async function incidentReportsOf(reader: Reader, sessionId: string) {
+  const reports = reader.db.selectFrom('incident_reports').select('report');
+  const rows = await reports.where('session_id', '=', sessionId).orderBy('id').execute();
+  return rows.map(({ report }) => fromJson(report));
 }
 
 /** The `step_index` of a task in a plan; any other goes by its id. */
@@ -146,7 +218,7 @@ async function reasonForCalling(reader: Reader, session: SessionRow): Promise<st
     .orderBy('seq')
     .execute();
   const handoffs = earlier.flatMap((row) => fromJson(row.handoffs));
-  return handoffs.findLast(({ to_agent }) => /^revisionist$/i.test(to_agent))?.reason;
+  return handoffs.findLast(({ to_agent }) => isRevisionistType(to_agent))?.reason;
 }
 
 function rootCause(context: Record<string, unknown>, setbacks: Setback[]): string {

@@ -95,7 +95,7 @@ export async function recordBlocker(
 }
 
 /** Baton's own codes for blockers that were given none, which say nothing of the cause. */
-const UNCODED = ['BLOCKED', 'AWAITING_DECISION'];
+const UNCODED = ['BLOCKED', 'AWAITING_DECISION', 'FAILED'];
 
 /** Groups blockers that have the same error code, or the same notes apart from case and numbers. */
 export function groupBlockers<Blocker extends { code: string; notes: string }>(

@@ -1,4 +1,3 @@
-import type { NotNull } from 'kysely';
 import * as z from 'zod';
 import { requirePlan, requireTask } from '../../core/tasks/api.ts';
 import { name, taskId, worktree } from '../../engine/fields.ts';
@@ -71,12 +70,11 @@ export const finishSession = defineOperation({
   },
 });
 
-function describeDiscrepancies({ stats_validation, unobserved, findings }: SessionFacts): string[] {
-  const counted = (stats_validation?.discrepancies ?? []).map(({ metric, expected, actual }) => {
-    const isBlind = unobserved.some((name) => name === metric);
-    const caveat = isBlind ? ', but it saw no file tools in this session' : '';
-    return `Stats discrepancy in ${metric}: the agent reported ${actual}; Baton counted ${expected}${caveat}.`;
-  });
+function describeDiscrepancies({ stats_validation, findings }: SessionFacts): string[] {
+  const counted = (stats_validation?.discrepancies ?? []).map(
+    ({ metric, expected, actual }) =>
+      `Stats discrepancy in ${metric}: the agent reported ${actual}; Baton counted ${expected}.`,
+  );
   return [
     ...counted,
     ...findings.flatMap((one) =>
@@ -97,11 +95,13 @@ export const getSession = defineOperation({
   },
 });
 
+interface SessionFilter {
+  plan_id?: string | undefined;
+  task_id?: string | undefined;
+}
+
 /** The sessions of a plan and of a task, each with its account. */
-export async function selectSessions(
-  reader: Reader,
-  filter: { plan_id?: string | undefined; task_id?: string | undefined },
-) {
+export async function selectSessions(reader: Reader, filter: SessionFilter) {
   const plan = filter.plan_id === undefined ? undefined : await requirePlan(reader, filter.plan_id);
   let query = plan ? sessionsOfPlan(reader, plan.id) : reader.db.selectFrom('sessions');
   if (filter.task_id !== undefined) {
@@ -142,6 +142,13 @@ export const listSessions = defineOperation({
   },
 });
 
+async function selectTasks(reader: Reader, { plan_id, task_id }: SessionFilter) {
+  let tasks = reader.db.selectFrom('tasks').select('tasks.id');
+  if (plan_id) tasks = tasks.where('plan_id', '=', (await requirePlan(reader, plan_id)).id);
+  if (task_id) tasks = tasks.where('tasks.id', '=', (await requireTask(reader, task_id)).id);
+  return { tasks };
+}
+
 export const listIncidentReports = defineOperation({
   name: 'list_incident_reports',
   description: 'List the reports of Revisionist sessions, the latest first.',
@@ -151,15 +158,21 @@ export const listIncidentReports = defineOperation({
   async handler(ctx, { limit, cursor, ...filter }) {
     await closeOrphanedSessions(ctx);
     const { query } = await selectSessions(ctx.store, filter);
-    const reports = query
-      .select(['seq', 'incident_report'])
-      .where('incident_report', 'is not', null)
-      .$narrowType<{ incident_report: NotNull }>();
+    let reports = ctx.store.db
+      .selectFrom('incident_reports')
+      .select(['id', 'report'])
+      .where('session_id', 'in', query.select('sessions.id'));
+    if (filter.task_id !== undefined || filter.plan_id !== undefined) {
+      const { tasks } = await selectTasks(ctx.store, filter);
+      reports = reports.where((row) =>
+        row.or([row('task_id', '=', ''), row('task_id', 'in', tasks)]),
+      );
+    }
     const { total, items, next_cursor } = await readPage(
       ctx,
       { limit, cursor },
-      byKey(reports, 'seq', 'desc'),
-      (row) => fromJson(row.incident_report),
+      byKey(reports, 'id', 'desc'),
+      (row) => fromJson(row.report),
     );
     return { total, reports: items, next_cursor };
   },

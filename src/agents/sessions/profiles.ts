@@ -7,7 +7,7 @@ import type { DifficultyProfile, HandoffStats } from '../../store/schema/session
 import type { Reader } from '../../store/sql.ts';
 import { storeMemory } from '../knowledge/api.ts';
 import { countThisCall } from './calls.ts';
-import { countsByPlan, durationOf, sumCounts, toStats } from './counters.ts';
+import { countsByPlan, durationOf, sumCounts, toStats, unobservedInAll } from './counters.ts';
 import { groupBlockers } from './lessons.ts';
 import { sessionsOfPlan } from './records.ts';
 
@@ -21,7 +21,9 @@ function skillGaps(stats: HandoffStats, sessions: number, blockerPatterns: numbe
   const gaps = [
     stats.unsolicited_context_reads > 5 * sessions && 'Initial context bundles insufficient',
     blockerPatterns >= 2 && 'Domain knowledge or tooling gaps',
-    stats.tool_retries * 10 > stats.tool_call_count && 'Error handling pattern improvements needed',
+    stats.tool_call_count > 0 &&
+      stats.tool_retries * 10 > stats.tool_call_count &&
+      'Error handling pattern improvements needed',
     stats.scope_escalations > 0 && 'Task decomposition refinement needed',
   ];
   return gaps.filter((gap) => gap !== false);
@@ -41,6 +43,7 @@ export async function profilePlan(tx: Tx, { data }: DomainEvent<'plan.archived'>
     plan_id,
     total_sessions: sessions.length,
     aggregated_stats: stats,
+    unobserved: unobservedInAll(sessions),
     complexity_score: complexityOf(stats, sessions.length),
     common_blockers: patterns.flatMap(([first]) => first?.notes ?? []),
     skill_gaps_identified: skillGaps(stats, sessions.length, patterns.length),

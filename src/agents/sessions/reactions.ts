@@ -5,7 +5,7 @@ import { fromJson } from '../../store/json.ts';
 import { countThisCall } from './calls.ts';
 import { extendBundle, filesToRead } from './file-use.ts';
 import { addFindings, findingsInCompletion } from './findings.ts';
-import { reportIncident, takeUpFailedTask } from './incidents.ts';
+import { isMending, noteTakenTask, reportIncidents } from './incidents.ts';
 import { recordBlocker } from './lessons.ts';
 import { joinPlan } from './lifecycle.ts';
 import { profilePlan } from './profiles.ts';
@@ -23,14 +23,22 @@ export const sessionReactions: EventHandlers<Tx> = {
   'handoff.accepted': noteHandoff,
 
   async 'task.refused'(tx, { task, sessionId, data }) {
-    const isFirstTry = data.attempt === 1 && task?.retry_count === 0;
-    await addCounts(tx, sessionId, { refused_completions: 1, first_tries: Number(isFirstTry) });
+    const isFirstTry = data.attempt === 1 && !(await isMending(tx, sessionId, task));
+    await addCounts(tx, sessionId, {
+      refused_completions: 1,
+      first_tries: Number(isFirstTry),
+      tool_retries: Number(isRunners(tx) && data.attempt > 1),
+    });
   },
 
-  async 'task.run_failed'(tx, { sessionId, data }) {
-    if (data.cause !== 'reported' || data.run > 1) return;
-    const claim = await findClaim(tx, data.claim_id);
-    if (claim?.attempts === 0) await addCounts(tx, sessionId, { first_tries: 1 });
+  async 'task.run_failed'(tx, { task, sessionId, data }) {
+    // A lapse says nothing of the task, and is undone if its worker comes back.
+    if (!task || data.cause === 'lapsed') return;
+    const isUntried = (await findClaim(tx, data.claim_id))?.attempts === 0;
+    const isFirstTry = isUntried && !(await isMending(tx, sessionId, task));
+    await addCounts(tx, sessionId, { first_tries: Number(isFirstTry), blockers_hit: 1 });
+    const problem = fromJson(task.problem);
+    if (problem) await recordBlocker(tx, task, problem, sessionId);
   },
 
   async 'task.blocked'(tx, { task, sessionId, data }) {
@@ -57,7 +65,12 @@ async function onClaimed(tx: Tx, { task, sessionId, data }: DomainEvent<'task.cl
   if (!task || sessionId === null) return;
   if (!data.for_checking) await addCounts(tx, sessionId, { steps_attempted: 1 });
   await extendBundle(tx, sessionId, filesToRead(fromJson(task.context), data.worktree));
-  if (task.retry_count > 0) await takeUpFailedTask(tx, sessionId, task);
+  await noteTakenTask(tx, sessionId, task);
+}
+
+/** An agent's second `complete_task` is counted as a call. A runner, which submits for it, makes none. */
+function isRunners(tx: Tx): boolean {
+  return tx.ctx.caller.holder === 'runner';
 }
 
 /** Work counts for its session when its checks pass, since the session may be over by the approval. */
@@ -66,22 +79,24 @@ async function onHandedIn(tx: Tx, event: DomainEvent<'task.completed' | 'task.in
   if (!task || sessionId === null || 'reviewed' in data) return;
   const claims = type === 'task.in_review' ? await claimsOn(tx, task.id) : [];
   const isRevision = claims.some(({ id, state }) => state === 'completed' && id !== data.claim_id);
-  const isFirstTry = Number(task.attempts === 0 && task.retry_count === 0 && !isRevision);
+  const hadFailed = await isMending(tx, sessionId, task);
+  const isFirstTry = Number(task.attempts === 0 && !hadFailed && !isRevision);
+  const claim = await findClaim(tx, data.claim_id);
   await addCounts(tx, sessionId, {
     steps_completed: 1,
     steps_verified: Number(data.evidence === 'verified'),
     first_tries: isFirstTry,
     first_try_passes: isFirstTry,
+    tool_retries: Number(isRunners(tx) && Boolean(claim?.attempts)),
     scope_escalations: Number(data.outside_scope.length > 0),
   });
-  const claim = await findClaim(tx, data.claim_id);
   const findings = claim ? findingsInCompletion(claim) : [];
   await addFindings(tx, sessionId, findings);
   for (const { message } of findings) tx.afterCommit.push(() => tx.ctx.warn(message));
 
   // A queue worker's session may go on for hours, and the lesson is wanted now.
-  if (task.retry_count > 0) {
+  if (hadFailed) {
     await countThisCall(tx);
-    await reportIncident(tx, await requireSession(tx, sessionId));
+    await reportIncidents(tx, await requireSession(tx, sessionId), task.id);
   }
 }

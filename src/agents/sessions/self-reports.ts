@@ -12,7 +12,7 @@ import {
   type StatsValidationResult,
 } from '../../store/schema/session-shapes.ts';
 import { requireHandoff } from '../handoffs/api.ts';
-import { statsOf, validateStats } from './counters.ts';
+import { statsOf, unobservedIn, validateStats } from './counters.ts';
 import { joinPlan } from './lifecycle.ts';
 import { accountOf, addCounts, findSession, patchAccount } from './records.ts';
 
@@ -28,7 +28,8 @@ export async function noteHandoff(tx: Tx, event: DomainEvent<'handoff.accepted'>
   const document = fromJson(row.document);
   const data = isRecord(document.data) ? document.data : {};
   const said = { from_agent: row.agent, to_agent: row.next_agent, reason: row.next_action, data };
-  const earlier = fromJson((await accountOf(tx, session.id)).handoffs).slice(1 - MOST_HANDOFFS);
+  const account = await accountOf(tx, session.id);
+  const earlier = fromJson(account.handoffs).slice(1 - MOST_HANDOFFS);
   const handoffs = toJson<SessionHandoff[]>([...earlier, { ...said, at: isoTime(tx.now) }]);
   await patchAccount(tx, session.id, { handoffs });
   if (session.plan_id === null) await joinPlan(tx, session, row.plan_id);
@@ -39,7 +40,11 @@ export async function noteHandoff(tx: Tx, event: DomainEvent<'handoff.accepted'>
   const reported = readSelfReport(data);
   if (!reported) return;
   const tool_call_count = session.tool_call_count - session.protocol_calls;
-  const validation = validateStats({ ...statsOf(session, tx.now), tool_call_count }, reported);
+  const tracked = { ...statsOf(session, tx.now), tool_call_count };
+  const validation = validateStats(tracked, reported, unobservedIn(session));
+  // Counted now, so that it stands however the session ends. A later report replaces this one.
+  const replaced = fromJson(account.stats_validation)?.discrepancies.length ?? 0;
+  await addCounts(tx, session.id, { discrepancies: validation.discrepancies.length - replaced });
   await patchAccount(tx, session.id, {
     stats_validation: toJson<StatsValidationResult>(validation),
   });

@@ -20,6 +20,7 @@ export function labelledLines(entries: [label: string, lines: string[]][]): stri
 
 export function incidentText(report: IncidentReport): string {
   return labelledLines([
+    ['Task', report.task_id ? [report.task_id] : []],
     ['Trigger', [report.trigger_reason]],
     ['Cause', report.root_cause_analysis.split('\n')],
     ['Steps', report.blocked_steps],

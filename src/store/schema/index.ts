@@ -5,6 +5,7 @@ import { type CoreTables, coreMigration } from './core.ts';
 import { type DecisionTables, decisionsMigration, decisionTermsMigration } from './decisions.ts';
 import { type GoalTables, goalsMigration } from './goals.ts';
 import { type HandoffTables, handoffsMigration } from './handoffs.ts';
+import { type IncidentTables, incidentsMigration } from './incidents.ts';
 import { type KnowledgeTables, knowledgeMigration } from './knowledge.ts';
 import { type LandingTables, landingsMigration } from './landings.ts';
 import { type LaunchTables, launchesMigration } from './launches.ts';
@@ -25,6 +26,7 @@ export interface Tables
   extends CoreTables,
     QueueTables,
     SessionTables,
+    IncidentTables,
     DecisionTables,
     KnowledgeTables,
     HandoffTables,
@@ -67,4 +69,5 @@ export const MIGRATIONS: readonly Migration[] = [
   runsMigration,
   launchesMigration,
   decisionTermsMigration,
+  incidentsMigration,
 ];

@@ -60,8 +60,14 @@ export const sessionHandoff = z.object({
 });
 export type SessionHandoff = z.output<typeof sessionHandoff>;
 
+const unobserved = z
+  .array(counter)
+  .optional()
+  .describe('Counters that nothing was in a position to increment. Their 0 is no measurement.');
+
 export const incidentReport = z.object({
   plan_id: z.string().describe('Empty for work outside any plan.'),
+  task_id: z.string().optional().describe('The failed task that a queue worker took up.'),
   session_id: z.string(),
   agent_type: z.string(),
   timestamp: z.string(),
@@ -70,6 +76,7 @@ export const incidentReport = z.object({
   blocked_steps: texts,
   resolution_actions: texts,
   stats_snapshot: handoffStats,
+  unobserved,
   recommendations: texts,
 });
 /** What a Revisionist met and what it did about it. */
@@ -79,6 +86,7 @@ export const difficultyProfile = z.object({
   plan_id: z.string(),
   total_sessions: z.number(),
   aggregated_stats: handoffStats,
+  unobserved,
   complexity_score: z.number(),
   common_blockers: texts,
   skill_gaps_identified: texts,

@@ -5,7 +5,6 @@ import type { Baseline, Holder } from './queue.ts';
 import type {
   Counter,
   DifficultyProfile,
-  IncidentReport,
   SessionFinding,
   SessionHandoff,
   StatsValidationResult,
@@ -91,7 +90,6 @@ export interface SessionAccountRow {
   files_changed: Json<string[]>;
   stats_validation: Json<StatsValidationResult> | null;
   findings: Json<SessionFinding[]>;
-  incident_report: Json<IncidentReport> | null;
 }
 
 /** Where something was learnt, which decides whose briefs it belongs in. */

@@ -1,4 +1,4 @@
-import { accountOf, listIncidentReports } from '../../agents/sessions/api.ts';
+import { incidentReportsOf, listIncidentReports } from '../../agents/sessions/api.ts';
 import { requirePlan } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { isoTime } from '../../kernel/clock.ts';
@@ -86,7 +86,7 @@ export async function readContext(ctx: Context, address: ContextAddress, session
 }
 
 async function latestReport(ctx: Context, plan_id: string | undefined, sessionId?: string) {
-  const own = sessionId && fromJson((await accountOf(ctx.store, sessionId)).incident_report);
+  const own = sessionId && (await incidentReportsOf(ctx.store, sessionId)).at(-1);
   const { total, reports } = await ctx.call(listIncidentReports, { plan_id, limit: 1 });
   const data = own || reports[0];
   if (!data) return undefined;

@@ -1,6 +1,6 @@
 import type { Result } from '../api/client.ts';
 import { Badge } from './badge.tsx';
-import { PlanLink, SessionLink } from './links.tsx';
+import { PlanLink, SessionLink, TaskLink } from './links.tsx';
 import { Points } from './points.tsx';
 import { Relative } from './time.tsx';
 
@@ -13,6 +13,7 @@ export function Incident({ report }: { report: Report }) {
         <Badge tone="amber" icon="bolt">
           Incident
         </Badge>
+        {report.task_id && <TaskLink id={report.task_id} />}
         <SessionLink id={report.session_id} />
         <Relative time={report.timestamp} />
         {report.plan_id && (

@@ -16,7 +16,7 @@ export function Incidents() {
         {({ reports, total }) => (
           <>
             {reports.map((report) => (
-              <Incident key={report.session_id} report={report} />
+              <Incident key={`${report.session_id} ${report.task_id}`} report={report} />
             ))}
             {more(total)}
             {total === 0 && (

@@ -122,29 +122,25 @@ const decision: RecordSource = {
 const report: RecordSource = {
   changedBy: ['session.incident_reported'],
   namedIn: 'session_id',
-  all: (db) =>
-    db
-      .selectFrom('session_accounts')
-      .select('session_id as id')
-      .where('incident_report', 'is not', null)
-      .execute(),
+  all: (db) => db.selectFrom('incident_reports').select('session_id as id').distinct().execute(),
   async read(db, ids) {
-    const accounts = db.selectFrom('session_accounts').select('incident_report');
-    const rows = await accounts.where('session_id', 'in', ids).execute();
-    return rows
-      .flatMap((row) => fromJson(row.incident_report) ?? [])
-      .map((found) => ({
-        ref: found.session_id,
-        title: `Incident: ${clip(oneLine(found.trigger_reason), 120)}`,
-        keywords: '',
-        body: textOf(
+    const stored = db.selectFrom('incident_reports').select('report').orderBy('id');
+    const rows = await stored.where('session_id', 'in', ids).execute();
+    const reports = rows.map((row) => fromJson(row.report));
+    return [...groupBy(reports, ({ session_id }) => session_id)].map(([ref, own]) => ({
+      ref,
+      title: `Incident: ${clip(oneLine(own.map((one) => one.trigger_reason).join(' ')), 120)}`,
+      keywords: '',
+      body: textOf(
+        ...own.flatMap((found) => [
           found.root_cause_analysis,
           ...found.resolution_actions,
           ...found.blocked_steps,
           ...found.recommendations,
           found.trigger_reason,
-        ),
-      }));
+        ]),
+      ),
+    }));
   },
 };
 

@@ -41,7 +41,7 @@ function countersText({ handoff_stats, unobserved, stats_validation }: SessionFa
 }
 
 function renderSession(session: SessionFacts): string {
-  const { state, end_cause, handoff_stats, incident_report } = session;
+  const { state, end_cause, handoff_stats, incident_reports } = session;
   const list = (items: string[]) => items.map(oneLine).join('\n');
   const tasks = session.tasks.map(({ task_id, title, outcome, evidence }) => [
     task_id,
@@ -69,7 +69,7 @@ function renderSession(session: SessionFacts): string {
     section('Its account and the facts differ', list(session.findings.map((one) => one.message))),
     section('Files changed', list(session.files_changed)),
     section('Told to read', list(session.context_bundle)),
-    section('Incident report', incident_report && incidentText(incident_report)),
+    ...incident_reports.map((report) => section('Incident report', incidentText(report))),
   );
 }
 
@@ -94,7 +94,9 @@ const start = operationCommand<typeof startSession, { read?: string; reason?: st
   render: ({ session_id, brief }) =>
     paragraphs(
       prose(brief),
-      style.dim(`Session ${session_id} is open. End it with \`baton session end --summary TEXT\`.`),
+      style.dim(
+        `Session ${session_id} is open. End it with \`baton session end --summary TEXT --notes TEXT\`.`,
+      ),
     ),
 });
 

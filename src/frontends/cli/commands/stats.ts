@@ -25,8 +25,8 @@ const FIGURES: Record<string, (figures: Figures) => Cell> = {
     rate === null ? '-' : `${Math.round(rate * 100)}%`,
   REFUSED: (figures) => figures.refused_completions,
   BLOCKED: (figures) => figures.blockers_hit,
-  CALLS: (figures) => figures.tool_call_count,
-  RETRIES: (figures) => figures.tool_retries,
+  CALLS: (figures) => figures.tool_call_count ?? '-',
+  RETRIES: (figures) => figures.tool_retries ?? '-',
   READ: (figures) => figures.files_read ?? '-',
   WROTE: (figures) => figures.files_modified ?? '-',
   DISCREP: ({ discrepancies }) =>
@@ -117,7 +117,8 @@ function renderStats(page: ResultOf<typeof getStats>): string {
   const isBlind = page.rows.some((row) => row.files_read === null);
   return lines(
     statsTable(page.by, page.rows, page.totals),
-    isBlind && style.dim('A dash under READ or WROTE: no hook or file tool could see that.'),
+    isBlind &&
+      style.dim('A dash under CALLS, RETRIES, READ or WROTE: no hook or tool could see that.'),
     moreItems(page.rows.length, page),
     ...page.flaky_checks.map(({ check, trees }) =>
       style.yellow(

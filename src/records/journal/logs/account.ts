@@ -5,13 +5,14 @@ import { unique } from '../../../kernel/collections.ts';
 import { listSome } from '../../../kernel/text.ts';
 import { fromJson } from '../../../store/json.ts';
 import type { Store } from '../../../store/store.ts';
+import { summariseTries, triesOf } from './tries.ts';
 
 export type LogAccount = Awaited<ReturnType<typeof accountForLog>>;
 
 /** What a session's log tells. Each query is by key, so the cost does not grow with history. */
 export async function accountForLog(store: Store, sessionId: string) {
   const facts = await sessionFacts(store, sessionId);
-  const { seq } = await requireSession(store, sessionId);
+  const session = await requireSession(store, sessionId);
   const own = await accountOf(store, sessionId);
   const handoffs = await findHandoffs(store, { sessionId }, 20);
   const plan = facts.plan_id === null ? undefined : await requirePlan(store, facts.plan_id);
@@ -20,24 +21,31 @@ export async function accountForLog(store: Store, sessionId: string) {
   const context = fromJson(own.context);
 
   const titles = unique(facts.tasks.map(({ title }) => title));
-  const completed = facts.tasks.filter(({ outcome }) => outcome === 'completed');
-  const completion = `Completed ${listSome(completed.map((task) => `${task.task_id} (${task.title})`))}.`;
-  const summary = firstText(facts.summary, digest?.summary, completed.length > 0 && completion);
+  const tries = await triesOf(store, session, facts.tasks);
+  const ownSummary = firstText(facts.summary, digest?.summary);
   const nextStep = latest && `For ${latest.next_agent}: ${latest.next_action}`;
+  const notes = firstText(own.notes, nextStep, facts.notes);
+  const isSummaryShown = ['', ownSummary, latest?.next_action].includes(digest?.summary);
+  const hasLeftWord = firstText(ownSummary, own.notes) !== undefined;
   return {
     ...facts,
-    number: seq,
+    number: session.seq,
     plan,
     objective:
-      firstText(context.objective, context.goal, listSome(titles, 3), plan?.title, summary) ??
+      firstText(context.objective, context.goal, listSome(titles, 3), plan?.title, ownSummary) ??
       `Work as ${facts.agent_type}`,
-    summary,
+    summary: ownSummary ?? summariseTries(tries),
+    tries,
+    /** The tasks that the agent walked away from, and of which it told its successor nothing. */
+    dropped: tries
+      .filter(({ wasDropped, isLast, progress }) => wasDropped && isLast && progress.length === 0)
+      .flatMap(({ task_id }) => (hasLeftWord ? [] : task_id)),
     /** Those given as the session ended, rather than taken from a handoff or a task. */
     partingNotes: firstText(own.notes),
-    notes: firstText(own.notes, nextStep, facts.notes),
+    notes,
     handoffs,
-    handoffPoints: digest ? pointsOf(digest) : [],
-    previousLog: await previousLogOf(store, seq),
+    handoffPoints: digest ? [...(isSummaryShown ? [] : [digest.summary]), ...pointsOf(digest)] : [],
+    previousLog: await previousLogOf(store, session.seq),
   };
 }
 

@@ -1,5 +1,7 @@
 import { basename } from 'node:path';
 import { COUNTERS } from '../../../agents/sessions/api.ts';
+import { formatDuration, SECOND } from '../../../kernel/clock.ts';
+import { unique } from '../../../kernel/collections.ts';
 import {
   blocks,
   bullets,
@@ -9,19 +11,22 @@ import {
   maskedText,
 } from '../../../kernel/markdown.ts';
 import { maskSecrets } from '../../../kernel/secrets.ts';
-import { head, plural, slugify } from '../../../kernel/text.ts';
+import { head, listSome, slugify } from '../../../kernel/text.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
 import { BUDGETS } from '../enforcement/budget.ts';
 import { type ScaledWriter, writeWithin } from '../scaled-writer.ts';
 import type { LogAccount } from './account.ts';
+import { describeTry, leftBy } from './tries.ts';
 
 const NOT_RECORDED = 'not recorded';
 
-const ENDINGS = {
-  finished: 'by its agent',
-  disconnected: 'when its client left',
-  died: 'when its process died',
-  idle: 'after going silent',
+const MOST_NOTES = 5;
+
+const ABANDONED = {
+  finished: '',
+  disconnected: ', whose client left',
+  died: ', whose process died',
+  idle: ', which went silent',
 };
 
 /** The number is the session's own, so no folder is listed. Clones repeat numbers, but not ids. */
@@ -31,20 +36,16 @@ export function logPathFor(log: LogAccount): string {
   return `${OWN_PATHS.sessionLogs}${date}-session-${numberOf(log)}-${topic}-${log.session_id.slice(-6)}.md`;
 }
 
+/** A log lands beside a change that may be a line long, so it has only what there is to tell. */
 export function logText(log: LogAccount): string {
   return writeWithin(BUDGETS.log, (writer) =>
     blocks(
       `# Session ${numberOf(log)}: ${maskedText(log.objective, 80)}`,
-      '## Session Metadata',
-      metadata(log, writer),
-      '## Protocol Compliance',
-      compliance(log),
-      '## Work Log',
-      workLog(log, writer),
-      '## Cross-References',
-      references(log, writer),
-      '## Next Session Notes',
-      log.notes ? writer.quote(log.notes, 6000) : 'None were left.',
+      `## Session Metadata\n${metadata(log, writer)}`,
+      `## Protocol Compliance\n${compliance(log)}`,
+      `## Work Log\n${workLog(log, writer) || 'Nothing was recorded.'}`,
+      `## Cross-References\n${references(log, writer)}`,
+      `## Next Session Notes\n${nextSessionNotes(log, writer) || 'None were left.'}`,
     ),
   );
 }
@@ -54,9 +55,12 @@ function numberOf(log: LogAccount): string {
 }
 
 function metadata(log: LogAccount, writer: ScaledWriter): string {
-  const { branch, commit, worker_id, end_cause } = log;
+  const { branch, commit, agent_type, worker_id, started_at, ended_at } = log;
+  const agent = worker_id && worker_id !== agent_type ? `${worker_id} (${agent_type})` : agent_type;
+  const span = Math.max(SECOND, Date.parse(ended_at ?? started_at) - Date.parse(started_at));
+  const cause = log.state === 'abandoned' && log.end_cause ? ABANDONED[log.end_cause] : '';
   return labelled({
-    Date: log.started_at.slice(0, 10),
+    Date: started_at.slice(0, 10),
     Branch: branch ? maskedCode(branch) : commit ? 'detached HEAD' : NOT_RECORDED,
     'Starting Commit': commit
       ? maskedCode(commit.slice(0, 12))
@@ -64,69 +68,72 @@ function metadata(log: LogAccount, writer: ScaledWriter): string {
         ? 'before the first'
         : NOT_RECORDED,
     Objective: writer.words(log.objective, 600),
-    Agent: maskedText(log.agent_type, 60),
-    Worker: worker_id !== log.agent_type && worker_id && maskedText(worker_id, 60),
-    Started: log.started_at,
-    Ended: end_cause && `${log.ended_at}, ${ENDINGS[end_cause]} (${log.state})`,
+    Ended:
+      ended_at &&
+      `${ended_at}, ${formatDuration(span)} of work by ${maskedText(agent, 120)}${cause}`,
   });
 }
 
 function compliance(log: LogAccount): string {
-  const steps: [string, boolean][] = [
-    ['Start: the brief was received', log.briefed],
-    ['Start: the branch and commit are recorded', log.branch !== null || log.commit !== null],
-    ['End: there is a summary', log.summary !== undefined],
-    ['End: there are notes for the next session', log.notes !== undefined],
-  ];
+  const isPlaced = log.branch !== null || log.commit !== null;
+  const hasNotes = log.notes !== undefined || log.tries.length > 0;
+  const missed = [
+    !log.briefed && 'Start: the brief was received',
+    !isPlaced && 'Start: the branch and commit are recorded',
+    log.summary === undefined && 'End: there is a summary',
+    !hasNotes && 'End: there are notes for the next session',
+    log.dropped.length > 0 && `End: the agent left word on ${maskedText(listSome(log.dropped))}`,
+  ].filter((step) => step !== false);
+  const isMet = (gate: string) => !missed.some((step) => step.startsWith(gate));
   return blocks(
-    bullets(steps.map(([step, isMet]) => `[${isMet ? 'x' : ' '}] ${step}`)),
-    `Protocol Compliance: ${steps.every(([, isMet]) => isMet) ? 'PASS' : 'FAIL'}`,
+    bullets([
+      log.briefed &&
+        `[x] Start: the brief was received${isPlaced ? ', and the starting point recorded' : ''}`,
+      isMet('End') && '[x] End: there is a summary, and notes for the next session',
+      ...missed.map((step) => `[ ] ${step}`),
+    ]),
+    `Protocol Compliance: ${missed.length === 0 ? 'PASS' : 'FAIL'}`,
   );
 }
 
 function workLog(log: LogAccount, writer: ScaledWriter): string {
-  const part = (title: string, body: string | undefined) => body && `### ${title}\n\n${body}`;
-  const task = ({
-    task_id,
-    title,
-    outcome,
-    evidence,
-    proof_level,
-    attempts,
-    notes,
-  }: LogAccount['tasks'][0]) =>
-    [
-      `${maskedText(task_id, 60)} ${writer.words(title, 160)}: ${outcome.replace('_', ' ')}`,
-      evidence && `, evidence ${evidence}`,
-      proof_level && `, ${proof_level.replace('_', ' ')}`,
-      attempts > 0 && `, ${plural(attempts, 'refusal')}`,
-      notes && notes !== log.notes && `. ${writer.words(notes, 400)}`,
-    ]
-      .filter(Boolean)
-      .join('');
+  const { summary, tries, files_changed: files } = log;
+  const line = (text: string) => writer.words(text, 500);
+  const work = tries.flatMap((one) => [
+    ...(describeTry(one) === summary ? [] : [describeTry(one)]),
+    ...one.progress.slice(-MOST_NOTES).map((note) => `Noted on ${one.task_id}: ${note}`),
+    ...(one.notes && one.notes !== log.notes ? [`Said of ${one.task_id}: ${one.notes}`] : []),
+  ]);
   const challenges = [
-    ...(log.incident_report?.blocked_steps ?? []).map((step) => `Took up after a setback: ${step}`),
+    ...log.incident_reports.map(({ trigger_reason }) => trigger_reason),
     ...log.findings.map(({ message }) => message),
     ...(log.stats_validation?.discrepancies ?? []).map(
       ({ metric, expected, actual }) =>
         `Reported ${metric} as ${actual}; Baton counted ${expected}`,
     ),
   ];
-  const counters = COUNTERS.map((name) => {
-    const count = log.unobserved.includes(name) ? 'not observed' : log.handoff_stats[name];
-    return `${name.replaceAll('_', ' ')} ${count}`;
-  });
-  const line = (text: string) => writer.words(text, 400);
+  const shownFiles = writer.some(files, 30).map((path) => writer.code(path, 400));
+  const moreFiles = files.length - shownFiles.length;
+  const counted = COUNTERS.filter(
+    (name) => !name.startsWith('steps_') && log.handoff_stats[name] > 0,
+  );
+  const points = [
+    writer.list(work, 60, line),
+    writer.list(log.handoffPoints, 24, line),
+    writer.list(challenges, 12, (text) => `**Challenge**: ${line(text)}`),
+    labelled({
+      Changed: shownFiles.join(', ') + (moreFiles > 0 ? ` and ${moreFiles} more` : ''),
+      Counted: counted
+        .map((name) => `${name.replaceAll('_', ' ')} ${log.handoff_stats[name]}`)
+        .join(', '),
+    }),
+  ];
+  const isLong = summary?.trim().includes('\n');
   return blocks(
-    part('Summary', log.summary && writer.quote(log.summary, 4000)),
-    part('Tasks', writer.list(log.tasks, 40, task)),
-    part('Decisions and Open Points', writer.list(log.handoffPoints, 24, line)),
-    part('Challenges', writer.list(challenges, 12, line)),
-    part(
-      'Files Changed',
-      writer.list(log.files_changed, 40, (path) => writer.code(path, 400)),
-    ),
-    part('Counters', `Counted by Baton: ${counters.join(', ')}.`),
+    summary && isLong && `**Summary**\n${writer.quote(summary, 4000)}`,
+    [summary && !isLong && `- **Summary**: ${writer.words(summary, 4000)}`, ...points]
+      .filter(Boolean)
+      .join('\n'),
   );
 }
 
@@ -137,7 +144,7 @@ function references(log: LogAccount, writer: ScaledWriter): string {
   );
   return [
     labelled({
-      Session: `${maskedCode(log.session_id)}, in full with ${maskedCode(`baton session show ${log.session_id}`)}`,
+      'In full': maskedCode(`baton session show ${log.session_id}`),
       'Previous session': previous && markdownLink(maskedText(previous), previous),
       Plan: log.plan && writer.words(log.plan.title, 200),
     }),
@@ -146,4 +153,16 @@ function references(log: LogAccount, writer: ScaledWriter): string {
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+/** The agent's words are quoted, and Baton's are not. */
+function nextSessionNotes({ notes, tries }: LogAccount, writer: ScaledWriter): string {
+  const left = leftBy(tries);
+  const ids = unique(tries.map(({ task_id }) => task_id));
+  const isAllDone = !notes && left.length === 0 && ids.length > 0;
+  return blocks(
+    notes && writer.quote(notes, 6000),
+    writer.list(left, 20, (sentence) => writer.words(sentence, 400)),
+    isAllDone && `Nothing is left of ${maskedText(listSome(ids))}.`,
+  );
 }

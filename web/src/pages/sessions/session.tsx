@@ -34,7 +34,9 @@ export function SessionPage({ id }: { id: string }) {
       <div className="columns">
         <div className="stack">
           <Account session={session} />
-          {session.incident_report && <Incident report={session.incident_report} />}
+          {session.incident_reports.map((report) => (
+            <Incident key={report.task_id ?? ''} report={report} />
+          ))}
           <Work session={session} />
         </div>
         <Details session={session} />
