@@ -59,6 +59,11 @@ export class Caller {
     setMaxListeners(0, this.#leaving.signal);
   }
 
+  /** Whether something that was made with this token, or with none, is out of this caller's reach. */
+  isStrangerTo(tokenId: string | null): boolean {
+    return this.role === 'agent' && this.tokenId !== null && this.tokenId !== tokenId;
+  }
+
   /** Aborts when the connection starts to close. */
   get leaving(): AbortSignal {
     return this.#leaving.signal;

@@ -133,6 +133,25 @@ onEachDatabase('claims over HTTP', (database) => {
     expect((await holder.finish('a')).status).toBe('complete');
   });
 
+  test("are out of reach of another agent's token, whatever it names", async () => {
+    const { url, hub, as } = await serve(newProject({ database }));
+    const holder = queueOf(as('agent'));
+    for (const id of ['a', 'b']) await holder.add(id);
+    const { claim_id, session_id } = await holder.take('ada');
+    const stranger = queueOf(apiOf(url, await newToken(hub)));
+
+    for (const name of [{ worker_id: 'ada' }, { claim_id }]) {
+      expect((await refusal(stranger.finish('a', name))).code).toBe('FORBIDDEN');
+      expect((await refusal(stranger.set('a', 'queued', name))).code).toBe('FORBIDDEN');
+    }
+    expect((await refusal(stranger.call('end_session', { session_id }))).code).toBe('FORBIDDEN');
+    // The name itself may be shared.
+    expect((await stranger.take('ada')).session_id).not.toBe(session_id);
+    await stranger.call('end_session', { worker_id: 'ada' });
+    expect((await holder.get('a')).status).toBe('in_progress');
+    expect((await holder.finish('a', { worker_id: 'ada' })).status).toBe('complete');
+  });
+
   test('lapse if their worker has moved on, as after a lost answer', async () => {
     const clock = manualClock();
     const { url, tokens } = await serve(newProject({ database }), { clock: clock.now });

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { claimsHeldIn, findClaim, findTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import type { Identity } from '../../engine/identity.ts';
-import { type BatonError, invalid } from '../../kernel/errors.ts';
+import { type BatonError, forbidden, invalid } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { SessionRow } from '../../store/schema/sessions.ts';
@@ -44,19 +44,42 @@ export async function attribute(
   reader: Reader,
   identity: Identity,
 ): Promise<Attribution> {
-  if (identity.sessionId !== undefined) {
-    const session = await findSession(reader, identity.sessionId);
-    return session ? { session } : { problem: noSuchSession(identity.sessionId) };
-  }
   const claim = await findClaim(reader, identity.claimId ?? null);
-  if (claim) return { session: await findSession(reader, claim.session_id) };
+  const named = identity.sessionId ?? claim?.session_id;
+  if (named !== undefined) {
+    const session = await findSession(reader, named);
+    if (!session) return { problem: noSuchSession(named) };
+    const [own] = await withinReach(ctx, reader, [session]);
+    const message = `Session ${named} took its tasks with another token than yours. Use that one.`;
+    return own ? { session } : { problem: forbidden('FORBIDDEN', message) };
+  }
 
   for await (const group of candidateSessions(ctx, reader, identity)) {
-    const [session, ...others] = await narrow(reader, group, identity);
+    const [session, ...others] = await narrow(
+      reader,
+      await withinReach(ctx, reader, group),
+      identity,
+    );
     if (session)
       return others.length === 0 ? { session } : { problem: ambiguous([session, ...others]) };
   }
   return {};
+}
+
+/** Ending a session hands back its tasks, so one agent's token must not reach another's. */
+async function withinReach({ caller }: Context, reader: Reader, sessions: SessionRow[]) {
+  if (caller.tokenId === null) return sessions;
+  const reached: SessionRow[] = [];
+  for (const session of sessions) {
+    const claims = reader.db.selectFrom('claims').select('token_id');
+    const latest = await claims
+      .where('session_id', '=', session.id)
+      .orderBy('started_at', 'desc')
+      .limit(1)
+      .executeTakeFirst();
+    if (!latest || !caller.isStrangerTo(latest.token_id)) reached.push(session);
+  }
+  return reached;
 }
 
 /** Groups of sessions that the caller may mean, the likeliest first. */

@@ -99,6 +99,7 @@ export async function renewOnCall(ctx: Context, call: Call): Promise<void> {
  */
 async function showsWorkOn(ctx: Context, call: Call, claim: ClaimRow): Promise<boolean> {
   if (ctx.caller.tokenId === null) return true;
+  if (ctx.caller.isStrangerTo(claim.token_id)) return false;
   if (call.operation.name === 'dequeue_task') return false;
   if (call.identity.taskId === claim.task_id) return true;
   const later = ctx.store.db

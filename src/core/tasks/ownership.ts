@@ -1,5 +1,5 @@
 import type { Context, Tx } from '../../engine/context.ts';
-import { type BatonError, missing, refused } from '../../kernel/errors.ts';
+import { type BatonError, forbidden, missing, refused } from '../../kernel/errors.ts';
 import { fromJson, toFlag, toJson } from '../../store/json.ts';
 import type { ClaimRow, SavedWork, TaskRow } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
@@ -28,6 +28,21 @@ export function isRunnerClaimFor(ctx: Context, claim: ClaimRow): boolean {
 /** The claim that a call on this task means, whether or not it is still held. */
 export async function findCallersClaim(ctx: Context, task: TaskRow, hints: ClaimHints) {
   const claims = await claimsOn(ctx.store, task.id);
+  const isOwn = (claim: ClaimRow) => !ctx.caller.isStrangerTo(claim.token_id);
+  const meant = matchClaim(ctx, task, claims, hints);
+  if (!meant || isOwn(meant)) return meant;
+  // Workers under different tokens may share a name.
+  const own = hints.claim_id === undefined && matchClaim(ctx, task, claims.filter(isOwn), hints);
+  if (own) return own;
+  if (meant.id !== task.claim_id && hints.claim_id === undefined) return undefined;
+  throw forbidden(
+    'FORBIDDEN',
+    `The claim of ${meant.worker_id} on ${task.id} was not made with your token. Use the token that took the task.`,
+    { task_id: task.id },
+  );
+}
+
+function matchClaim(ctx: Context, task: TaskRow, claims: ClaimRow[], hints: ClaimHints) {
   if (hints.claim_id !== undefined) {
     const named = claims.find((claim) => claim.id === hints.claim_id);
     if (named) return named;
