@@ -34,10 +34,12 @@ export const sessionReactions: EventHandlers<Tx> = {
   async 'task.run_failed'(tx, { task, sessionId, data }) {
     // A lapse says nothing of the task, and is undone if its worker comes back.
     if (!task || data.cause === 'lapsed') return;
-    const isUntried = (await findClaim(tx, data.claim_id))?.attempts === 0;
+    const problem = fromJson(task.problem);
+    // A validator that finds fault has not failed at its own work.
+    const isVerdict = problem?.code === 'NEGATIVE_VERDICT';
+    const isUntried = !isVerdict && (await findClaim(tx, data.claim_id))?.attempts === 0;
     const isFirstTry = isUntried && !(await isMending(tx, sessionId, task));
     await addCounts(tx, sessionId, { first_tries: Number(isFirstTry), blockers_hit: 1 });
-    const problem = fromJson(task.problem);
     if (problem) await recordBlocker(tx, task, problem, sessionId);
   },
 

@@ -28,7 +28,7 @@ import {
 import { finishUnclaimed } from './direct.ts';
 import { type FinishOptions, finishTask } from './finishing.ts';
 import { completionResult, presentOutcome } from './outcome.ts';
-import { type Report, reportFields } from './report.ts';
+import { negativeVerdictIn, type Report, reportFields, withVerification } from './report.ts';
 import { collectVerdict } from './verification.ts';
 
 declare module '../../engine/events.ts' {
@@ -97,7 +97,7 @@ export const markDone = defineOperation({
     const outcome = await withAttachedHandoff(ctx, handoff, { taskId: task.id }, () =>
       isOwn
         ? finishOnce(ctx, { task, claim }, report, options)
-        : finishUnclaimed(ctx, task, report),
+        : finishUnclaimed(ctx, task, withVerification(report)),
     );
     return presentOutcome(ctx, outcome);
   },
@@ -117,10 +117,13 @@ async function claimToFinish(ctx: Context, task: TaskRow, hints: ClaimHints) {
 async function finishOnce(
   ctx: Context,
   { task, claim }: Held,
-  report: Report,
+  given: Report,
   options: FinishOptions,
 ) {
   if (claim.state === 'completed' && isHandedIn(task)) return { task, claim };
+  const report = withVerification(given);
+  const objection = negativeVerdictIn(task, report);
+  if (objection) return failTask(ctx, { task, claim }, report, objection);
   const pending = await collectVerdict(ctx, claim);
   if (pending) return pending;
   const held = await secureClaim(ctx, task, claim);

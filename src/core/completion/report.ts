@@ -35,7 +35,11 @@ export const reportFields = {
     hint: 'only when asked',
   }),
   output: z
-    .looseObject({ files_created: paths, files_modified: paths })
+    .looseObject({
+      files_created: paths,
+      files_modified: paths,
+      verification: verification.optional().meta({ unlisted: true }),
+    })
     .optional()
     .describe('What was made. A file named as created must exist.'),
   verification: verification.optional().describe('The checks that the worker ran itself.'),
@@ -60,6 +64,12 @@ export const reportFields = {
 };
 
 export type Report = z.output<z.ZodObject<typeof reportFields>>;
+
+/** Many prompts have a worker put its proof inside `output`. */
+export function withVerification<Given extends Report>(report: Given): Given {
+  const verification = report.verification ?? report.output?.verification;
+  return verification ? { ...report, verification } : report;
+}
 
 /** Work of these types often changes no file, and then has nothing for the project's checks to test. */
 export const NON_CODING_TYPES = ['planning', 'validation', 'coordination'];
@@ -90,6 +100,19 @@ function reportedFailures({ verification }: Report): string[] {
     ...(verification?.commands_executed ?? []).filter(({ exit_code }) => Boolean(exit_code)),
   ].map((entry) => String(entry.name ?? entry.command ?? 'a check'));
   return failures.length === 0 && verification?.all_passed === false ? ['all_passed'] : failures;
+}
+
+/**
+ * A validation task asks whether something is in order. "No" is an answer and not a slip to be
+ * corrected, but it must not let what waits for the task go ahead.
+ */
+export function negativeVerdictIn(task: TaskRow, report: Report) {
+  const failures = reportedFailures(report);
+  if (task.type !== 'validation' || failures.length === 0) return undefined;
+  const named = failures.filter((name) => name !== 'all_passed');
+  const parts = [report.notes, named.length > 0 && `Failed: ${listSome(named)}.`].filter(Boolean);
+  const message = parts.join(' ') || 'Its worker gave no reason.';
+  return { code: 'NEGATIVE_VERDICT', message, recoverable: false };
 }
 
 /** The evidence that a worker's own report gives, where Baton has not seen every check pass. */

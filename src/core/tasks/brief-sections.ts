@@ -35,6 +35,11 @@ export async function queueBriefSections(ctx: Context, { task, claim }: BriefSub
 
 type Section = Omit<BriefSection, 'source'> & { source?: string };
 
+const VERDICT_ADVICE =
+  'Give your verdict in complete_task, as verification.all_passed, with your reasons in notes. From a ' +
+  'shell, use `baton done` with --passed or --failed. If you found fault or could not check, the ' +
+  'verdict is false: a person is then asked, and what waits for this task goes on waiting.';
+
 function taskSection(task: TaskRow): Section {
   const scope = fromJson(task.scope);
   const stories = fromJson(task.story_refs);
@@ -47,6 +52,7 @@ function taskSection(task: TaskRow): Section {
   const parts = [
     facts.filter(Boolean).join(' '),
     task.description !== task.title && task.description,
+    task.type === 'validation' && VERDICT_ADVICE,
     Object.keys(context).length > 0 && `Context: ${JSON.stringify(context)}`,
   ];
   return {

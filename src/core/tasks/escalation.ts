@@ -14,7 +14,8 @@ export async function escalateExhaustedTask(
   problem: TaskProblem,
 ): Promise<void> {
   const isHopeless = problem.recoverable === false;
-  const outcome = isHopeless ? 'cannot be done' : `failed ${plural(task.retry_count, 'run')}`;
+  const hopeless = problem.code === 'NEGATIVE_VERDICT' ? 'found fault' : 'cannot be done';
+  const outcome = isHopeless ? hopeless : `failed ${plural(task.retry_count, 'run')}`;
   const decision = await raiseDecision(tx, {
     kind: 'escalation',
     topic: TASK_SPENT,

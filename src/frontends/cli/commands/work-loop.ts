@@ -50,7 +50,10 @@ function renderOutcome(result: CompletionResult): string {
   );
 }
 
-export const done = operationCommand<typeof markDone, { passed?: string; followUp?: string }>({
+export const done = operationCommand<
+  typeof markDone,
+  { passed?: string; failed?: string; followUp?: string }
+>({
   name: 'done',
   summary: "Complete a task, if the project's checks pass.",
   examples: ['baton done TASK-001 --notes "The parser is in src/config.ts"'],
@@ -59,16 +62,20 @@ export const done = operationCommand<typeof markDone, { passed?: string; followU
   flags: { '--notes <text>': 'notes', '--explain <text>': 'explanation', ...CLAIM_FLAGS },
   extraFlags: {
     '--passed <command>': 'A check that you ran yourself. It counts only where Baton has none.',
+    '--failed <command>': 'What you found at fault, as the verdict of a validation task.',
     '--follow-up <text>': 'A task to add if this one completes.',
   },
-  prepare: (input, { passed, followUp }) => ({
-    ...input,
-    verification: passed && {
-      all_passed: true,
-      checks: [{ name: passed, command: passed, passed: true }],
-    },
-    spawned_tasks: followUp && [{ description: followUp }],
-  }),
+  prepare(input, { passed, failed, followUp }) {
+    const checks = [
+      ...(passed ? [{ name: passed, command: passed, passed: true }] : []),
+      ...(failed ? [{ name: failed, command: failed, passed: false }] : []),
+    ];
+    return {
+      ...input,
+      verification: checks.length > 0 ? { all_passed: !failed, checks } : undefined,
+      spawned_tasks: followUp && [{ description: followUp }],
+    };
+  },
   render: renderOutcome,
   isNo: (result) => !isHandedIn(result),
 });
