@@ -32,8 +32,9 @@ onEachDatabase('after a rollback', (database) => {
 
   test('the fix goes out to 10%, 50% and 100% in turn, while it is healthy', async () => {
     const { corrupt, update, reportRates } = await deployed({ database });
+    const words = { fix: 'Merged', regression: 'The suite passed', security_review: 'Not needed' };
     const step = (redeploy_percent, redeploy_version = 'v3') =>
-      update({ redeploy_version, redeploy_percent });
+      update({ redeploy_version, redeploy_percent, ...words });
     await corrupt();
 
     expect((await refusal(step(10))).code).toBe('ROOT_CAUSE_REQUIRED');
@@ -42,6 +43,7 @@ onEachDatabase('after a rollback', (database) => {
     expect((await refusal(step(50))).code).toBe('STEP_OUT_OF_TURN');
     await step(10);
     await step(10);
+    expect((await refusal(step(50))).code).toBe('ROLLOUT_UNOBSERVED');
     await reportRates('v3', [20]);
     expect((await refusal(step(50))).code).toBe('ROLLOUT_UNHEALTHY');
     await reportRates('v3', [0]);
@@ -50,6 +52,60 @@ onEachDatabase('after a rollback', (database) => {
 
     expect((await step(100)).redeploy.steps.map(({ percent }) => percent)).toEqual([10, 50, 100]);
   });
+});
+
+test('a rollout needs evidence of its fix, its regression and its security review', async () => {
+  const { project, clock, corrupt, record } = await deployed();
+  const agent = queueOf(await project.hub({ role: 'agent', clock: clock.now, remote: true }));
+  const complete = async (task_id, operation = 'finish') => {
+    clock.advance(MINUTE);
+    await agent.take('worker', { task_id });
+    await (operation === 'finish' ? agent.finish(task_id) : agent.call(operation, { task_id }));
+  };
+  const start = (sources) =>
+    agent.call('update_rollback', { redeploy_version: 'v3', redeploy_percent: 10, ...sources });
+  const objection = async (fix, regression) => (await refusal(start({ fix, regression }))).message;
+  for (const id of ['early', 'fix', 'unproven', 'suite']) await agent.add(id);
+  await corrupt();
+  await agent.call('update_rollback', { root_cause: 'A missing total' });
+  const security = (await record()).follow_ups.find(({ role }) => role === 'security').task_id;
+
+  expect((await refusal(start({}))).details.lacking).toEqual([
+    'fix',
+    'regression',
+    'security_review',
+  ]);
+  for (const id of [security, 'early']) await complete(id);
+  expect(await objection('fix', 'early')).toContain('fix is queued');
+  await complete('fix');
+  await complete('unproven', 'mark_done');
+  expect(await objection('fix', 'early')).toContain('before the fix');
+  expect(await objection('fix', 'fix')).toContain('is the fix itself');
+  expect(await objection('fix', 'unproven')).toContain('no evidence');
+  expect(await objection('fix', 'It all works')).toContain('no task');
+  await complete('suite');
+
+  expect((await start({ fix: 'fix', regression: 'suite' })).redeploy.clearances).toMatchObject([
+    { item: 'fix', source: 'fix', evidence: 'reported' },
+    { item: 'regression', source: 'suite', evidence: 'reported' },
+    { item: 'security_review', source: security, evidence: 'reported' },
+  ]);
+});
+
+test('only a passing verdict of the smoke test ticks its item', async () => {
+  const { call, corrupt, record } = await deployed();
+  const queue = queueOf({ call });
+  const isTicked = async () =>
+    (await record()).checklist.find(({ item }) => item === 'functionality_verified').done;
+  await corrupt();
+  const { task_id } = (await record()).follow_ups.find(({ role }) => role === 'qa');
+
+  await call('mark_done', { task_id, notes: 'Could not run' });
+  expect(await isTicked()).toBe(false);
+  await call('retry_task', { task_id, force: true });
+  await queue.take('worker', { task_id });
+  await queue.finish(task_id);
+  expect(await isTicked()).toBe(true);
 });
 
 test('people are notified of its start and its end', async () => {

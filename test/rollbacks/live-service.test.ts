@@ -79,8 +79,9 @@ onEachDatabase('a real service', (database) => {
     });
     await drain(queueOf({ call }));
     await deploy('v3');
+    const evidence = { fix: 'Merged', regression: 'The suite passed' };
     for (const redeploy_percent of [10, 50, 100]) {
-      await call('update_rollback', { redeploy_version: 'v3', redeploy_percent });
+      await call('update_rollback', { redeploy_version: 'v3', redeploy_percent, ...evidence });
       await monitor(1);
     }
 

@@ -7,6 +7,7 @@ import type {
   Redeploy,
   RollbackRow,
 } from '../../store/schema/rollbacks.ts';
+import { clearRollout, type Sources } from './clearances.ts';
 import { APPROVED_STATUSES, patchRollback, rollbacksIn, tick } from './records.ts';
 import { isOverErrorLimit, latestStreak, SUSTAINED, spanOf } from './triggers.ts';
 import type { Sample } from './versions.ts';
@@ -42,7 +43,7 @@ export async function observeRecovery(tx: Tx, sample: Sample, recent: Sample[]):
 export async function advanceRedeploy(
   tx: Tx,
   rollback: RollbackRow,
-  step: { version?: string | undefined; percent: number },
+  step: { version?: string | undefined; percent: number; sources: Sources },
 ): Promise<Redeploy> {
   const earlier = fromJson(rollback.redeploy);
   const version = step.version ?? earlier?.version;
@@ -51,7 +52,7 @@ export async function advanceRedeploy(
   }
   await assertFitToDeploy(tx, rollback, version);
   const steps = earlier?.version === version ? earlier.steps : [];
-  if (steps.some(({ percent }) => percent === step.percent)) return { version, steps };
+  if (earlier && steps.some(({ percent }) => percent === step.percent)) return earlier;
 
   const next = ROLLOUT_PERCENTS[steps.length];
   if (step.percent !== next) {
@@ -60,7 +61,14 @@ export async function advanceRedeploy(
   }
   const previous = steps.at(-1);
   if (previous) await assertHealthySince(tx, version, previous);
-  return { version, steps: [...steps, { percent: next, at: tx.now, by: tx.ctx.actor }] };
+  const clearances = previous
+    ? earlier?.clearances
+    : await clearRollout(tx, rollback, step.sources);
+  return {
+    version,
+    clearances,
+    steps: [...steps, { percent: next, at: tx.now, by: tx.ctx.actor }],
+  };
 }
 
 async function assertFitToDeploy(tx: Tx, rollback: RollbackRow, version: string): Promise<void> {
@@ -90,9 +98,11 @@ async function assertHealthySince(tx: Tx, version: string, step: Redeploy['steps
     .orderBy('id', 'desc')
     .limit(1)
     .executeTakeFirst();
-  if (!latest)
-    tx.ctx.warn(`${version} has had no health report since it reached ${step.percent}%.`);
-  if (latest?.healthy !== 0) return;
+  if (!latest) {
+    const lack = `${version} has had no health report since it reached ${step.percent}%, so it stays there.`;
+    throw refused('ROLLOUT_UNOBSERVED', `${lack} Send one with report_health or \`baton health\`.`);
+  }
+  if (latest.healthy !== 0) return;
   const message = `The latest report on ${version} is not healthy, so it stays at ${step.percent}%.`;
   throw refused('ROLLOUT_UNHEALTHY', message);
 }

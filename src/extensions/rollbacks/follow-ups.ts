@@ -1,4 +1,5 @@
-import { createTasks, type TaskDraft } from '../../core/tasks/api.ts';
+import { evidenceOfSelfReport, reportFields } from '../../core/completion/api.ts';
+import { createTasks, findClaim, type TaskDraft } from '../../core/tasks/api.ts';
 import type { Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
 import type { FinishedWork } from '../../engine/feature.ts';
@@ -50,7 +51,7 @@ const FOLLOW_UPS: FollowUp[] = [
     role: 'qa',
     title: 'Smoke-test the critical paths',
     instructions:
-      'Try what users depend on most. Complete this task only if it all works; otherwise escalate.',
+      'Try what users depend on most. Give a passing verdict only if you saw it all work.',
     type: 'validation',
     priority: 'critical',
     applies: isComplete,
@@ -59,8 +60,8 @@ const FOLLOW_UPS: FollowUp[] = [
     role: 'security',
     title: 'Assess the security impact',
     instructions:
-      'Find out whether the incident exposed data or credentials, and say in your notes whether ' +
-      'the fix needs a security review before it is deployed.',
+      'Find out whether the incident exposed data or credentials. A passing verdict says that it did ' +
+      'not, and that the fix needs no security review before it is deployed.',
     type: 'validation',
     priority: 'high',
     applies: () => true,
@@ -80,7 +81,8 @@ const FOLLOW_UPS: FollowUp[] = [
     title: 'Coordinate and document',
     instructions:
       'Record the users and data affected with update_rollback, and escalate if anybody has yet ' +
-      'to be told. The fix goes out to 10%, 50% and 100%; record each step with update_rollback.',
+      'to be told. The fix goes out to 10%, 50% and 100%; record each step with update_rollback, ' +
+      'which needs the tasks that made the fix and ran the full regression.',
     type: 'coordination',
     priority: 'high',
     applies: isComplete,
@@ -131,8 +133,20 @@ export async function assertCauseRecorded(reader: Reader, { task }: FinishedWork
   );
 }
 
-export async function tickSmokeTest(tx: Tx, { task }: DomainEvent<'task.completed'>) {
+/** The project's checks, which may have passed too, say nothing of what is deployed. */
+export async function hasPassingVerdict(reader: Reader, claimId: string | null): Promise<boolean> {
+  const report = fromJson((await findClaim(reader, claimId))?.report ?? null);
+  const { data } = reportFields.verification.safeParse(report?.verification);
+  return evidenceOfSelfReport({ verification: data }) === 'reported';
+}
+
+export async function tickSmokeTest(tx: Tx, { task, data }: DomainEvent<'task.completed'>) {
   const { rollbackId, role } = followUpOf(task);
   if (!task || role !== 'qa') return;
+  if (!(await hasPassingVerdict(tx, data.claim_id))) {
+    const advice = `\`baton rollback update ${rollbackId} --tick functionality_verified\` vouches for it.`;
+    tx.ctx.warn(`${task.id} gave no passing verdict, so nothing is ticked. ${advice}`);
+    return;
+  }
   await tick(tx, await requireRollback(tx, rollbackId), ['functionality_verified'], task.id);
 }

@@ -7,6 +7,7 @@ import { TASK_STATUSES } from '../../store/schema/queue.ts';
 import {
   CHECKLIST_ITEMS,
   type ChecklistItem,
+  CLEARANCE_ITEMS,
   ROLLBACK_STATUSES,
   type RollbackRow,
 } from '../../store/schema/rollbacks.ts';
@@ -89,6 +90,14 @@ export const rollbackRecord = z.object({
   redeploy: z
     .object({
       version: z.string(),
+      clearances: z.array(
+        z.object({
+          item: z.enum(CLEARANCE_ITEMS),
+          evidence: z.enum(['verified', 'reported']),
+          source: z.string().describe("A task's id, or a person's words."),
+          by: z.string(),
+        }),
+      ),
       steps: z.array(z.object({ percent: z.number(), at: z.string(), by: z.string() })),
     })
     .nullable(),
@@ -171,6 +180,7 @@ export async function viewRollback(ctx: Context, rollback: RollbackRow): Promise
     fix_plan: rollback.fix_plan,
     redeploy: redeploy && {
       version: redeploy.version,
+      clearances: redeploy.clearances ?? [],
       steps: redeploy.steps.map((step) => ({ ...step, at: isoTime(step.at) })),
     },
   };

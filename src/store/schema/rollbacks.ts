@@ -77,8 +77,21 @@ export interface CommandRun {
   output: string;
 }
 
+/** What a fix needs before its rollout begins. */
+export const CLEARANCE_ITEMS = ['fix', 'regression', 'security_review'] as const;
+
+export interface Clearance {
+  item: (typeof CLEARANCE_ITEMS)[number];
+  evidence: 'verified' | 'reported';
+  /** A task's id, or a person's words. */
+  source: string;
+  by: string;
+}
+
 export interface Redeploy {
   version: string;
+  /** A rollout that an earlier release began has none. */
+  clearances?: Clearance[] | undefined;
   steps: { percent: number; at: number; by: string }[];
 }
 

@@ -42,6 +42,14 @@ const changeFields = z.object({
     description: 'The share of traffic that it now has: 10, then 50, then 100.',
     hint: '10, 50, then 100',
   }),
+  fix: text.optional().meta({
+    description: "For the first step: the task that made and tested the fix, or a person's words.",
+    hint: 'task id',
+  }),
+  regression: text.optional().describe('Likewise, the task that ran the full regression.'),
+  security_review: text
+    .optional()
+    .describe('Likewise. Default: the security follow-up, if it found no need for one.'),
   to_version: version.optional().describe('Another target, for one that failed or waits.'),
   post_rollback_checks: postChecks.optional().describe('What you measured afterwards.'),
   ...incidentFields,
@@ -99,11 +107,16 @@ async function applyChanges(tx: Tx, before: RollbackRow, changes: Changes): Prom
   if (changes.to_version !== undefined) rollback = await retarget(tx, rollback, changes.to_version);
 
   const { redeploy_version: version, redeploy_percent: percent } = changes;
+  const { fix, regression, security_review } = changes;
   if (percent === undefined) {
-    if (version === undefined) return rollback;
-    throw invalidArgument('redeploy_percent', 'is required with a version; start with 10.');
+    if ((version ?? fix ?? regression ?? security_review) === undefined) return rollback;
+    throw invalidArgument(
+      'redeploy_percent',
+      'is required with a version or its evidence; start with 10.',
+    );
   }
-  const redeploy = await advanceRedeploy(tx, rollback, { version, percent });
+  const sources = { fix, regression, security_review };
+  const redeploy = await advanceRedeploy(tx, rollback, { version, percent, sources });
   return patchRollback(tx, rollback, { redeploy: toJson<Redeploy>(redeploy) });
 }
 

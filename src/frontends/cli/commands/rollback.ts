@@ -79,6 +79,18 @@ function renderRecord(record: RollbackRecord): string {
         ['Redeploy', redeploy && `${redeploy.version} is at ${redeploy.steps.at(-1)?.percent}%`],
       ]),
     ),
+    section(
+      'Cleared for the redeploy',
+      table(
+        [{}, {}, { shrinks: true }, {}],
+        (redeploy?.clearances ?? []).map(({ item, evidence, source, by }) => [
+          item.replace('_', ' '),
+          evidence,
+          source,
+          by,
+        ]),
+      ),
+    ),
     section('Commands', lines(...record.commands.map(describeRun))),
     section('Stages', table([{}, {}, {}, {}], record.stages.map(stageRow))),
     record.follow_ups.length > 0 &&
@@ -177,7 +189,7 @@ export const rollback: CommandSpec = {
       summary: "Add to a rollback's record: cause, fix, impact, checklist or redeploy.",
       examples: [
         'baton rollback update --root-cause "A null total" --fix-plan "TASK-031, today"',
-        'baton rollback update ROLLBACK-001 --redeploy v1.2.4 --percent 10',
+        'baton rollback update ROLLBACK-001 --redeploy v1.2.4 --percent 10 --fix TASK-031 --regression TASK-032',
       ],
       operation: updateRollback,
       arguments: { '[id]': 'rollback_id' },
@@ -187,6 +199,9 @@ export const rollback: CommandSpec = {
         '--tick <names>': 'checked',
         '--redeploy <version>': 'redeploy_version',
         '--percent <share>': 'redeploy_percent',
+        '--fix <task>': 'fix',
+        '--regression <task>': 'regression',
+        '--security-review <task>': 'security_review',
         '--to <version>': 'to_version',
         ...incidentFlags,
       },
