@@ -1,4 +1,4 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../support/repository.ts';
@@ -20,6 +20,19 @@ test('findings that differ only in wording are merged, and different ones are no
     'Uses HTTPS',
   ]);
   expect(project.read('docs/TECH_DEBT.md')).toMatch(/high † \| No integration tests .* QA, DevOps/);
+});
+
+test("ASSESSMENT.md is there from the start, and never in place of a user's own", async () => {
+  const { project, submit, status } = await assessing(['QA']);
+  expect(project.read('docs/ASSESSMENT.md')).toMatch(
+    /\| QA \| 1 \|[\s\S]*The repository, as measured/,
+  );
+  expect((await status()).documents[0].state).toBe('outdated');
+  await submit('QA', 8);
+  expect(project.read('docs/ASSESSMENT.md')).toContain('8 out of 10');
+
+  const own = await assessing(['QA'], { files: { 'docs/ASSESSMENT.md': '# Ours\n' } });
+  expect(own.project.read('docs/ASSESSMENT.md')).toBe('# Ours\n');
 });
 
 test('a score alone yields documents that invent no finding, effort or risk', async () => {
@@ -69,6 +82,7 @@ test("a user's own file and a user's edits are kept until they say otherwise", a
 test('a docs folder that links out of the repository costs a warning, not the result', async () => {
   const { project, submit } = await assessing(['QA']);
   const outside = scratchFolder();
+  rmSync(project.path('docs'), { recursive: true });
   symlinkSync(outside, project.path('docs'));
 
   expect(await submit('QA', 5)).toMatchObject({

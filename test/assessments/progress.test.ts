@@ -38,7 +38,10 @@ onEachDatabase('assessors', (database) => {
       ],
     });
     expect(await inbox()).toMatchObject([{ summary: expect.stringContaining('1 of 4') }]);
-    expect(project.git('status', '--porcelain'), 'reading wrote no file').toBe('');
+    expect(project.git('status', '--porcelain', '-uall')).toBe('?? docs/ASSESSMENT.md');
+    expect(project.read('docs/ASSESSMENT.md'), 'reading wrote no file').toContain(
+      'from the start of',
+    );
     await call('write_assessment_documents', {});
     expect(project.read('docs/TECH_DEBT.md')).toContain('no result from Security (timed out)');
   });

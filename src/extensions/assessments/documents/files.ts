@@ -26,6 +26,11 @@ function editionOf({ id, revision }: Assessment): string {
   return `${id}, revision ${revision}`;
 }
 
+function sealed(document: string, edition: string): string {
+  const body = maskSecrets(document);
+  return `${body}\n\n<!-- Written by Baton from ${edition}. Checksum ${checksumOf(body)}. -->\n`;
+}
+
 function inspect(checkout: string, name: DocumentName, assessment: Assessment) {
   const path = OWN_PATHS[name];
   const { absolute } = confine(checkout, path);
@@ -60,6 +65,20 @@ export async function readDocumentStates(ctx: Context, assessment: Assessment) {
   };
 }
 
+/** Starts ASSESSMENT.md with what was measured. It has no result, so it never counts as current. */
+export async function writeOpeningDocument(ctx: Context, assessment: Assessment): Promise<void> {
+  const { renderOpening } = await import('./report.ts');
+  const project = (await ctx.settings()).workspace ?? ctx.repository.name;
+  const { absolute, file, state } = inspect(
+    await mainCheckout(ctx.repository),
+    'assessment',
+    assessment,
+  );
+  if (state !== 'absent' && state !== 'outdated') return;
+  const text = sealed(renderOpening(assessment, project), `the start of ${assessment.id}`);
+  writeFileAtomically(absolute, file ? encodeLike(file, text) : text);
+}
+
 /** In the main checkout, as the last assessor's own worktree may be gone in a moment. */
 export async function writeDocuments(ctx: Context, assessment: Assessment, { force = false } = {}) {
   const { renderDocuments } = await import('./render.ts');
@@ -72,8 +91,7 @@ export async function writeDocuments(ctx: Context, assessment: Assessment, { for
     const isKept = !force && (state === 'edited' || state === 'kept');
     outcome[isKept ? 'kept' : 'written'].push(path);
     if (isKept) continue;
-    const body = maskSecrets(texts[name]);
-    const text = `${body}\n\n<!-- Written by Baton from ${editionOf(assessment)}. Checksum ${checksumOf(body)}. -->\n`;
+    const text = sealed(texts[name], editionOf(assessment));
     if (text !== file?.text) writeFileAtomically(absolute, file ? encodeLike(file, text) : text);
   }
   if (outcome.kept.length > 0) {

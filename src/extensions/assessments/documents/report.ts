@@ -11,7 +11,6 @@ import { describeFinding, names, under } from './prose.ts';
 /** The body of ASSESSMENT.md. */
 export function renderReport(assessment: Assessment): string {
   const results = resultsOf(assessment);
-  const facts = describeFacts(fromJson(assessment.facts));
   const critical = debtOf(results).filter(({ priority }) => priority === 'critical');
   const absent = missingFrom(assessment).map(({ agent, status, reason }) =>
     `${inlineText(agent)}: ${status.replace('_', ' ')}. ${inlineText(reason ?? '')}`.trim(),
@@ -26,16 +25,36 @@ export function renderReport(assessment: Assessment): string {
         critical.map((issue) => describeFinding({ ...issue, isRated: false }, names(issue.agents))),
       ),
     ),
-    under(
-      '## The repository, as measured',
-      bullets(facts.map(([label, value]) => `${label}: ${inlineText(value)}`)),
-    ),
+    renderFacts(assessment),
     ...sectionsOf(results).map((section) =>
       blocks(
         `## ${inlineText(sectionTitle(section.section))}: ${section.score} out of 10`,
         renderSection(section.results),
       ),
     ),
+  );
+}
+
+/** ASSESSMENT.md before any result. */
+export function renderOpening(assessment: Assessment, project: string): string {
+  const rows = assessment.assessors.map(({ agent, weight }) => [
+    inlineText(agent),
+    String(weight / 100),
+  ]);
+  return blocks(
+    `# Assessment: ${inlineText(project)}`,
+    `${assessment.id} began on ${isoTime(assessment.started_at).slice(0, 10)}. Baton writes the scores, ` +
+      'findings and recommendation here once the assessors have reported. `baton assess` shows how far they are.',
+    under('## Assessors', markdownTable(['Assessor', 'Weight'], rows)),
+    renderFacts(assessment),
+  );
+}
+
+function renderFacts(assessment: Assessment) {
+  const facts = describeFacts(fromJson(assessment.facts));
+  return under(
+    '## The repository, as measured',
+    bullets(facts.map(([label, value]) => `${label}: ${inlineText(value)}`)),
   );
 }
 

@@ -4,6 +4,7 @@ import { defineOperation } from '../../../engine/operation.ts';
 import { MINUTE } from '../../../kernel/clock.ts';
 import { refused } from '../../../kernel/errors.ts';
 import { fromJson } from '../../../store/json.ts';
+import { writeOpeningDocument } from '../documents/files.ts';
 import { type Assessment, describeMissing, findAssessment } from '../records.ts';
 import { findByAgent, type WeightedAssessor, weightedAssessors } from '../roles.ts';
 import { agentsFor, SIZINGS } from '../sizing.ts';
@@ -70,6 +71,8 @@ export const startParallelAssessment = defineOperation({
       });
       return { assessment: opened, is_new: true };
     });
+    if (is_new)
+      await ctx.attempt('Starting ASSESSMENT.md', () => writeOpeningDocument(ctx, assessment));
     const measured = fromJson(assessment.facts);
     return {
       ...viewCompletion(assessment),
