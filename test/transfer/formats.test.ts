@@ -196,3 +196,19 @@ test('nothing that a file gives as a command is run, even when its task is compl
   expect(backlog.project.git('status', '--short')).toBe('?? plan.json');
   expect(await backlog.exported()).not.toContain('ran-from');
 });
+
+test("tasks in a backlog's subfolders are imported, and criteria alone give a title", async () => {
+  const { project, call, load, tasks } = await newBacklog();
+  const file = (id, title) => `---\nid: ${id}\ntitle: ${title}\nstatus: To Do\n---\n`;
+  project.write({
+    'backlog/tasks/task-1.md': file('task-1', 'On top'),
+    'backlog/tasks/epics/task-2.md': file('task-2', 'Further down'),
+  });
+  await call('import_plan', { path: 'backlog' });
+  await load('plan.json', {
+    tasks: [{ id: 'x', acceptance_criteria: ['Totals are whole cents'] }],
+  });
+
+  const titles = (await tasks()).map(({ title }) => title);
+  expect(titles.sort()).toEqual(['Further down', 'On top', 'Totals are whole cents']);
+});

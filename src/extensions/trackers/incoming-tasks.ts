@@ -111,10 +111,16 @@ function isRepeat(task: SourceTask, earlier: SourceTask): boolean {
   return content(task) === content(earlier);
 }
 
+/** A task may have only sections, such as its acceptance criteria, and their headings name no task. */
+function firstStatementIn(body: string): string {
+  const line = body.split('\n').find((one) => /^(?!## ).*\S/.test(one)) ?? '';
+  return line.replace(/^\s*[-*] (\[[ x]\] )?/i, '');
+}
+
 function wordingOf(task: SourceTask, findings: ImportFindings) {
   const fullTitle = oneLine(storable(task.title));
   const body = storable(task.description).trim();
-  const title = titleFrom(fullTitle || body) || titleFrom(oneLine(body));
+  const title = titleFrom(fullTitle || firstStatementIn(body)) || titleFrom(oneLine(body));
   // A title that is too long for a list is kept whole at the top of the description.
   const lead = fullTitle === title && body ? '' : fullTitle;
   let description = [lead, body].filter(Boolean).join('\n\n');

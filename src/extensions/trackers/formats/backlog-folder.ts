@@ -35,11 +35,18 @@ export function findBacklog(folder: string): string | undefined {
   );
 }
 
+/** Large backlogs sort their tasks into folders, such as one for each epic. */
 function markdownIn(folder: string): string[] {
   if (!existsSync(`${folder}/`)) return [];
   const { compare } = new Intl.Collator('en', { numeric: true });
-  return readdirSync(folder)
-    .filter((name) => /^[^.].*\.md$/i.test(name))
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith('.'))
+    .flatMap((entry) =>
+      entry.isDirectory()
+        ? markdownIn(join(folder, entry.name)).map((path) => `${entry.name}/${path}`)
+        : entry.name,
+    )
+    .filter((path) => /\.md$/i.test(path))
     .sort(compare);
 }
 
