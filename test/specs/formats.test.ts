@@ -160,6 +160,15 @@ describe('Prisma', () => {
 });
 
 describe('Zod', () => {
+  test('a reference may name the schemas, leave out "Schema", or end in a wildcard', async () => {
+    const source = "import { z } from 'zod';\nexport const userSchema = z.object({});\n";
+    const { get } = await withSpec({ 'schemas.ts': source });
+    for (const path of ['zod.schemas.User', 'zod.schemas.User.*', 'zod.userSchema']) {
+      expect((await get(path)).content).toBe('export const userSchema = z.object({});');
+    }
+    expect((await get('zod.schemas.*')).content).toBe(source);
+  });
+
   test('gives an export with the declarations that it needs', async () => {
     const { get } = await withSpec({ 'schemas.ts': ZOD });
     expect((await get()).outline).toEqual(['User', 'Post']);

@@ -69,7 +69,9 @@ export async function findPart(ctx: Context, address: SpecAddress): Promise<Foun
 }
 
 /** Each way to read the address, the likeliest first. */
-function readingsOf(specs: SpecRow[], { name, spec_type, path = '' }: SpecAddress) {
+function readingsOf(specs: SpecRow[], { name, spec_type, path: given = '' }: SpecAddress) {
+  // Everything below a part is that part.
+  const path = given.replace(/(^|\.)\*$/, '');
   const word = name ?? spec_type;
   const candidates = (word === undefined ? specs : specsCalled(specs, word)).filter(
     ({ type }) => type === (spec_type ?? type),

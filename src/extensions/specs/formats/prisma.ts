@@ -54,7 +54,7 @@ export async function openPrisma(entry: string, read: ReadFile): Promise<PrismaD
     models,
     outline: blocks.map(({ name }) => name),
     find(path) {
-      if (path === '') return textPart('', text);
+      if (path === '' || path === 'models') return textPart('', text);
       const [name, field, ...rest] = path
         .replace(/^(model|enum|view|type)s?[. ]/, '')
         .replace('.fields.', '.')

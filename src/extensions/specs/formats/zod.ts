@@ -1,4 +1,5 @@
 import type { SgNode } from '@ast-grep/napi';
+import { foldName } from '../../../kernel/text.ts';
 import { exportedNames } from '../code/javascript-modules.ts';
 import { descendants, firstSyntaxError, parseSource } from '../code/syntax.ts';
 import { brokenSpec, type ReadFile, type SpecDocument, textPart } from './document.ts';
@@ -26,11 +27,13 @@ export async function openZod(entry: string, read: ReadFile): Promise<SpecDocume
   return {
     outline: [...exported.keys()],
     find(path) {
-      if (path === '') return textPart('', text);
-      const local = exported.get(path);
-      return local === undefined
-        ? undefined
-        : textPart(path, withDependencies(local, declarations));
+      if (path === '' || (path === 'schemas' && !exported.has(path))) return textPart('', text);
+      // `schemas.User` is how references are written, whether the export is `User` or `userSchema`.
+      const wanted = path.replace(/^schemas\./, '');
+      const isMeant = (name: string) => foldName(name) === foldName(`${wanted}Schema`);
+      const name = exported.has(wanted) ? wanted : [...exported.keys()].find(isMeant);
+      const local = exported.get(name ?? '');
+      return name && local ? textPart(name, withDependencies(local, declarations)) : undefined;
     },
   };
 }
