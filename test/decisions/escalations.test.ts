@@ -14,9 +14,7 @@ test('an escalation that breaks a rule is refused, with an example that is accep
     ['options', [other]],
     ['options', [recommended, { ...other, recommendation: true }]],
     ['options', [recommended, { ...other, option: 'a' }]],
-    ['deadline', undefined],
     ['deadline', '2030-01-02T00:00:00'],
-    ['auto_resolution', undefined],
     ['auto_resolution', { enabled: true }],
     ['auto_resolution', { enabled: true, default_option: 'C' }],
   ]) {
@@ -27,8 +25,22 @@ test('an escalation that breaks a rule is refused, with an example that is accep
   }
   expect(await inbox()).toEqual([]);
   const { details } = await refusal(hub.call('create_escalation', {}));
-  expect(details.problems).toHaveLength(4);
+  expect(details.problems).toHaveLength(2);
   expect((await hub.call('create_escalation', details.example)).created).toBe(true);
+});
+
+test('a question with only options and a recommendation is due in a day, and waits', async () => {
+  const { hub, clock, read } = await withInbox();
+  const { summary, options } = question();
+  const { escalation_id, filled_in } = await hub.call('create_escalation', { summary, options });
+  clock.advance(48 * HOUR);
+
+  expect(filled_in).toMatch(/2030-01-02T00:00:00.*no default option/);
+  expect(await read(escalation_id)).toMatchObject({
+    status: 'open',
+    deadline: '2030-01-02T00:00:00.000Z',
+    auto_resolution: { enabled: false },
+  });
 });
 
 onEachDatabase('escalations', (database) => {

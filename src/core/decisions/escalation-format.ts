@@ -27,11 +27,10 @@ export const escalationFields = z.object({
   severity: z.enum(SEVERITIES).optional().describe('Default: medium.'),
   type: z.enum(TYPES).optional().describe('Default: decision.'),
   options: z.array(decisionOption).max(20).optional().describe('With one of them recommended.'),
-  deadline: z
-    .string()
-    .trim()
-    .optional()
-    .meta({ description: 'When the answer is needed, with a time zone.', hint: 'ISO time' }),
+  deadline: z.string().trim().optional().meta({
+    description: 'When the answer is needed, with a time zone. Default: in a day.',
+    hint: 'ISO time',
+  }),
   auto_resolution: z
     .object({
       enabled: z.boolean().optional(),
@@ -44,7 +43,7 @@ export const escalationFields = z.object({
         .describe('Default: at the deadline.'),
     })
     .optional()
-    .describe('What happens if nobody answers. {"enabled": false} means that it waits.'),
+    .describe('What happens if nobody answers. By default, it waits.'),
   impact: decisionImpact.optional().meta({ description: 'What waiting costs.', opaque: true }),
   from_agent: name.optional().describe('Who asks. Default: the worker.'),
   id: name.optional().meta({ description: 'An id such as ESC-042, used if free.', unlisted: true }),
@@ -69,18 +68,26 @@ export function checkEscalation(fields: EscalationFields, now: number): Escalati
     const message = `${describeProblems(problems)} For example: ${JSON.stringify(example)}`;
     throw invalid('INVALID_ESCALATION', message, { field: problems[0]?.field, problems, example });
   }
-  const { summary = '', options = [], deadline = '', auto_resolution: automatic, ...rest } = fields;
+  const { summary = '', options = [], deadline, auto_resolution: automatic, ...rest } = fields;
   const fallback =
     automatic?.enabled !== false && findOption(options, automatic?.default_option ?? '');
   return {
     ...rest,
     summary,
     options,
-    deadline: Date.parse(deadline),
+    deadline: deadline ? Date.parse(deadline) : now + DAY,
     autoResolution: fallback
       ? { option: fallback.option, afterHours: automatic?.trigger_after_hours }
       : undefined,
   };
+}
+
+export function describeDefaults(given: EscalationFields, { deadline }: Escalation) {
+  const defaults = [
+    !given.deadline && `The deadline is ${isoTime(deadline)}.`,
+    !given.auto_resolution && 'There is no default option: it waits for an answer.',
+  ];
+  return defaults.filter(Boolean).join(' ') || undefined;
 }
 
 function findProblems(fields: EscalationFields): Problem[] {
@@ -103,13 +110,14 @@ function problemWithOptions({ options = [] }: EscalationFields) {
 }
 
 function problemWithDeadline({ deadline }: EscalationFields) {
-  if (!deadline) return 'is required: when the answer is needed.';
-  return zonedTime.safeParse(deadline).success ? undefined : 'must be an ISO time with its zone.';
+  return !deadline || zonedTime.safeParse(deadline).success
+    ? undefined
+    : 'must be an ISO time with its zone.';
 }
 
 function problemWithAutoResolution({ auto_resolution: automatic, options = [] }: EscalationFields) {
-  if (automatic?.enabled === false) return undefined;
-  if (automatic?.default_option === undefined) {
+  if (automatic === undefined || automatic.enabled === false) return undefined;
+  if (automatic.default_option === undefined) {
     return 'must name the default_option for when nobody answers, or be {"enabled": false}.';
   }
   if (options.length === 0 || findOption(options, automatic.default_option)) return undefined;

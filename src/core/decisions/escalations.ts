@@ -22,7 +22,12 @@ import {
 } from '../inbox/api.ts';
 import { claimArguments } from '../tasks/api.ts';
 import { readChoice } from './choices.ts';
-import { checkEscalation, type Escalation, escalationFields } from './escalation-format.ts';
+import {
+  checkEscalation,
+  describeDefaults,
+  type Escalation,
+  escalationFields,
+} from './escalation-format.ts';
 import { prepareToAsk, resumeIfAnswered, waitForAnswer } from './waiting.ts';
 
 const escalationState = decisionView
@@ -37,7 +42,7 @@ function stateOf(decision: DecisionRow): z.output<typeof escalationState> {
 export const createEscalation = defineOperation({
   name: 'create_escalation',
   description:
-    'Ask for a decision. Needs summary, options (one recommended), deadline and auto_resolution. ' +
+    'Ask for a decision. Needs summary and options (one recommended). ' +
     'task_id blocks that task until the answer; take other work.',
   role: 'agent',
   tool: 'worker',
@@ -50,9 +55,14 @@ export const createEscalation = defineOperation({
   }),
   output: escalationState.extend({
     created: z.boolean().describe('False if this question had been asked already.'),
+    filled_in: z
+      .string()
+      .optional()
+      .describe('What Baton chose for the fields that were left out.'),
   }),
   async handler(ctx, { escalation: nested, worker_id, claim_id, ...flat }) {
-    const escalation = checkEscalation({ ...flat, ...nested }, await ctx.store.now());
+    const fields = { ...flat, ...nested };
+    const escalation = checkEscalation(fields, await ctx.store.now());
     const asker = await prepareToAsk(ctx, escalation.task_id, { worker_id, claim_id });
     const riseAfter = (await ctx.settings()).escalations.rise_after_minutes * MINUTE;
     ctx.actor = escalation.from_agent ?? ctx.actor;
@@ -62,7 +72,11 @@ export const createEscalation = defineOperation({
       if (earlier) return { ...stateOf(earlier), created: false };
       const decision = await raiseQuestion(tx, escalation, asker?.task, riseAfter);
       if (asker) await waitForAnswer(tx, asker, decision);
-      return { ...stateOf(decision), created: true };
+      return {
+        ...stateOf(decision),
+        created: true,
+        filled_in: describeDefaults(fields, escalation),
+      };
     });
   },
 });
