@@ -54,7 +54,8 @@ declare module '../../engine/events.ts' {
     'task.blocked': { claim_id: string | null; problem: TaskProblem };
     'task.requeued': { from: TaskStatus; note: string | null; landed_commit?: string | undefined };
     'task.abandoned': { reason: string };
-    'task.cancelled': { reason: string | null };
+    /** `along_with` is the ancestor whose cancellation took this subtask too. */
+    'task.cancelled': { reason: string | null; along_with?: string | undefined };
     /** A later import brought another status for a task that nobody had worked on here. */
     'task.status_imported': { from: string; to: string };
     'task.landed': { commit: string };

@@ -1,6 +1,6 @@
 import type { Context, Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
-import { toJson } from '../../store/json.ts';
+import { fromJson, toJson } from '../../store/json.ts';
 import type { ClaimState, SavedWork, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
 import { openDecisions, withdrawDecision } from '../inbox/api.ts';
@@ -54,12 +54,18 @@ export async function requeueTask(tx: Tx, stopped: TaskRow, note: string | null 
   if (stopped.status === 'queued') return stopped;
   if (isHeld(stopped)) throw cannotBecome(stopped, 'queued', 'Its worker must hand it back.');
   const [transition, changes] = WAYS_BACK[stopped.status] ?? AFRESH;
+  // Why a task was cancelled is no failure for its next brief to tell of.
+  const cleared = stopped.status === 'cancelled' && { problem: null };
   // With no latest claim, an old holder's late call cannot take the task back.
-  const task = await moveTask(tx, stopped.id, transition, { set: { ...changes, claim_id: null } });
+  const task = await moveTask(tx, stopped.id, transition, {
+    set: { ...changes, ...cleared, claim_id: null },
+  });
   if (isFinished(stopped)) await recountDependents(tx, task.id);
   const data = { from: stopped.status, note, landed_commit: stopped.landed_commit ?? undefined };
   await tx.emit({ type: 'task.requeued', task, data });
-  return task;
+  if (stopped.status !== 'cancelled') return task;
+  await restoreSubtasks(tx, task, note);
+  return lockTask(tx, task.id);
 }
 
 type WayBack = [Transition, TaskColumns];
@@ -99,9 +105,26 @@ export async function cancelTask(tx: Tx, root: TaskRow, reason: string | null, s
     const task = await moveTask(tx, open.id, 'cancel', { set: { problem } });
     await recountDependents(tx, task.id);
     await withdrawEscalations(tx, task, 'The task was cancelled.');
-    await tx.emit({ type: 'task.cancelled', task, data: { reason } });
+    const along_with = task.id === root.id ? undefined : root.id;
+    await tx.emit({ type: 'task.cancelled', task, data: { reason, along_with } });
   }
   return doomed.map(({ id }) => id);
+}
+
+/** Queues the subtasks that were cancelled along with the task, and none that was dropped by itself. */
+async function restoreSubtasks(tx: Tx, root: TaskRow, note: string | null): Promise<void> {
+  for (const task of await findTasks(tx, await withDescendants(tx, [root.id]))) {
+    if (task.status !== 'cancelled') continue;
+    const latest = await tx.db
+      .selectFrom('events')
+      .select('data')
+      .where('task_id', '=', task.id)
+      .where('type', '=', 'task.cancelled')
+      .orderBy('id', 'desc')
+      .limit(1)
+      .executeTakeFirst();
+    if (latest && fromJson(latest.data).along_with === root.id) await requeueTask(tx, task, note);
+  }
 }
 
 export async function withdrawEscalations(tx: Tx, task: TaskRow, reason: string): Promise<void> {
