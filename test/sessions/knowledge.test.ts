@@ -173,3 +173,17 @@ onEachDatabase('search', (database) => {
     });
   });
 });
+
+test('a JSON log is found, and a match that only another worktree has is named', async () => {
+  const files = { '.agents/sessions/2025-03-04-session-01.json': '{"objective": "Add refunds"}' };
+  const project = newProject({ files });
+  const side = project.addWorktree('side');
+  side.write({ '.agents/memories/euros.md': 'Refunds in euros', '.agents/memories/tax.md': 'VAT' });
+
+  const { results, warnings } = await (await project.hub()).call('search', { query: 'refunds' });
+
+  expect(results).toMatchObject([{ kind: 'log', title: '2025-03-04-session-01' }]);
+  expect(warnings).toEqual([
+    expect.stringMatching(/^Skipped 1 file .*side\/\.agents\/memories\/euros\.md/),
+  ]);
+});

@@ -24,15 +24,20 @@ export function knowledgeRoot(ctx: Context): string {
  * The Markdown files in a folder, which ends in a slash, and below it. A pull can bring a link to any
  * file on the machine, so links count only while they stay in the worktree.
  */
-export function markdownFilesIn(root: string, folder: string, depth = 0): MarkdownFile[] {
+export function markdownFilesIn(
+  root: string,
+  folder: string,
+  names = /\.md$/i,
+  depth = 0,
+): MarkdownFile[] {
   const absolute = join(root, folder);
   if (depth > DEEPEST || !statIfPresent(absolute)?.isDirectory()) return [];
   if (depth === 0 && !isInside(root, realPath(absolute))) return [];
   return readdirSync(absolute, { withFileTypes: true }).flatMap((entry) => {
     const path = folder + entry.name;
     if (entry.name.startsWith('.')) return [];
-    if (entry.isDirectory()) return markdownFilesIn(root, `${path}/`, depth + 1);
-    const stats = /\.md$/i.test(entry.name) ? statIfPresent(join(root, path)) : undefined;
+    if (entry.isDirectory()) return markdownFilesIn(root, `${path}/`, names, depth + 1);
+    const stats = names.test(entry.name) ? statIfPresent(join(root, path)) : undefined;
     if (!stats?.isFile()) return [];
     if (entry.isSymbolicLink() && !isInside(root, realPath(join(root, path)))) return [];
     return [{ path, stamp: stampFrom(stats) }];

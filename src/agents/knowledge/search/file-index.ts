@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, posix, resolve } from 'node:path';
+import { parse, posix, resolve } from 'node:path';
 import type { Context, Tx } from '../../../engine/context.ts';
 import { MINUTE } from '../../../kernel/clock.ts';
 import { batches, unique } from '../../../kernel/collections.ts';
@@ -37,8 +37,10 @@ const PREFIXES = {
 
 function listFiles(ctx: Context, kind: FileKind): FoundFile[] {
   if (kind === 'memory') return memoryFiles(ctx).map((file) => ({ ...file, ref: file.slug }));
+  // Other tools write their session logs as JSON, whose words are found like any others.
+  const names = kind === 'log' ? /\.(md|json)$/i : undefined;
   const files = PREFIXES[kind].flatMap((prefix) =>
-    markdownFilesIn(knowledgeRoot(ctx), prefix.replace(/[^/]*$/, '')).filter(({ path }) =>
+    markdownFilesIn(knowledgeRoot(ctx), prefix.replace(/[^/]*$/, ''), names).filter(({ path }) =>
       path.startsWith(prefix),
     ),
   );
@@ -120,7 +122,8 @@ async function readFile(ctx: Context, kind: FileKind, file: FoundFile): Promise<
   const { ref, path } = file;
   const document = await ctx.attempt(`Indexing ${path}`, async () => {
     const { text } = readTextFile(resolve(knowledgeRoot(ctx), path));
-    const name = kind === 'memory' ? ref : basename(path, '.md');
+    const name = kind === 'memory' ? ref : parse(path).name;
+    if (/\.json$/i.test(path)) return { ref, title: name, keywords: name, body: text, line: 1 };
     const { title, category, tags, content } = await parseMemory(text, name, path);
     const line = text.slice(0, text.lastIndexOf(content)).split('\n').length;
     return { ref, title, keywords: [name, category, ...tags].join(' '), body: content, line };

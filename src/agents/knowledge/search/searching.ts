@@ -2,6 +2,7 @@ import type { Context } from '../../../engine/context.ts';
 import type { Listing } from '../../../engine/paging.ts';
 import { invalidArgument } from '../../../kernel/errors.ts';
 import { FILE_KINDS, RECORD_KINDS, type SearchKind } from '../../../store/schema/knowledge.ts';
+import { describeMatchesElsewhere } from './elsewhere.ts';
 import { excerptOf } from './excerpts.ts';
 import { indexFiles } from './file-index.ts';
 import { withNamedFirst } from './naming.ts';
@@ -29,6 +30,10 @@ export async function searchFor(ctx: Context, query: string, kinds: SearchKind[]
 
   const { hits: ranked, isPartial } = await rank(ctx, words, kinds);
   const hits = await withNamedFirst(ctx.store, query, kinds, ranked);
+  const skipped = await ctx.attempt('Looking in other checkouts', () =>
+    describeMatchesElsewhere(ctx, words, kinds),
+  );
+  if (skipped) ctx.warn(skipped);
   const patterns = words.map(patternFor);
   const passages: Listing<Passage> = {
     count: async () => hits.length,
