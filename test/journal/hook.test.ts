@@ -22,7 +22,7 @@ test('it judges what is being committed, in a new worktree, and stages nothing',
   const refused = run(EDIT_AND_COMMIT);
   expect(refused.code).toBe(1);
   expect(refused.output).toMatch(
-    /ADR-014.*trunk.*\.agents\/sessions\/.*\.agents\/handoffs\/side\//s,
+    /ADR-014.*trunk.*ADR-014 is Baton's rule.*\.agents\/sessions\/.*\.agents\/handoffs\/side\//s,
   );
   expect(side.git('status', '--short')).toBe(` M ${DASHBOARD}`);
 

@@ -21,6 +21,7 @@ export function workLoop(isRemote: boolean): string {
 4. Go back to 1.
 
 If you cannot finish: complete_task with status "failed" and an error; update_task_status "blocked" if something is missing, or "queued" to hand the task back; create_escalation if a person must decide.
+Baton writes your session's log from these calls. Do not edit .agents/HANDOFF.md; Baton generates it.
 ${files}`;
 }
 
