@@ -9,6 +9,7 @@ import { history } from './history.ts';
 import { hook } from './hook.ts';
 import { importGrowth } from './import-growth.ts';
 import { peers } from './peers/index.ts';
+import { plan } from './plan/index.ts';
 import { proof } from './proof/index.ts';
 import { runner } from './runner.ts';
 import { footprint, start } from './start.ts';
@@ -24,6 +25,7 @@ const BENCHMARKS: Benchmark[] = [
   fairness,
   importGrowth,
   runner,
+  plan,
   conflicts,
   peers,
   proof,
@@ -33,8 +35,10 @@ const words = process.argv.slice(2);
 const firstOption = words.findIndex((word) => word.startsWith('-'));
 const names = firstOption === -1 ? words : words.slice(0, firstOption);
 const args = words.slice(names.length);
-if (args.length > 0 && names.join() !== proof.name) {
-  console.error(`Only the benchmark "${proof.name}" takes options, and it must be named alone.`);
+if (args.length > 0 && ![plan.name, proof.name].includes(names.join())) {
+  console.error(
+    `Only "${plan.name}" and "${proof.name}" take options, each when it is named alone.`,
+  );
   process.exit(2);
 }
 const unknown = names.find((name) => !BENCHMARKS.some((benchmark) => benchmark.name === name));
