@@ -29,6 +29,13 @@ export function hasByProducts(worktree: string): boolean {
   return existsSync(ledgerOf(worktree));
 }
 
+/** Those that were there when the last command ended. */
+export function listByProducts(worktree: string): string[] {
+  if (!hasByProducts(worktree)) return [];
+  const { made }: Ledger = JSON.parse(readFileSync(ledgerOf(worktree), 'utf8'));
+  return Object.keys(made);
+}
+
 /** Tells the by-products among a worktree's untracked files. */
 export function byProductMatcher(worktree: string): (path: string, print: string) => boolean {
   const file = ledgerOf(worktree);

@@ -1,6 +1,7 @@
-import { cpSync } from 'node:fs';
+import { constants, cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { MINUTE } from '../kernel/clock.ts';
+import { unique } from '../kernel/collections.ts';
 import { unavailable } from '../kernel/errors.ts';
 import { scopeMatcher } from '../kernel/globs.ts';
 import type { Settings } from '../kernel/settings/index.ts';
@@ -20,7 +21,10 @@ export async function prepareWorktree(
   signal?: AbortSignal,
 ): Promise<void> {
   const { copy, setup } = settings.worktrees;
-  if (copy.length > 0) await copyIgnored(repository.root, worktree, copy);
+  for (const path of await findCopied(repository.root, copy)) {
+    const options = { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE };
+    cpSync(join(repository.root, path), join(worktree, path), options);
+  }
   if (setup === undefined) return;
   const result = await runCommand({
     command: setup,
@@ -42,16 +46,14 @@ export async function prepareWorktree(
   });
 }
 
-async function copyIgnored(from: string, to: string, globs: string[]): Promise<void> {
-  const isWanted = scopeMatcher(globs);
+/** The ignored files and folders of a checkout that `worktrees.copy` names. */
+export async function findCopied(from: string, globs: string[]): Promise<string[]> {
+  if (globs.length === 0) return [];
   const list = async (...more: string[]) =>
     splitEntries(
       await git(from, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', ...more]),
     );
   // Ignored folders are listed whole, so a file inside one is found by naming it.
   const found = [...(await list('--directory')), ...(await list('--directory', '--', ...globs))];
-  for (const path of new Set(found.map((entry) => entry.replace(/\/$/, '')))) {
-    if (!isWanted(path)) continue;
-    cpSync(join(from, path), join(to, path), { recursive: true, verbatimSymlinks: true });
-  }
+  return unique(found.map((entry) => entry.replace(/\/$/, ''))).filter(scopeMatcher(globs));
 }

@@ -15,9 +15,19 @@ const UNATTENDED = {
   'submodule.recurse': 'false',
 };
 
+/** Git has shortcuts that let an edited file pass for an unchanged one. An index also stands alone. */
+const WATCHFUL = {
+  'core.trustctime': 'true',
+  'core.checkStat': 'default',
+  'core.ignoreStat': 'false',
+  'core.fsmonitor': '',
+  'core.splitIndex': 'false',
+};
+
 /** Runs git as Baton on refs and objects. Whatever changes files or an index goes through `gitIn`. */
 export function ownGit(folder: string, args: string[], options: GitOptions = {}): Promise<string> {
-  const env = { ...BATON_IDENTITY, ...configVariables(UNATTENDED), ...options.env };
+  const settings = configVariables({ ...UNATTENDED, ...WATCHFUL });
+  const env = { ...BATON_IDENTITY, ...settings, ...options.env };
   return git(folder, args, { ...options, env });
 }
 

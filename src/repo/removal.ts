@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
@@ -13,15 +13,29 @@ import { changingWorktrees } from './worktrees.ts';
 /** Every ref, but not the `HEAD` of any worktree, which goes when the worktree does. */
 const ANY_REF = ['--branches', '--tags', '--remotes', '--glob=refs/baton'];
 
+export interface RemovalOptions {
+  /** An index of the worktree that only Baton has written. It spares reading the unchanged files. */
+  index?: string;
+  /** May move files away, once it is known that they can go. If it fails, they are deleted. */
+  salvage?(): void;
+}
+
 /**
  * The one way to delete a worktree. It goes only if it is a throwaway on record, or if every file in
  * it is ignored or is in a commit that a ref keeps. Otherwise nothing is touched, and the result
  * says what would be lost.
  */
-export async function removeWorktree(repository: Repository, path: string): Promise<string | null> {
+export async function removeWorktree(
+  repository: Repository,
+  path: string,
+  { index, salvage }: RemovalOptions = {},
+): Promise<string | null> {
   const isThrowaway = readThrowaway(repository, basename(path))?.path === path;
-  const loss = isThrowaway ? null : await describeLoss(repository, path);
+  const loss = isThrowaway ? null : await describeLoss(repository, path, index);
   if (loss !== null) return loss;
+  await Promise.resolve()
+    .then(salvage)
+    .catch(() => {});
   await rm(path, { recursive: true, force: true, maxRetries: 3 });
   await unregister(repository, path);
   if (isThrowaway) rmSync(recordOf(repository, basename(path)), { force: true });
@@ -49,31 +63,36 @@ function unregister({ commonDir }: Repository, path: string): Promise<void> {
 }
 
 /** What deleting the folder would lose, worded to follow its name. Null if nothing. */
-export async function describeLoss(repository: Repository, path: string): Promise<string | null> {
+export async function describeLoss(
+  repository: Repository,
+  path: string,
+  ownIndex?: string,
+): Promise<string | null> {
   if (!existsSync(path) || readdirSync(path).length === 0) return null;
   const worktree = findLinkedWorktree(repository.commonDir, path);
   if (!worktree) return 'is not a worktree of this repository';
   if (lstatSync(join(path, '.git'), { throwIfNoEntry: false })?.isDirectory()) {
     return 'has become a repository of its own';
   }
-  const loss = await describeFileLoss(worktree, await mainCheckout(repository));
+  const loss = await describeFileLoss(worktree, await mainCheckout(repository), ownIndex);
   if (loss !== null) return loss;
   const unkept = await gitIn(worktree, ['rev-list', '-1', 'HEAD', '--not', ...ANY_REF, '--']);
   return unkept === '' ? null : 'has commits that are on no branch';
 }
 
 /** `original` is the same folder in the user's checkout. */
-async function describeFileLoss(worktree: LinkedWorktree, original: string) {
-  // A new index trusts no time stamp, and knows of no file that git was told to overlook.
+async function describeFileLoss(worktree: LinkedWorktree, original: string, ownIndex?: string) {
+  // Not the worktree's index, in which git may have been told to overlook a file.
   const index = join(worktree.gitDir, randomId('index'));
   const inspect = (...args: string[]) => gitIn(worktree, args, { env: { GIT_INDEX_FILE: index } });
   try {
-    await inspect('read-tree', 'HEAD');
+    if (ownIndex) cpSync(ownIndex, index, { preserveTimestamps: true });
+    await inspect('read-tree', '-m', '-i', 'HEAD');
     const status = ['status', '--porcelain', '-z', '-unormal', '--ignore-submodules=dirty'];
     const changes = splitEntries(await inspect(...status));
     if (changes.some((change) => !change.startsWith(' D'))) return 'has uncommitted files';
-    for (const entry of splitEntries(await inspect('ls-files', '--stage', '-z'))) {
-      const folder = /^160000 \w+ \d\t(.*)$/s.exec(entry)?.[1];
+    for (const entry of splitEntries(await inspect('ls-tree', '-r', '-d', '-z', 'HEAD'))) {
+      const folder = /^160000 \w+ \w+\t(.*)$/s.exec(entry)?.[1];
       if (folder && !(await isKeptElsewhere(join(worktree.path, folder), join(original, folder)))) {
         return `has work in the repository ${folder} that is nowhere else`;
       }

@@ -79,6 +79,8 @@ export async function listWorktrees(repository: Repository): Promise<WorktreeEnt
 
 /** The checkout that the user started with, wherever Baton was started. */
 export async function mainCheckout(repository: Repository): Promise<string> {
+  // The usual case needs no git process.
+  if (join(repository.root, '.git') === repository.commonDir) return repository.root;
   return (await listWorktrees(repository))[0]?.path ?? repository.root;
 }
 

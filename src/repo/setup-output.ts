@@ -1,97 +1,59 @@
-import { lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pause } from '../kernel/clock.ts';
+import { scopeMatcher } from '../kernel/globs.ts';
+import type { Settings } from '../kernel/settings/index.ts';
 import { splitEntries } from './git.ts';
 import { gitIn, type LinkedWorktree } from './own-git.ts';
+import type { SetupInputs } from './setup-inputs.ts';
+import { removeTouched, type Stamps, stampFiles } from './stamps.ts';
 
-/** Commands that only install what manifests and lock files name, with nothing but flags after them. */
-const INSTALL =
-  /^(?:npm (?:ci|install)|(?:pnpm|yarn|bun) install|yarn|go mod download|cargo fetch)(?: --?[\w=-]+)*$/;
+/** One need for the set-up's output, in a worktree that holds nothing of an agent's but a commit. */
+export interface SetupRequest {
+  worktree: LinkedWorktree;
+  settings: Settings;
+  /** From `readRecipe`. */
+  recipe: string;
+  run(): Promise<void>;
+}
 
-const INSTALL_INPUT =
-  /(?:^|\/)(?:package\.json|[^/]*[.-]lock[^/]*|npm-shrinkwrap\.json|\.(?:npm|yarn|pnpm)[^/]*|pnpm-workspace\.yaml|bunfig\.toml|go\.(?:mod|sum|work)|Cargo\.toml|binding\.gyp|[^/]*\.(?:patch|tgz))(?:$|\/)/;
+/** What a set-up made in a worktree, file by file, so that it need not run again while that stands. */
+export interface SetupOutput {
+  inputs: SetupInputs;
+  /** The untracked files and folders at the top of what was made, but for the caches. */
+  roots: string[];
+  stamps: Stamps;
+}
 
-/** With any of these in a manifest, an install builds or copies the project's own code. */
-const READS_SOURCES =
-  /"(?:(?:pre|post)?(?:install|prepare)|prepublish|injected)"\s*:|"(?:file|portal|exec):/;
+/** The files and folders at the top of all that git does not track, ignored or not. */
+export async function listUntracked(worktree: LinkedWorktree): Promise<string[]> {
+  const listing = await gitIn(worktree, ['ls-files', '-z', '--others', '--directory']);
+  return splitEntries(listing).map((path) => path.replace(/\/$/, ''));
+}
 
-/**
- * What a set-up made in a checkout, file by file, so that it need not run again. Its output stands
- * only while it is untouched, and while nothing that the command could have read has changed.
- */
-export class SetupOutput {
-  /** The untracked files and folders at the top of what was made. */
-  readonly roots: string[];
-  readonly #worktree: LinkedWorktree;
-  readonly #command: string;
-  readonly #tree: string;
-  readonly #stamps = new Map<string, string>();
+export async function recordOutput(
+  { worktree, settings }: SetupRequest,
+  inputs: SetupInputs,
+  made: string[],
+): Promise<SetupOutput> {
+  const isCache = scopeMatcher(settings.worktrees.keep);
+  const roots = made.filter((path) => !isCache(path));
+  const stamps = stampFiles(worktree.path, roots);
+  await awaitNextTick(join(worktree.gitDir, 'baton-clock'));
+  return { inputs, roots, stamps };
+}
 
-  private constructor(worktree: LinkedWorktree, command: string, tree: string, roots: string[]) {
-    this.#worktree = worktree;
-    this.#command = command;
-    this.#tree = tree;
-    this.roots = roots;
-    for (const [path, stamp] of this.#walk(roots)) this.#stamps.set(path, stamp);
-  }
+/** Removes what has been added to the output. False if any of it was changed or removed. */
+export function restoreOutput(worktree: string, { roots, stamps }: SetupOutput): boolean {
+  return removeTouched(worktree, roots, stamps).size === stamps.size;
+}
 
-  /** Call this straight after the set-up, in a checkout that held only its commit before. */
-  static async record(
-    worktree: LinkedWorktree,
-    command: string,
-    isCache: (path: string) => boolean,
-  ) {
-    const tree = await gitIn(worktree, ['rev-parse', 'HEAD^{tree}']);
-    const untracked = splitEntries(
-      await gitIn(worktree, ['ls-files', '-z', '--others', '--directory']),
-    );
-    const roots = untracked.map((path) => path.replace(/\/$/, '')).filter((path) => !isCache(path));
-    return new SetupOutput(worktree, command, tree, roots);
-  }
-
-  /** Whether the command would make the same again in the commit that is now checked out. */
-  async suits(command: string | undefined): Promise<boolean> {
-    if (command !== this.#command) return false;
-    const difference = ['diff-tree', '-r', '--name-only', '--no-renames', '-z', this.#tree, 'HEAD'];
-    const changed = splitEntries(await gitIn(this.#worktree, difference));
-    if (changed.length === 0) return true;
-    if (!command.split('&&').every((step) => INSTALL.test(step.trim()))) return false;
-    const isInOutput = (path: string) =>
-      this.roots.some((root) => `${path}/`.startsWith(`${root}/`));
-    if (changed.some((path) => INSTALL_INPUT.test(path) || isInOutput(path))) return false;
-    const manifests = await gitIn(this.#worktree, [
-      'ls-files',
-      '-z',
-      '--',
-      ':(glob)**/package.json',
-    ]);
-    const read = (path: string) => readFileSync(join(this.#worktree.path, path), 'utf8');
-    return !splitEntries(manifests).some((path) => READS_SOURCES.test(read(path)));
-  }
-
-  /** Removes what has been added to it since. False if any of it was changed or removed. */
-  restore(): boolean {
-    let found = 0;
-    for (const [path, stamp] of this.#walk(this.roots)) {
-      const recorded = this.#stamps.get(path);
-      if (recorded === undefined) {
-        rmSync(join(this.#worktree.path, path), { recursive: true, force: true });
-      } else if (recorded === stamp) found += 1;
-      else return false;
-    }
-    return found === this.#stamps.size;
-  }
-
-  /** Links are not followed, and a folder that the caller has removed is not entered. */
-  *#walk(paths: string[]): Generator<[path: string, stamp: string]> {
-    for (const path of paths) {
-      const file = join(this.#worktree.path, path);
-      const stats = lstatSync(file, { throwIfNoEntry: false });
-      if (!stats) continue;
-      const { ino, size, mode, mtimeMs } = stats;
-      yield [path, stats.isDirectory() ? 'folder' : [ino, size, mode, mtimeMs].join()];
-      if (stats.isDirectory() && this.#stamps.has(path)) {
-        yield* this.#walk(readdirSync(file).map((name) => posix.join(path, name)));
-      }
-    }
-  }
+/** A disk's clock moves in steps of up to seconds, and an edit within one would keep its stamp. */
+async function awaitNextTick(probe: string): Promise<void> {
+  const readClock = () => {
+    writeFileSync(probe, 'tick');
+    return statSync(probe).ctimeMs;
+  };
+  const start = readClock();
+  while (readClock() === start) await pause(5);
 }

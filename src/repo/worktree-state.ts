@@ -145,7 +145,7 @@ export function fingerprint(worktree: string, path: string): string {
 /** Runs a check or a set-up, records what it creates as by-products, and returns the new status. */
 export async function watchForByProducts(
   worktree: string,
-  { changes, byProducts }: WorktreeStatus,
+  { changes, byProducts }: Pick<WorktreeStatus, 'changes' | 'byProducts'>,
   command: () => Promise<void>,
 ): Promise<WorktreeStatus> {
   const before = changes.map(({ path }) => path);

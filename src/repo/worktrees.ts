@@ -63,11 +63,21 @@ export async function assertNotCheckedOut(repository: Repository, branch: string
 /** Git reads the records of all worktrees when it changes one, and fails on one that is half made. */
 export const changingWorktrees = oneAtATime();
 
-/** Makes a worktree with the commit's files and submodules. It runs none of the user's hooks. */
+export interface WorktreeStart {
+  commit: string;
+  /** Without one, the worktree is detached. */
+  branch?: string;
+}
+
+/**
+ * Makes a worktree with the commit's files and submodules. It runs none of the user's hooks. `fill`
+ * may put the files and the index there in some quicker way, and returns whether it has.
+ */
 export async function addWorktree(
   repository: Repository,
   path: string,
-  { commit, branch }: { commit: string; branch?: string },
+  { commit, branch }: WorktreeStart,
+  fill?: (worktree: LinkedWorktree) => Promise<boolean>,
 ): Promise<LinkedWorktree> {
   // Wherever the folder lies, this keeps it out of `git status`.
   const ignoreFile = join(dirname(path), '.gitignore');
@@ -79,7 +89,7 @@ export async function addWorktree(
   await changingWorktrees(() => add().catch(add));
   const worktree = requireLinkedWorktree(repository.commonDir, path);
   shareGitCryptKeys(repository, worktree);
-  await gitIn(worktree, ['reset', '--quiet', '--hard']);
+  if (!(await fill?.(worktree))) await gitIn(worktree, ['reset', '--quiet', '--hard']);
   await checkOutSubmodules(repository, worktree);
   return worktree;
 }

@@ -13,19 +13,29 @@ import {
   jobsOn,
   rememberBranch,
   taskBranchFor,
-  unlandedPredecessors,
 } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { thisProcess } from '../engine/leases.ts';
+import { sha256 } from '../kernel/ids.ts';
+import { maskSecrets } from '../kernel/secrets.ts';
+import { slugify } from '../kernel/text.ts';
 import { fromJson } from '../store/json.ts';
 import type { TaskRow } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
+import { findHeadStart, type HeadStart, isCurrent } from './head-start.ts';
 import type { Worker } from './roster.ts';
 import type { RunScope } from './scope.ts';
-import { worktreeNameFor } from './task-worktree.ts';
 
 export interface ClaimedJob extends Held {
   job: JobRow;
+  headStart: HeadStart;
+}
+
+/** The hash keeps apart ids that differ only in case or signs, and those of an earlier database. */
+export function worktreeNameFor(task: TaskRow): string {
+  const hash = sha256(`${task.id} ${task.created_at}`).slice(0, 6);
+  const title = slugify(maskSecrets(task.title), 30);
+  return [slugify(task.id, 20), title, hash].filter(Boolean).join('-');
 }
 
 export function profileOf({ id, category, capabilities }: Worker) {
@@ -42,6 +52,8 @@ export async function claimJob(ctx: Context, scope: RunScope, wanted: TaskRow, w
   const name = worktreeNameFor(wanted);
   const worktree = earlier?.worktree ?? join(scope.folder, name);
   const branch = earlier?.branch ?? (await taskBranchFor(ctx.repository.root, name));
+  const headStart = await findHeadStart(ctx, scope, wanted);
+  if (!headStart) return undefined;
   ctx.worktree = worktree;
   ctx.actor = worker.id;
 
@@ -51,7 +63,7 @@ export async function claimJob(ctx: Context, scope: RunScope, wanted: TaskRow, w
     // If another runner has had the task since it was chosen, the choice has to be made again.
     if (task.claim_id !== wanted.claim_id) return undefined;
     if (await whyNotClaimable(tx, task, applicant.worker)) return undefined;
-    if ((await unlandedPredecessors(tx, task)).length > 0) return undefined;
+    if (!(await isCurrent(tx, task, headStart))) return undefined;
     const held = await startClaim(tx, task, applicant, { settings, baseline: null });
     const job: JobRow = {
       claim_id: held.claim.id,
@@ -68,7 +80,7 @@ export async function claimJob(ctx: Context, scope: RunScope, wanted: TaskRow, w
     };
     await insertJob(tx, job);
     await rememberBranch(tx, task, job.target, settings.runner.into);
-    return { ...held, job };
+    return { ...held, job, headStart };
   });
   if (claimed) rememberClaim(ctx, claimed.claim);
   return claimed;

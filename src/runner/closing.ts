@@ -1,4 +1,5 @@
 import { endSession } from '../agents/sessions/api.ts';
+import { worktreePoolOf } from '../core/checks/api.ts';
 import { isHandedIn } from '../core/lifecycle.ts';
 import {
   allowsCredentials,
@@ -51,6 +52,7 @@ export async function closeJob(ctx: Context, job: JobRow, { reason, cause, remot
   if (sealed && remote) {
     await ctx.attempt(`Pushing ${job.task_id}`, () => publish(ctx, job, sealed, remote));
   }
+  if (sealed) await ctx.attempt(`Removing ${job.worktree}`, () => passOnWorktree(ctx, job));
   await ctx.write(async (tx) => {
     const task = await requireTask(tx, job.task_id);
     const isResult = isHandedIn(task) && task.claim_id === job.claim_id;
@@ -58,6 +60,13 @@ export async function closeJob(ctx: Context, job: JobRow, { reason, cause, remot
     const state = hasWork ? 'delivered' : 'closed';
     await patchJob(tx, job, { state, sealed_commit: sealed?.commit ?? null });
   });
+}
+
+/** Complete work lands from its branch, so the next task need not wait for its worktree's files. */
+async function passOnWorktree(ctx: Context, job: JobRow): Promise<void> {
+  const { status, claim_id } = await requireTask(ctx.store, job.task_id);
+  if (status === 'complete' && claim_id === job.claim_id)
+    await worktreePoolOf(ctx)?.recycle(job.worktree);
 }
 
 interface Sealed {

@@ -34,7 +34,10 @@ export function describeEnding(ended: Ending, reason: string | undefined, log?: 
       return event('notice', `handed back at no cost: ${reason ?? said}`);
     }
     case 'cancelled':
-      return event('notice', 'was cancelled');
+      return event(
+        'notice',
+        task.status === 'queued' ? 'was taken back, at no cost' : 'was cancelled',
+      );
     default:
       return event('notice', 'was taken by another worker after its lease ran out');
   }

@@ -15,7 +15,7 @@ import { SECOND } from '../kernel/clock.ts';
 import { codeOf } from '../kernel/errors.ts';
 import { maskSecrets } from '../kernel/secrets.ts';
 import { listSome } from '../kernel/text.ts';
-import { prepareWorktree } from '../repo/checkouts.ts';
+import { listByProducts } from '../repo/by-products.ts';
 import { contentOf, takeSnapshot } from '../repo/snapshots.ts';
 import { readStatus, watchForByProducts } from '../repo/worktree-state.ts';
 import { fromJson, toFlag, toJson } from '../store/json.ts';
@@ -23,6 +23,7 @@ import type { Baseline, TaskProblem } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
 import type { Assignment } from './board.ts';
 import { deleteByProducts, moveByProducts } from './by-products.ts';
+import type { ClaimedJob } from './claiming.ts';
 import { Dialogue, type Turn } from './dialogue.ts';
 import { type Interruption, untilInterrupted } from './interruptions.ts';
 import {
@@ -105,7 +106,7 @@ export class Job {
   }
 
   /** Returns why the task should be handed back if its claim is still held; else undefined. */
-  async work(claimed: Held): Promise<string | undefined> {
+  async work(claimed: ClaimedJob): Promise<string | undefined> {
     try {
       const worktree = await this.#prepare(claimed);
       const dialogue = await Dialogue.open(this.#ctx, this.#row);
@@ -136,12 +137,13 @@ export class Job {
     return undefined;
   }
 
-  async #prepare({ task, claim }: Held): Promise<TaskWorktree> {
+  async #prepare(claimed: ClaimedJob): Promise<TaskWorktree> {
+    const { claim } = claimed;
     const ctx = this.#ctx;
     const path = this.#row.worktree;
-    const worktree = await TaskWorktree.open(ctx, this.#row, task, this.#scope.branch);
+    const worktree = await TaskWorktree.open(ctx, claimed, this.#scope.branch);
     try {
-      await this.#setUp();
+      await this.#setUp(worktree);
     } catch (error) {
       // Earlier work on the task may be the cause, and then it is the agent's to mend.
       if (codeOf(error) !== 'SETUP_FAILED' || worktree.inherited.length === 0) throw error;
@@ -154,16 +156,17 @@ export class Job {
     return worktree;
   }
 
-  async #setUp(): Promise<void> {
+  async #setUp(worktree: TaskWorktree): Promise<void> {
     const ctx = this.#ctx;
     const path = this.#row.worktree;
     const settings = await ctx.settings();
-    const prepare = () => prepareWorktree(ctx.repository, path, settings, ctx.signal);
+    const prepare = () => worktree.setUp(ctx);
     if (settings.worktrees.setup === undefined) return prepare();
     try {
-      await watchForByProducts(path, await readStatus(path), prepare);
+      const before = worktree.isPristine ? { changes: [], byProducts: {} } : await readStatus(path);
+      await watchForByProducts(path, before, prepare);
     } finally {
-      this.#madeBySetup = new Set(Object.keys((await readStatus(path)).byProducts));
+      this.#madeBySetup = new Set(listByProducts(path));
     }
   }
 
@@ -183,6 +186,7 @@ export class Job {
         taskId: held.task.id,
         isResumed: worktree.inherited.length > 0 || this.lastLaunch !== undefined,
         conflicts: worktree.conflicts(this.lastLaunch === undefined),
+        isMerging: worktree.isMerging,
         setupFailed: this.#setupFailed,
       });
       const name = count === 1 ? `attempt-${attempt}` : `attempt-${attempt}-${count}`;
@@ -298,6 +302,8 @@ export class Job {
         BATON_ATTEMPT: String(attempt),
         // If the agent removes its worktree's .git, its git must not go on to find the user's checkout.
         GIT_CEILING_DIRECTORIES: dirname(this.#row.worktree),
+        // Nobody is there to close the editor that `git merge --continue` opens.
+        GIT_EDITOR: 'true',
       },
       baton: this.#scope.baton,
       timeout: seconds * SECOND,

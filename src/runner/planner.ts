@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { configuredChecks, withOwnCheckout } from '../core/checks/api.ts';
+import { configuredChecks, type OwnCheckout, withOwnCheckout } from '../core/checks/api.ts';
 import { setPlannerWorktree, tallyTasks } from '../core/tasks/api.ts';
 import type { Context, Tx } from '../engine/context.ts';
 import {
@@ -99,7 +99,7 @@ async function launchPlanner(
     problems: fromJson(goal.problems),
     hasFile: earlierFile !== undefined,
   });
-  return withOwnCheckout(ctx, await scope.branch.tip(), async (checkout) => {
+  const planIn = async (checkout: OwnCheckout): Promise<Handover> => {
     const worktree = realPath(checkout.path);
     const path = join(worktree, PLAN_FILE);
     // The project may have a file of this name, which must not pass for the planner's.
@@ -128,7 +128,8 @@ async function launchPlanner(
         (await tallyTasks(ctx.store, goal.plan_id)).total > known,
     });
     return { outcome, ...readPlanFile(path) };
-  });
+  };
+  return withOwnCheckout(ctx, await scope.branch.tip(), planIn, { isForAgent: true });
 }
 
 function readPlanFile(path: string): Omit<Handover, 'outcome'> {

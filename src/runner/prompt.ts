@@ -11,6 +11,8 @@ export interface Circumstances {
   /** Earlier work on the task is already in the files. */
   isResumed: boolean;
   conflicts: string[];
+  /** The merge that left them is still open. */
+  isMerging: boolean;
   setupFailed: boolean;
 }
 
@@ -34,7 +36,7 @@ export function composeMessages(messages: string): string {
 
 /** The brief, with what an agent must know about working unattended. */
 export function composePrompt(brief: string, circumstances: Circumstances): string {
-  const { taskId, isResumed, conflicts, setupFailed } = circumstances;
+  const { taskId, isResumed, conflicts, isMerging, setupFailed } = circumstances;
   const rules = [
     `Do ${taskId}, and nothing else, in the current folder. It is a git worktree of your own.`,
     isResumed &&
@@ -42,6 +44,9 @@ export function composePrompt(brief: string, circumstances: Circumstances): stri
     conflicts.length > 0 &&
       `A merge left conflicts in ${listSome(conflicts.map(inlineCode), 20)}. Edit those files to ` +
         'keep what both sides meant, and remove the markers.',
+    isMerging &&
+      'That merge is in progress, as `git status` shows: "ours" is the branch, and "theirs" is the ' +
+        'work to land. You need not conclude it, and must not abort it.',
     setupFailed && "The project's set-up command fails on these files. Mend that first.",
     "Baton's trigger_validation tool runs the checks, at no cost in attempts.",
     'Leave your changes in the files and stop. Baton commits them, runs the checks and merges them.',

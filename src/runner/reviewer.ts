@@ -39,7 +39,7 @@ export type ReviewOutcome =
 
 /** One launch of a reviewer, in a checkout that is thrown away. */
 export async function launchReviewer(ctx: Context, scope: RunScope, terms: ReviewTerms) {
-  const checkout = await OwnCheckout.open(ctx, terms.commit, REVIEW_CHECKOUT);
+  const checkout = await OwnCheckout.open(ctx, terms.commit, REVIEW_CHECKOUT, { isForAgent: true });
   try {
     ctx.worktree = checkout.path;
     await placeReviewer(ctx, terms.review, checkout.path);

@@ -1,4 +1,5 @@
 import { missingAdvisedSettings } from '../clients/api.ts';
+import { withWorktreePool } from '../core/checks/api.ts';
 import { tallyTasks } from '../core/tasks/api.ts';
 import {
   adviseOnMerge,
@@ -54,10 +55,12 @@ export function runTasks(
     const recorder = new Recorder(ctx, board, run, stop);
     try {
       options.onOpen?.(run.id);
-      const planOfGoal = await prepareRun(ctx, scope, tip);
-      if (planOfGoal) await recorder.notePlan(planOfGoal);
-      scope.planId ??= planOfGoal;
-      const summary = await new Run(connection, ctx, scope, recorder).toTheEnd();
+      const summary = await withWorktreePool(ctx, async () => {
+        const planOfGoal = await prepareRun(ctx, scope, tip);
+        if (planOfGoal) await recorder.notePlan(planOfGoal);
+        scope.planId ??= planOfGoal;
+        return new Run(connection, ctx, scope, recorder).toTheEnd();
+      });
       await recorder.finish(summary);
       return summary;
     } catch (error) {

@@ -13,6 +13,7 @@ import { scopesOverlap } from '../kernel/globs.ts';
 import { fromJson } from '../store/json.ts';
 import { OFFERED, type TaskRow } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
+import { deliveriesUnderWay, mayStartEarly } from './head-start.ts';
 import type { RunScope } from './scope.ts';
 
 /** Enough to find work for every idle worker past any likely number of tasks that must wait. */
@@ -61,17 +62,31 @@ export async function surveyWork(ctx: Context, scope: RunScope, routes: string[]
     obstacle: delivery.obstacle ?? misplaced.get(delivery.task.id),
   }));
 
-  const stuck = deliveries.filter(({ obstacle }) => obstacle).map(({ task }) => task.id);
+  const underWay = deliveriesUnderWay(
+    scope,
+    gathered.filter(({ task }) => !misplaced.has(task.id)),
+  );
+  const stuck = deliveries.flatMap(({ task, obstacle }) =>
+    obstacle && !underWay.has(task.id) ? task.id : [],
+  );
+  const waiting = new Set<string>();
+  for (const [id, before] of unlanded) {
+    if (before.length === 0) continue;
+    const isEarly =
+      before.every((one) => underWay.has(one)) && (await mayStartEarly(ctx, scope, id));
+    if (!isEarly) waiting.add(id);
+  }
   const running = open.filter(({ state }) => state === 'running').map(({ task_id }) => task_id);
   const onTheWay = inFlight.filter(({ id }) => running.includes(id) || !stuck.includes(id));
   const held = await heldScopes(store);
   const offers = tasks.map((task): Offer => {
     const before = unlanded.get(task.id) ?? [];
-    if (before.length > 0) return { task, obstacle: `waits for ${before.join(', ')} to land` };
+    if (waiting.has(task.id)) return { task, obstacle: `waits for ${before.join(', ')} to land` };
     if (misplaced.has(task.id)) return { task, obstacle: misplaced.get(task.id) };
     if (running.includes(task.id)) return { task, obstacle: 'is being saved' };
+    const others = onTheWay.filter(({ id }) => !before.includes(id));
     const rival =
-      findOverlap(held, task.scope)?.task_id ?? onTheWay.find((other) => collide(task, other))?.id;
+      findOverlap(held, task.scope)?.task_id ?? others.find((other) => collide(task, other))?.id;
     return { task, obstacle: rival && `waits for ${rival}, which changes the same files` };
   });
   return { offers, deliveries } satisfies Survey;

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { worktreePoolOf } from '../core/checks/api.ts';
 import { allowsCredentials, claimsSinceRevert, requireTask } from '../core/tasks/api.ts';
 import {
   differenceFrom,
@@ -6,7 +7,6 @@ import {
   type IntegrationBranch,
   jobsOn,
   landedSubmissions,
-  merge,
   repairOf,
   startOfRevert,
 } from '../delivery/landing/api.ts';
@@ -15,78 +15,86 @@ import type { Context } from '../engine/context.ts';
 import { unique } from '../kernel/collections.ts';
 import { refused } from '../kernel/errors.ts';
 import { lstatIfPresent } from '../kernel/files.ts';
-import { sha256 } from '../kernel/ids.ts';
-import { maskSecrets } from '../kernel/secrets.ts';
-import { slugify } from '../kernel/text.ts';
 import { captureChanges } from '../repo/capturing.ts';
+import { prepareWorktree } from '../repo/checkouts.ts';
 import { isAncestor, resolveCommit } from '../repo/git.ts';
-import { isCheckoutOf } from '../repo/git-folder.ts';
+import { isCheckoutOf, mergeHeadsOf } from '../repo/git-folder.ts';
 import { isOwnFile } from '../repo/own-files.ts';
-import { gitIn } from '../repo/own-git.ts';
+import { FOR_AGENT } from '../repo/pool.ts';
 import { vacate } from '../repo/removal.ts';
 import { keepCommit } from '../repo/set-aside.ts';
+import { readRecipe } from '../repo/setup-inputs.ts';
 import { checkOutSubmodules } from '../repo/submodules.ts';
 import { changedBetween, readStatus, readWorktreeState } from '../repo/worktree-state.ts';
 import { addWorktree, assertNotCheckedOut } from '../repo/worktrees.ts';
 import { fromJson } from '../store/json.ts';
 import type { TaskRow } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
+import type { ClaimedJob } from './claiming.ts';
 import { pointBranchAt, restoreGitLink, undoUnfitCommits, worktreeOf } from './task-branch.ts';
-
-/** The hash keeps apart ids that differ only in case or signs, and those of an earlier database. */
-export function worktreeNameFor(task: TaskRow): string {
-  const hash = sha256(`${task.id} ${task.created_at}`).slice(0, 6);
-  const title = slugify(maskSecrets(task.title), 30);
-  return [slugify(task.id, 20), title, hash].filter(Boolean).join('-');
-}
+import { baseForMerging, mergeAll, reopenMerge } from './task-merges.ts';
 
 interface Opened {
   base: string;
   inherited: string[];
   conflicts: string[];
   hasUnjudgedWork: boolean;
+  isPristine: boolean;
 }
 
 /** The worktree of one job: the integration branch, with all earlier work on the task merged in. */
 export class TaskWorktree {
-  /** The commit of the integration branch that the task's changes are measured from. */
+  /** What the task's changes are measured from: the branch, with any prerequisites still to land. */
   readonly base: string;
   /** The files that differed from it before any agent of this job began. */
   readonly inherited: string[];
   /** The last run left work that was never accepted, so it may be all that the task needs. */
   readonly hasUnjudgedWork: boolean;
+  /** When it was opened, it held the files of its commit and nothing else. */
+  readonly isPristine: boolean;
   readonly #job: JobRow;
   readonly #conflicts: string[];
 
-  private constructor(job: JobRow, { base, inherited, conflicts, hasUnjudgedWork }: Opened) {
+  private constructor(
+    job: JobRow,
+    { base, inherited, conflicts, hasUnjudgedWork, isPristine }: Opened,
+  ) {
     this.#job = job;
     this.base = base;
     this.inherited = inherited;
     this.hasUnjudgedWork = hasUnjudgedWork;
     this.#conflicts = conflicts;
+    this.isPristine = isPristine;
   }
 
-  static async open(ctx: Context, job: JobRow, task: TaskRow, branch: IntegrationBranch) {
-    const base = await branch.tip();
-    const earlier = await earlierWork(ctx, task, branch, base);
+  static async open(ctx: Context, { job, task, headStart }: ClaimedJob, branch: IntegrationBranch) {
+    const tip = headStart.commit ?? (await branch.tip());
+    const earlier = await earlierWork(ctx, task, branch, tip);
+    const base = await baseForMerging(ctx, job, task, { tip, earlier });
     const isUsed = await checkOut(ctx, job, base);
     if (!isUsed && earlier.length === 0) {
-      return new TaskWorktree(job, { base, inherited: [], conflicts: [], hasUnjudgedWork: false });
+      const untouched = { inherited: [], conflicts: [], hasUnjudgedWork: false, isPristine: true };
+      return new TaskWorktree(job, { base, ...untouched });
     }
 
     const uncommitted = await commitLeftovers(ctx, job, task);
+    const repaired = repairOf(task)?.commit;
+    const leavesOpen = repaired !== undefined && !isUsed && earlier.length === 1;
     const conflicts: string[] = [];
     try {
-      for (const commit of unique([...earlier, base])) {
-        conflicts.push(...(await mergeAnyway(job, commit)));
-      }
+      const commits = isUsed ? unique([...earlier, base]) : earlier;
+      conflicts.push(...(await mergeAll(job, commits, { leavesOpen })));
       await checkOutSubmodules(ctx.repository, worktreeOf(job));
     } catch (error) {
       // Git will not merge over what could not be committed. The agent mends that; landing merges.
       if (uncommitted.length === 0) throw error;
     }
-    const { paths } = await differenceFrom(job.worktree, base);
+    const isMerging = mergeHeadsOf(job.worktree).length > 0;
+    const paths = isMerging
+      ? Object.keys((await readWorktreeState(job.worktree)).dirty)
+      : (await differenceFrom(job.worktree, base)).paths;
     const marked = filesWithConflictMarkers(job.worktree, paths);
+    if (repaired && !isMerging) await reopenMerge(job, { ours: base, theirs: repaired }, marked);
     const saved = (await claimsSinceRevert(ctx.store, task.id)).find(({ work }) => work !== null);
     const inherited = unique([...paths, ...uncommitted]);
     const hasWork = inherited.some((path) => !isOwnFile(path));
@@ -95,7 +103,25 @@ export class TaskWorktree {
       inherited,
       conflicts: unique([...conflicts, ...marked]),
       hasUnjudgedWork: hasWork && saved !== undefined && saved.state !== 'completed',
+      isPristine: !isUsed && conflicts.length + marked.length === 0,
     });
+  }
+
+  get isMerging(): boolean {
+    return mergeHeadsOf(this.#job.worktree).length > 0;
+  }
+
+  /** Copies the listed files and runs the set-up, or has the run's pool supply what those make. */
+  async setUp(ctx: Context): Promise<void> {
+    const { repository, signal } = ctx;
+    const settings = await ctx.settings();
+    const run = () => prepareWorktree(repository, this.#job.worktree, settings, signal);
+    const pool = worktreePoolOf(ctx);
+    // What a set-up makes inside a submodule cannot be listed.
+    const isListable = this.isPristine && !lstatIfPresent(join(this.#job.worktree, '.gitmodules'));
+    if (!pool || !isListable || settings.worktrees.setup === undefined) return run();
+    const recipe = await readRecipe(repository, settings);
+    await pool.setUp({ worktree: worktreeOf(this.#job), settings, recipe, run });
   }
 
   /** Before the first launch this has conflicts without markers too, such as with a deletion. */
@@ -109,6 +135,7 @@ export class TaskWorktree {
     const job = this.#job;
     const before = await readWorktreeState(job.worktree);
     const writtenAt = this.#lastWritten();
+    const wasMerging = this.isMerging;
     return async () => {
       restoreGitLink(ctx, job);
       const { path } = worktreeOf(job);
@@ -117,8 +144,10 @@ export class TaskWorktree {
       if (!allowsCredentials(await requireTask(ctx.store, job.task_id))) {
         await undoUnfitCommits(job, after, { launch: before.commit ?? this.base, base: this.base });
       }
+      // Keeping a file that the other side deleted takes only git commands.
+      const hasConcluded = wasMerging && after.commit !== before.commit;
       // An agent that writes saved work again, byte for byte, has still done the task.
-      return hasChanged || this.#lastWritten() !== writtenAt;
+      return hasChanged || hasConcluded || this.#lastWritten() !== writtenAt;
     };
   }
 
@@ -176,7 +205,11 @@ async function checkOut(ctx: Context, job: JobRow, base: string): Promise<boolea
     ctx.warn(`${job.task_id} starts afresh. What was on its branch is kept in ${ref}.`);
   }
   const commit = (isUsed && tip) || base;
-  await addWorktree(repository, job.worktree, { commit, branch: job.branch });
+  const start = { commit, branch: job.branch };
+  const pool = worktreePoolOf(ctx);
+  if (pool)
+    await pool.add(job.worktree, { ...start, use: FOR_AGENT, spare: pool.takeSpare(FOR_AGENT) });
+  else await addWorktree(repository, job.worktree, start);
   return isUsed;
 }
 
@@ -194,16 +227,4 @@ async function commitLeftovers(ctx: Context, job: JobRow, task: TaskRow): Promis
   });
   if (commit) await pointBranchAt(job, commit);
   return obstacles.map(({ part }) => part);
-}
-
-/** Conflicts are committed as they are, because a sandboxed agent can edit files but not `.git`. */
-async function mergeAnyway(job: JobRow, commit: string): Promise<string[]> {
-  const message = `${job.task_id}: Merge ${commit.slice(0, 12)}`;
-  const conflicts = await merge(worktreeOf(job), commit, { message, fastForward: true });
-  if (conflicts.length > 0) {
-    const add = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
-    await gitIn(worktreeOf(job), add, { input: conflicts.join('\0') });
-    await gitIn(worktreeOf(job), ['commit', '-qm', `${message}, with its conflicts unresolved`]);
-  }
-  return conflicts;
 }

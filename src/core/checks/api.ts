@@ -9,6 +9,7 @@ export {
   removeAbandonedCheckouts,
   withOwnCheckout,
 } from './own-checkout.ts';
+export { withWorktreePool, worktreePoolOf } from './pooling.ts';
 export {
   closeRun,
   findRun,

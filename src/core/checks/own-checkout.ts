@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../engine/context.ts';
 import { hasDied, thisProcess } from '../../engine/leases.ts';
-import { scopeMatcher } from '../../kernel/globs.ts';
 import { randomId } from '../../kernel/ids.ts';
 import { prepareWorktree } from '../../repo/checkouts.ts';
 import { type GitOptions, splitEntries, tryGit } from '../../repo/git.ts';
@@ -12,11 +11,20 @@ import {
   type LinkedWorktree,
   requireLinkedWorktree,
 } from '../../repo/own-git.ts';
+import { FOR_AGENT, FOR_ANYTHING, type Spare } from '../../repo/pool.ts';
 import { listThrowaways, recordThrowaway, removeWorktree } from '../../repo/removal.ts';
-import { SetupOutput } from '../../repo/setup-output.ts';
+import { readRecipe, SetupInputs } from '../../repo/setup-inputs.ts';
+import {
+  listUntracked,
+  recordOutput,
+  restoreOutput,
+  type SetupOutput,
+  type SetupRequest,
+} from '../../repo/setup-output.ts';
 import { checkOutSubmodules } from '../../repo/submodules.ts';
 import { addWorktree, worktreeFolder } from '../../repo/worktrees.ts';
 import type { CheckCommand, CheckRunRow, TaskRow } from '../../store/schema/queue.ts';
+import { worktreePoolOf } from './pooling.ts';
 import { type RunPlan, runChecks } from './running.ts';
 
 export interface OwnCheckRequest extends Pick<RunPlan, 'onBehalfOf' | 'hidden' | 'alone'> {
@@ -27,26 +35,39 @@ export interface OwnCheckRequest extends Pick<RunPlan, 'onBehalfOf' | 'hidden' |
   signal?: AbortSignal | undefined;
 }
 
-/** A detached checkout that only Baton has written to, and that is thrown away after use. */
+interface OpenOptions {
+  /** An agent is to run in it, so its files must never serve for a landing or a proof afterwards. */
+  isForAgent?: boolean;
+}
+
+/** A detached checkout that only Baton has written to when it is opened, and that holds nobody's work. */
 export class OwnCheckout {
   readonly path: string;
   readonly #ctx: Context;
+  readonly #use: string;
+  readonly #hiddenTests = new Set<string>();
   #isPrepared = false;
   #setupOutput: SetupOutput | undefined;
 
-  private constructor(ctx: Context, path: string) {
+  private constructor(ctx: Context, path: string, use: string) {
     this.#ctx = ctx;
+    this.#use = use;
     this.path = path;
   }
 
   /** The caller must `remove` it. `name` starts the name of its folder. */
-  static async open(ctx: Context, commit: string, name = 'checkout'): Promise<OwnCheckout> {
+  static async open(ctx: Context, commit: string, name = FOR_ANYTHING, options: OpenOptions = {}) {
     const folder = await worktreeFolder(ctx.repository, await ctx.settings());
-    const checkout = new OwnCheckout(ctx, join(folder, randomId(`${name}-${process.pid}`)));
+    const use = options.isForAgent ? FOR_AGENT : name;
+    const spare = worktreePoolOf(ctx)?.takeSpare(use);
+    // Build caches hold absolute paths, so they are of use only where they were made.
+    const formerPath = spare?.use === name && !options.isForAgent ? spare.path : undefined;
+    const path = formerPath ?? join(folder, randomId(`${name}-${process.pid}`));
+    const checkout = new OwnCheckout(ctx, path, use);
     try {
-      await checkout.#create(commit);
+      await checkout.#create(commit, spare);
     } catch (error) {
-      await checkout.remove();
+      await removeWorktree(ctx.repository, path);
       throw error;
     }
     return checkout;
@@ -72,7 +93,7 @@ export class OwnCheckout {
         () => false,
       ));
     if (isSwitched) return;
-    await this.remove();
+    await removeWorktree(this.#ctx.repository, this.path);
     await this.#create(commit);
   }
 
@@ -83,16 +104,19 @@ export class OwnCheckout {
   async prepare(signal: AbortSignal = this.#ctx.signal): Promise<void> {
     if (this.#isPrepared) return;
     const settings = await this.#ctx.settings();
-    const { setup, keep } = settings.worktrees;
     const run = () => prepareWorktree(this.#ctx.repository, this.path, settings, signal);
-    if (setup === undefined) await run();
-    else await this.#setUp(setup, keep, run);
+    if (settings.worktrees.setup === undefined) await run();
+    else {
+      const recipe = await readRecipe(this.#ctx.repository, settings);
+      await this.#setUp({ worktree: this.worktree, settings, recipe, run });
+    }
     this.#isPrepared = true;
   }
 
   /** Prepares the checkout first, unless a pass is reused. */
   runChecks(checks: readonly CheckCommand[], request: OwnCheckRequest): Promise<CheckRunRow> {
     const { purpose, task, ...terms } = request;
+    for (const { path } of terms.hidden ?? []) this.#hiddenTests.add(path);
     const prepare = () => this.prepare(terms.signal);
     const plan = { ...terms, checks, prepare, isOwnCheckout: true };
     return runChecks(this.#ctx, { purpose, task, worktree: this.path }, plan);
@@ -112,43 +136,70 @@ export class OwnCheckout {
   }
 
   async remove(): Promise<void> {
-    await removeWorktree(this.#ctx.repository, this.path);
+    const pool = worktreePoolOf(this.#ctx);
+    if (!pool || !(await this.isWhole())) {
+      await removeWorktree(this.#ctx.repository, this.path);
+      return;
+    }
+    for (const test of this.#hiddenTests) rmSync(join(this.path, test), { force: true });
+    await pool.recycle(this.path);
   }
 
-  async #create(commit: string): Promise<void> {
+  async #create(commit: string, spare?: Spare): Promise<void> {
+    const { path } = this;
+    const { repository } = this.#ctx;
+    const pool = worktreePoolOf(this.#ctx);
+    const { keep } = (await this.#ctx.settings()).worktrees;
     this.#setupOutput = undefined;
-    recordThrowaway(this.#ctx.repository, { path: this.path, ...thisProcess(this.#ctx) });
-    await addWorktree(this.#ctx.repository, this.path, { commit });
+    const spared = spare?.path === path ? this.#spared(keep) : [];
+    recordThrowaway(repository, { path, ...thisProcess(this.#ctx) });
+    if (pool) await pool.add(path, { commit, use: this.#use, spare, spared });
+    else await addWorktree(repository, path, { commit });
   }
 
   async #reset(commit: string): Promise<void> {
-    const { setup, keep } = (await this.#ctx.settings()).worktrees;
+    const settings = await this.#ctx.settings();
     // Not `reset`, which would move a branch that a check had switched to.
     await this.git(['checkout', '--quiet', '--force', '--detach', commit, '--']);
     const output = this.#setupOutput;
-    if (output && !((await output.suits(setup)) && output.restore())) this.#setupOutput = undefined;
+    if (output) {
+      const recipe = await readRecipe(this.#ctx.repository, settings);
+      const isSuited = await output.inputs.areSameIn(this.worktree, recipe, output.roots);
+      if (!isSuited || !restoreOutput(this.path, output)) this.#setupOutput = undefined;
+    }
+    await this.#clean(settings.worktrees.keep);
+  }
+
+  async #clean(keep: string[]): Promise<void> {
     await this.git(['clean', '-ffdxq', ...this.#spared(keep)]);
     await checkOutSubmodules(this.#ctx.repository, this.worktree, { discard: true });
   }
 
-  async #setUp(command: string, keep: string[], run: () => Promise<void>): Promise<void> {
-    const edited = await this.editedSince('HEAD');
-    const added = await this.git(['clean', '--dry-run', '-ffdx', ...this.#spared(keep)]);
-    // A caller may have laid other files over the commit, and the set-up may read those.
-    const isPristine = edited.length === 0 && added === '';
-    if (isPristine && this.#setupOutput) return;
+  async #setUp(request: SetupRequest): Promise<void> {
+    const { worktree, settings, recipe } = request;
+    const earlier = this.#setupOutput;
+    if (await earlier?.inputs.areSameIn(worktree, recipe, earlier.roots)) return;
     this.#setupOutput = undefined;
-    await run();
-    // An installer may rewrite a lock file, and the checks are to judge the one that is committed.
-    const rewritten = (await this.editedSince('HEAD')).filter((path) => !edited.includes(path));
-    if (rewritten.length > 0) {
-      const restore = ['checkout-index', '--force', '-z', '--stdin'];
-      await this.git(restore, { input: rewritten.join('\0') });
-    }
+    if (earlier) await this.#clean(settings.worktrees.keep);
+    const run = () => this.#keepingTrackedFiles(request.run);
     // What a set-up makes inside a submodule is not recorded, and would be cleaned away.
-    if (isPristine && !existsSync(join(this.path, '.gitmodules'))) {
-      this.#setupOutput = await SetupOutput.record(this.worktree, command, scopeMatcher(keep));
+    if (existsSync(join(this.path, '.gitmodules'))) return run();
+    const pool = worktreePoolOf(this.#ctx);
+    if (pool) this.#setupOutput = await pool.setUp({ ...request, run });
+    else {
+      const inputs = await SetupInputs.read(worktree, settings, recipe);
+      await run();
+      this.#setupOutput = await recordOutput(request, inputs, await listUntracked(worktree));
     }
+  }
+
+  /** An installer may rewrite a lock file, and the checks are to judge the one that is committed. */
+  async #keepingTrackedFiles(install: () => Promise<void>): Promise<void> {
+    const edited = await this.editedSince('HEAD');
+    await install();
+    const rewritten = (await this.editedSince('HEAD')).filter((path) => !edited.includes(path));
+    if (rewritten.length === 0) return;
+    await this.git(['checkout-index', '--force', '-z', '--stdin'], { input: rewritten.join('\0') });
   }
 
   /** The arguments that make `git clean` pass over the caches and the set-up's output. */
@@ -163,8 +214,9 @@ export async function withOwnCheckout<T>(
   ctx: Context,
   commit: string,
   work: (checkout: OwnCheckout) => Promise<T>,
+  options?: OpenOptions,
 ): Promise<T> {
-  const checkout = await OwnCheckout.open(ctx, commit);
+  const checkout = await OwnCheckout.open(ctx, commit, FOR_ANYTHING, options);
   try {
     return await work(checkout);
   } finally {

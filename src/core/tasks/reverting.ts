@@ -17,7 +17,7 @@ declare module '../../engine/events.ts' {
   interface EventData {
     /** Its work is out of the branch, or `revert_task` is queued to take it out. */
     'task.reverted': Reversal;
-    /** Its work is kept, but waits again for a prerequisite that was reverted. */
+    /** Its work is kept, but waits again for a prerequisite that was reverted or sent back. */
     'task.recalled': { prerequisite: string };
   }
 }

@@ -9,7 +9,7 @@ export {
 } from './deliveries.ts';
 export { rememberBranch } from './destinations.ts';
 export { followGit } from './following.ts';
-export { landedSubmissions } from './history.ts';
+export { landedSubmissions, listCommits } from './history.ts';
 export { IntegrationBranch } from './integration.ts';
 export { adoptJob, insertJob, isInThisClone, jobsOn, openJobs, patchJob } from './jobs.ts';
 export { Lander } from './lander.ts';

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { removeAbandonedCheckouts, worktreePoolOf } from '../../core/checks/api.ts';
 import { isHeld } from '../../core/lifecycle.ts';
 import { findTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
@@ -29,19 +30,19 @@ export async function cleanWorktrees(ctx: Context, request: CleanRequest): Promi
   const { root } = ctx.repository;
   const leftovers: Leftover[] = [];
   await followMovedClone(ctx);
+  if (!request.taskIds && !request.dryRun) await removeAbandonedCheckouts(ctx);
   for (const job of await latestJobs(ctx, request.taskIds)) {
     const { task_id, worktree, branch } = job;
     const tip = await resolveCommit(root, `refs/heads/${branch}`);
     if (tip === undefined && !existsSync(worktree)) continue;
     const use = await describeUse(ctx, job);
-    const reason = use ?? (await describeUnmergedWork(ctx, job, tip));
-    let removed = reason === null || (use === null && request.force === true);
+    const reason = use ?? (await removeIfMerged(ctx, job, tip, request));
+    const removed = reason === null || (use === null && request.force === true);
     let saved_in: string[] = [];
     if (removed && !request.dryRun) {
-      if (reason === null) removed = (await removeWorktree(ctx.repository, worktree)) === null;
-      else saved_in = await saveAndRemove(ctx, job, tip);
+      if (reason !== null) saved_in = await saveAndRemove(ctx, job, tip);
       // Unlike deleting the ref, this refuses a branch that somebody has checked out elsewhere.
-      if (removed && tip !== undefined) await ownGit(root, ['branch', '--quiet', '-D', branch]);
+      if (tip !== undefined) await ownGit(root, ['branch', '--quiet', '-D', branch]);
     }
     leftovers.push({ task_id, worktree, branch, removed, reason, saved_in });
   }
@@ -98,9 +99,19 @@ async function describeUse(ctx: Context, job: JobRow): Promise<string | null> {
   return isInUse && !isAbandoned ? 'is being worked on' : null;
 }
 
-async function describeUnmergedWork(ctx: Context, job: JobRow, tip: string | undefined) {
-  const loss = await describeLoss(ctx.repository, job.worktree);
-  if (loss !== null || tip === undefined) return loss;
+/** Returns why the worktree stays, or null if it has gone or, in a dry run, would. */
+async function removeIfMerged(
+  ctx: Context,
+  job: JobRow,
+  tip: string | undefined,
+  { dryRun }: CleanRequest,
+) {
+  const unmerged = tip === undefined ? null : await describeUnmergedCommits(ctx, job, tip);
+  if (unmerged || dryRun) return (await describeLoss(ctx.repository, job.worktree)) ?? unmerged;
+  return worktreePoolOf(ctx)?.recycle(job.worktree) ?? removeWorktree(ctx.repository, job.worktree);
+}
+
+async function describeUnmergedCommits(ctx: Context, job: JobRow, tip: string) {
   const { defaultBranch } = await ctx.workspace.settingsInForce();
   const task = await findTask(ctx.store, job.task_id);
   // Work lands as new commits, so the branch's history does not show that it has.

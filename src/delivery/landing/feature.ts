@@ -7,6 +7,7 @@ import { forgetLanding } from './records.ts';
 import { assertNotHeld } from './turns.ts';
 
 const callOffRepairs = lazy(async () => (await import('./repairs.ts')).callOffRepairs);
+const recallEarlyStarters = lazy(async () => (await import('./recalling.ts')).recallEarlyStarters);
 
 /** A task that is open again will have other work to land. */
 async function forgetWork(tx: Tx, event: DomainEvent): Promise<void> {
@@ -14,6 +15,15 @@ async function forgetWork(tx: Tx, event: DomainEvent): Promise<void> {
   await closeDeliveredJobs(tx, event);
   await forgetLanding(tx, event);
   if (event.task) await callOffRepairs(tx, event.task.id);
+}
+
+/** Work that was taken back before it landed may have been started on by its dependents. */
+async function takeBack(tx: Tx, event: DomainEvent<'task.requeued'>): Promise<void> {
+  await forgetWork(tx, event);
+  const { task, data } = event;
+  if (task?.result_commit && data.from === 'complete' && !data.landed_commit) {
+    await recallEarlyStarters(tx, task.id);
+  }
 }
 
 export const landing = defineFeature({
@@ -25,7 +35,7 @@ export const landing = defineFeature({
   reactions: {
     'task.landed': closeDeliveredJobs,
     'task.cancelled': closeDeliveredJobs,
-    'task.requeued': forgetWork,
+    'task.requeued': takeBack,
     'task.reverted': forgetWork,
     'task.recalled': forgetWork,
   },

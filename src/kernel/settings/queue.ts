@@ -57,6 +57,12 @@ export const queueSettings = {
   worktrees: z
     .object({
       setup: command.optional().describe('A command that makes a new worktree ready to run.'),
+      inputs: z
+        .array(z.string().trim().min(1))
+        .optional()
+        .describe(
+          'The files or globs that the set-up reads. While they stay the same, a run copies its output instead of running it again. Default: known for plain installs, else every file.',
+        ),
       copy: z
         .array(z.string().trim().min(1))
         .default([])

@@ -15,7 +15,7 @@ export async function revertSections(ctx: Context, { task, claim }: BriefSubject
   }
   if (recalledFor) {
     const body =
-      `The work on this task built on ${recalledFor}, which was then reverted and done again. ` +
+      `The work on this task built on ${recalledFor}, which was then taken back and done again. ` +
       'The work is kept: make it fit what is there now.';
     sections.push({ ...section, title: `${task.id} had to wait again`, body });
   }
