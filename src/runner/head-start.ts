@@ -18,7 +18,8 @@ import type { RunScope } from './scope.ts';
 export interface HeadStart {
   /** The branch with that work merged in. Undefined if all that the task needs has landed. */
   commit: string | undefined;
-  /** The submitted commits that it holds. */
+  /** The tasks whose work it holds, and their submitted commits. */
+  taskIds: string[];
   submitted: string[];
 }
 
@@ -52,7 +53,7 @@ export async function findHeadStart(
 ): Promise<HeadStart | undefined> {
   const unlanded = await unlandedPredecessors(ctx.store, task);
   const deliveries = await gatherDeliveries(ctx.store, unlanded);
-  if (deliveries.length === 0) return { commit: undefined, submitted: [] };
+  if (deliveries.length === 0) return { commit: undefined, taskIds: [], submitted: [] };
   const isUnderWay = deliveriesUnderWay(scope, deliveries).size === deliveries.length;
   if (!isUnderWay || !(await mayStartEarly(ctx, scope, task.id))) return undefined;
 
@@ -60,7 +61,11 @@ export async function findHeadStart(
   let commit: string | undefined = await scope.branch.tip();
   for (const delivery of deliveries) commit &&= await addWork(ctx, scope, commit, delivery);
   if (commit)
-    return { commit, submitted: deliveries.flatMap(({ task }) => task.result_commit ?? []) };
+    return {
+      commit,
+      taskIds: unlanded,
+      submitted: deliveries.flatMap(({ task }) => task.result_commit ?? []),
+    };
   denied.set(scope, (denied.get(scope) ?? new Set<string>()).add(task.id));
   return undefined;
 }

@@ -25,6 +25,8 @@ import type { Assignment } from './board.ts';
 import { deleteByProducts, moveByProducts } from './by-products.ts';
 import type { ClaimedJob } from './claiming.ts';
 import { Dialogue, type Turn } from './dialogue.ts';
+import { failsOnHeadStart, PUT_BY, putWorkBy, takeWorkPutBy } from './early-work.ts';
+import type { HeadStart } from './head-start.ts';
 import { type Interruption, untilInterrupted } from './interruptions.ts';
 import {
   type Launch,
@@ -62,6 +64,7 @@ export interface JobTerms {
 interface Bench {
   worktree: TaskWorktree;
   dialogue: Dialogue;
+  headStart: HeadStart;
 }
 
 /** One launch within an attempt. */
@@ -109,11 +112,23 @@ export class Job {
   async work(claimed: ClaimedJob): Promise<string | undefined> {
     try {
       const worktree = await this.#prepare(claimed);
+      const { headStart } = claimed;
+      if (this.#setupFailed && headStart.commit)
+        return 'the set-up fails on work that has yet to land';
+      await this.#submitWorkPutBy(worktree);
       const dialogue = await Dialogue.open(this.#ctx, this.#row);
-      return await this.#attemptRepeatedly({ worktree, dialogue });
+      return await this.#attemptRepeatedly({ worktree, dialogue, headStart });
     } finally {
       await deleteByProducts(this.#row, (path) => this.#madeBySetup.has(path));
     }
+  }
+
+  async #submitWorkPutBy(worktree: TaskWorktree): Promise<void> {
+    const finished = takeWorkPutBy(this.#scope, this.#row.task_id);
+    const held = finished && (await this.#held());
+    if (!held || this.#setupFailed || worktree.conflicts(true).length > 0) return;
+    this.lastLaunch = finished.launch;
+    await this.#submit(held, finished.said);
   }
 
   async #attemptRepeatedly(bench: Bench): Promise<string | undefined> {
@@ -146,7 +161,8 @@ export class Job {
       await this.#setUp(worktree);
     } catch (error) {
       // Earlier work on the task may be the cause, and then it is the agent's to mend.
-      if (codeOf(error) !== 'SETUP_FAILED' || worktree.inherited.length === 0) throw error;
+      const isBranch = worktree.inherited.length === 0 && !claimed.headStart.commit;
+      if (codeOf(error) !== 'SETUP_FAILED' || isBranch) throw error;
       this.#setupFailed = true;
     }
     // Measured from the integration branch, the claim's work includes that of earlier runs.
@@ -229,7 +245,7 @@ export class Job {
   }
 
   async #conclude(
-    { before, worktree, dialogue, hasChangedSince }: Step,
+    { before, worktree, dialogue, headStart, hasChangedSince }: Step,
     recording: Recording,
     launch: Launch,
     interruption: Interruption | undefined,
@@ -270,6 +286,12 @@ export class Job {
     if (outcome.kind === 'failed') await this.#fail(held, outcome.problem);
     if (outcome.kind !== 'submitted') return {};
     const { notes, explanation } = outcome;
+    Object.assign(this.#assignment, { phase: 'checking', activity: undefined });
+    if (await failsOnHeadStart(ctx, held, headStart)) {
+      await deleteByProducts(this.#row, (path) => !this.#madeBySetup.has(path));
+      putWorkBy(this.#scope, task.id, { launch, said: { notes, explanation } });
+      return { reason: PUT_BY };
+    }
     if (explanation || !(await this.#wasJustRefused(before, held))) {
       await this.#submit(held, { notes, explanation });
     }

@@ -118,3 +118,23 @@ test('prerequisites that conflict with each other are waited for', async () => {
 
   expect(project.landed('seen')).toBe('both');
 });
+
+test('a dependent is not blamed, or launched again, for prerequisites that fail together', async () => {
+  const fit = '[ ! -e a ] || [ ! -e b ] || [ -e mended ]';
+  const project = await scriptedRun({
+    settings: {
+      checks: {
+        test: `${WITH_SIGNALS} case $PWD in */landing-*) await tried ;; */c-*) signal tried ;; esac; ${fit}`,
+      },
+    },
+    tasks: { a: 'touch a', b: 'touch b', c: { dependencies: ['a', 'b'], script: 'touch c' } },
+    other: 'touch mended',
+  });
+
+  const { stdout } = await finishes(project.run());
+
+  expect(stdout).toContain('c handed back at no cost');
+  expect(project.launches().filter((line) => line.startsWith('c '))).toHaveLength(1);
+  expect(project.launches()).toHaveLength(4);
+  expect(project.landedFiles()).toEqual(expect.arrayContaining(['a', 'b', 'c', 'mended']));
+});

@@ -126,7 +126,8 @@ export async function expectShopFinished(shop, repository: string) {
   }
   // One for each task, and one for each of the three runs that failed.
   const logs = clone.git('ls-files', '.agents/sessions').split('\n');
-  expect(logs).toHaveLength(17);
+  // `empty` has a second if it started on its two prerequisites before their clash was repaired.
+  expect(logs).toHaveLength(16 + (await shop.task('empty')).claims.length);
   const line = clone.git('rev-list', '--first-parent', 'HEAD').split('\n');
   expect(line).toHaveLength(13);
   for (const commit of line) {

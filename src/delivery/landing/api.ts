@@ -19,7 +19,7 @@ export { branchNotices } from './notices.ts';
 export { cleanUp, integrationFields, landWork } from './operations.ts';
 export { findLanding, removedLandings } from './records.ts';
 export { Remote } from './remote.ts';
-export { originalOf, type Repair, repairOf } from './repairs.ts';
+export { originalOf, type Repair, repairOf, repairsOf } from './repairs.ts';
 export { type RevertResult, revertWork } from './reverts/operation.ts';
 export { startOfRevert } from './reverts/revert-tasks.ts';
 export { boardingOrder } from './train.ts';
