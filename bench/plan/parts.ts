@@ -1,7 +1,7 @@
 import { pause, SECOND } from '../../src/kernel/clock.ts';
 import { race } from '../benchmark.ts';
 import { git } from '../scratch.ts';
-import { independentTasks, Project, type Scenario } from './project.ts';
+import { independentTasks, Project, type Scenario, taskId } from './project.ts';
 import { fewestRounds, layeredPlan } from './schedule.ts';
 
 export interface Scale {
@@ -55,7 +55,7 @@ const pair: Part = {
   measure: () => 'The same, when one pair fails only together',
   most: 12,
   unit: '',
-  run: (cli, scale) => landTogether(cli, scale, ['t5', 't12']),
+  run: (cli, scale) => landTogether(cli, scale, [taskId(5), taskId(12)]),
 };
 
 /** A task costs its agent and one check, landings are free, and one set-up and one check are added. */

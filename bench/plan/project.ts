@@ -1,5 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  existsSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { timed } from '../benchmark.ts';
 import { git, PLAIN_ENV, scratchFolder, scratchRepository } from '../scratch.ts';
@@ -19,8 +26,13 @@ export interface Scenario {
   files?: Record<string, string>;
 }
 
+/** The id that a new queue gives to the task with this number. */
+export function taskId(number: number): string {
+  return `TASK-${String(number).padStart(3, '0')}`;
+}
+
 export function independentTasks(count: number): PlannedTask[] {
-  return Array.from({ length: count }, (_, index) => ({ id: `t${index + 1}`, needs: [] }));
+  return Array.from({ length: count }, (_, index) => ({ id: taskId(index + 1), needs: [] }));
 }
 
 const FILES = {
@@ -60,6 +72,11 @@ export class Project {
     writeFileSync(this.#note('npm'), npmFor(scenario));
     chmodSync(this.#note('npm'), 0o755);
     this.#baton(['init', '--clients', 'cursor']);
+    // The `init` of release 0.1.0 finds the checks, but no set-up.
+    const settings = join(this.root, 'baton.yaml');
+    if (!/^worktrees:/m.test(readFileSync(settings, 'utf8'))) {
+      appendFileSync(settings, '\nworktrees:\n  setup: npm ci\n');
+    }
     git(this.root, 'add', '--all');
     git(this.root, 'commit', '--quiet', '--no-verify', '-m', 'Add Baton');
     const tasks = scenario.tasks.map(({ id, needs }) => ({

@@ -1,8 +1,9 @@
-import type { PlannedTask } from './project.ts';
+import { type PlannedTask, taskId } from './project.ts';
 
 /** Each task needs two of the layer before it, chosen so that all of that layer are needed in turn. */
 export function layeredPlan(layers: number[]): PlannedTask[] {
-  const idOf = (layer: number, index: number) => `t${layer + 1}-${index + 1}`;
+  const idOf = (layer: number, index: number) =>
+    taskId(layers.slice(0, layer).reduce((sum, size) => sum + size, index + 1));
   return layers.flatMap((size, layer) => {
     const before = layers[layer - 1];
     return Array.from({ length: size }, (_, index) => ({

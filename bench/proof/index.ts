@@ -1,19 +1,11 @@
-import { resolve } from 'node:path';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import type { Benchmark } from '../benchmark.ts';
+import { typedPath, wholeNumber } from '../options.ts';
 import { measureCorpus } from './corpus.ts';
 import { measureReplay, type Replay } from './replay.ts';
 
 type Options = Partial<Replay> &
   Pick<Replay, 'count' | 'skip'> & { only?: string[]; replay?: string };
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
-
-/** npm runs a script in the package's folder, wherever it was typed. */
-const typedPath = (path: string) => resolve(process.env.INIT_CWD ?? '.', path);
 
 export const proof: Benchmark = {
   name: 'proof',
