@@ -4,6 +4,10 @@ for (const name of Object.keys(process.env)) {
     delete process.env[name];
 }
 
+// With this set, each Node process that a test starts spends a tenth of a second on certificates.
+process.env.BATON_TEST_CERTIFICATES ??= process.env.NODE_EXTRA_CA_CERTS ?? '';
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 Object.assign(process.env, {
   GIT_CONFIG_GLOBAL: '/dev/null',
   GIT_CONFIG_NOSYSTEM: '1',

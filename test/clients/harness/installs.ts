@@ -33,7 +33,10 @@ export function installProgram(label: string, { name, version, program }) {
     const draft = mkdtempSync(`${folder}.`);
     try {
       const flags = ['--prefix', draft, '--ignore-scripts', '--no-audit', '--no-fund'];
-      execFileSync('npm', ['install', ...flags, `${name}@${version}`], { cwd: draft });
+      execFileSync('npm', ['install', ...flags, `${name}@${version}`], {
+        cwd: draft,
+        env: { ...process.env, NODE_EXTRA_CA_CERTS: process.env.BATON_TEST_CERTIFICATES },
+      });
       // Only a whole install gets the name. Another test file may have finished one meanwhile.
       if (!existsSync(folder)) renameSync(draft, folder);
     } finally {
