@@ -20,6 +20,7 @@ import {
 } from './history.ts';
 import { Hook, settleMessage, submitMessage } from './hooks.ts';
 import { amendWithJournal } from './journal-commit.ts';
+import { regenerateLockfiles } from './lockfiles.ts';
 import { type Difference, merge, replay } from './merging.ts';
 import { bodyFor, coAuthorTrailer, proofTrailer, subjectsFor } from './messages.ts';
 import { findObjection } from './objections.ts';
@@ -96,7 +97,11 @@ export class TaskLanding implements Candidate {
       const standIn = ['commit-tree', `${tip}^{tree}`, ...parents, '-m', 'Stand in for the tip'];
       await checkout.git(['update-ref', '--no-deref', 'HEAD', await ownGit(this.#root, standIn)]);
     }
-    return merge(checkout.worktree, commit, { message: this.task.id, fastForward: false });
+    const terms = { message: this.task.id, fastForward: false };
+    const conflicts = await merge(checkout.worktree, commit, terms);
+    const isResolved =
+      conflicts.length > 0 && (await regenerateLockfiles(this.#ctx, checkout, conflicts));
+    return isResolved ? [] : conflicts;
   }
 
   /** A merge, whose second parent has the work: the worker's own commits, or else one that is new. */
