@@ -72,6 +72,8 @@ test("an ACP agent may use the worktree's files, the checks and Baton's tools, a
     run('npm test', { cwd: '..' }),
     { ...run('ls'), title: 'baton_status' },
     { kind: 'fetch', title: 'A page' },
+    { kind: 'fetch', title: 'baton.example' },
+    { ...edit('a'), kind: 'move', rawInput: { source: 'a', destination: '../a' } },
     { kind: 'other', title: 'mcp__other__tool' },
   ];
 

@@ -12,6 +12,7 @@ export interface Policy {
 
 const ON_FILES = ['read', 'search', 'edit', 'delete', 'move'];
 const PATH_FIELDS = ['path', 'file_path', 'filePath', 'filepath', 'cwd', 'workdir', 'dir_path'];
+const MOVE_FIELDS = ['source', 'destination', 'old_path', 'new_path', 'oldPath', 'newPath'];
 
 /** The protocol does not say which server a tool is from, and each agent spells it its own way. */
 const BATON_TOOL = /^(mcp_+)?baton[_./]\w+$|\(baton MCP Server\)$/;
@@ -23,15 +24,18 @@ export function isAllowed(call: ToolCallUpdate, policy: Policy): boolean {
   const staysInside = paths.every((path) => isWorktreeFile(policy.worktree, path));
   if (call.kind === 'execute') return staysInside && isCheckCommand(commandOf(call), policy.checks);
   if (ON_FILES.includes(call.kind ?? '')) return staysInside && paths.length > 0;
+  // The title of a fetch may be an address, such as baton.example, that looks like a tool's name.
+  if (call.kind === 'fetch') return false;
   const server = textAt(call._meta, 'gemini-cli', 'mcp', 'server_name');
   return server ? server === 'baton' : BATON_TOOL.test(call.name ?? call.title ?? '');
 }
 
-function pathsOf({ locations, content, rawInput }: ToolCallUpdate): string[] {
+function pathsOf({ kind, locations, content, rawInput }: ToolCallUpdate): string[] {
+  const fields = kind === 'move' ? [...PATH_FIELDS, ...MOVE_FIELDS] : PATH_FIELDS;
   return [
     ...(locations ?? []).map(({ path }) => path),
     ...(content ?? []).flatMap((part) => (part.type === 'diff' ? part.path : [])),
-    ...PATH_FIELDS.flatMap((field) => textAt(rawInput, field) ?? []),
+    ...fields.flatMap((field) => textAt(rawInput, field) ?? []),
   ];
 }
 
