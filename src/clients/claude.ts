@@ -66,6 +66,7 @@ const headless: Headless = {
     return { argv, env: {} };
   },
   stopSignal: 'SIGINT',
+  cumulative: 'cost',
   narrate(event) {
     if (event.subtype === 'api_retry') return complained('A request failed, and is tried again.');
     const blocks = listAt(event, 'message', 'content');

@@ -57,6 +57,7 @@ const headless: Headless = {
     ];
     return { argv, env: {}, trailing: resume ? ['resume', resume, '-'] : [] };
   },
+  cumulative: 'tokens',
   narrate({ type, item, message }) {
     if (type === 'item.started') return narrateStart(item);
     if (type === 'item.completed') return narrateEnd(item);

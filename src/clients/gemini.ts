@@ -57,6 +57,8 @@ const headless: Headless = {
     const settingsFile = { path: SETTINGS, content: JSON.stringify({ mcpServers: { baton } }) };
     return { argv, env: { GEMINI_CLI_TRUST_WORKSPACE: 'true' }, settingsFile };
   },
+  // Asked to end, it erases the whole turn from its record of the conversation, prompt and all.
+  stopSignal: 'SIGKILL',
   narrate(event) {
     const error = textAt(event, 'error', 'message');
     if (event.type === 'tool_use') return usedTool(textAt(event, 'tool_name'), event.parameters);

@@ -37,7 +37,7 @@ export interface Headless {
   readUsage?(conversation: string): Promise<Usage | null>;
   /** Which of the figures that it prints on resuming include the conversation's earlier turns. */
   cumulative?: 'tokens' | 'cost';
-  /** The signal on which it says what it used before it ends, if that is not SIGTERM. */
+  /** The signal after which its usage is known and its conversation is whole, if that is not SIGTERM. */
   stopSignal?: NodeJS.Signals;
 }
 
@@ -64,6 +64,8 @@ export interface RunReport {
   conversation: string | null;
   /** The client has given a sign of life. */
   hasStarted: boolean;
+  /** Its turn was cancelled, and an agent may drop such a turn from the conversation. */
+  wasCancelled: boolean;
   deniedTools: string[];
   /** The client's own words if the run ended in an error. */
   error: string | null;
@@ -79,8 +81,8 @@ export interface Conversation {
   readonly report: RunReport;
   /** Settles when there is no more to say, for an agent that may then stay running. */
   readonly ended?: Promise<void>;
-  /** Asks it to end its turn, for an agent that can be asked. `ended` settles once it has. */
-  interrupt?(): void;
+  /** Asks it to end its turn, for an agent that can be asked. Settles once it has. */
+  interrupt?(): Promise<void>;
   /** Takes its standard output as it comes. */
   write(chunk: string): void;
   /** What it has used so far, whether or not it has printed that. */
@@ -114,6 +116,7 @@ export function newReport(): RunReport {
     model: null,
     conversation: null,
     hasStarted: false,
+    wasCancelled: false,
     deniedTools: [],
     error: null,
     outage: null,
@@ -169,7 +172,10 @@ export function fullerUsage(first: Usage | null, second: Usage | null): Usage | 
   return tokens(second) > tokens(first) ? second : first;
 }
 
-function withoutTokens(usage: Usage | null, earlier: Usage | null | undefined): Usage | null {
+export function withoutTokens(
+  usage: Usage | null,
+  earlier: Usage | null | undefined,
+): Usage | null {
   if (!usage || !earlier) return usage;
   const since = (field: Exclude<keyof Usage, 'costUsd'>) =>
     Math.max(0, usage[field] - earlier[field]);

@@ -18,7 +18,7 @@ import {
   composeFollowUp,
   composeMessages,
   composePrompt,
-  introduceNewTry,
+  reintroduceTask,
 } from './prompt.ts';
 
 /** What one launch is to be told. */
@@ -88,6 +88,7 @@ export class Dialogue {
 
   /** Moves on to the conversation as the launch has left it, and records that for later jobs. */
   noteEnding({ report }: Launch, recording: Recording): void {
+    if (report?.wasCancelled) this.#news = 'task';
     const earlier = this.#conversation;
     const conversation = this.#wasHeard ? recording.conversation : earlier?.conversation;
     const costBefore = conversation === earlier?.conversation ? earlier?.costUsd : null;
@@ -106,7 +107,7 @@ export class Dialogue {
     const subject = { task, claim, planId: task.plan_id, sessionId: claim.session_id };
     if (!this.#conversation || this.#news === 'task') {
       const prompt = composePrompt(await composeBrief(this.#ctx, subject), circumstances);
-      return this.#conversation ? introduceNewTry(task.id) + prompt : prompt;
+      return this.#conversation ? reintroduceTask(task.id) + prompt : prompt;
     }
     const refusal =
       this.#news && (await composeBrief(this.#ctx, subject, LIMITS.briefTokens, ['failure']));

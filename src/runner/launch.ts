@@ -62,6 +62,7 @@ export async function launchAgent(ctx: Context, request: LaunchRequest): Promise
   const briefFile = join(folder, `${output.name}.md`);
   writeFileSync(briefFile, request.prompt);
   const logFile = logFileOf(ctx, output);
+  recording.conversationCost = request.resume?.costUsd ?? null;
   recording.transcript.add({ kind: 'prompt', text: request.prompt });
   const variables = { ...environmentFor(ctx, request), BATON_BRIEF_FILE: briefFile };
   const { conversation, cleanUp, env, ...program } = await programFor(ctx, request, variables);

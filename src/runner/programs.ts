@@ -47,7 +47,9 @@ export async function programFor(
       resume,
       onEntry,
     });
-    return { command: withArguments(acp), input: conversation.input, conversation };
+    // By then it has been asked to end through the protocol, and a gentler signal may erase its turn.
+    const stopSignal = 'SIGKILL';
+    return { command: withArguments(acp), input: conversation.input, stopSignal, conversation };
   }
   const headless = agent && requireClient(agent).headless;
   if (!headless) return { command: withArguments(exec ?? '') };

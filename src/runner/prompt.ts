@@ -24,9 +24,9 @@ export function composeFollowUp(taskId: string, refusal: string | undefined): st
     : `Your work on ${taskId} was not accepted. It is still in the files: mend it. ${rules}\n\n${refusal}\n`;
 }
 
-/** For a conversation from an earlier try, which must not go by what it remembers of the files. */
-export function introduceNewTry(taskId: string): string {
-  return `${taskId} has come back to you. Others' work may have been merged in since. This is how it stands now.\n\n`;
+/** For a conversation that is given the whole brief again, and must not go by its memory of the files. */
+export function reintroduceTask(taskId: string): string {
+  return `${taskId} has come back to you. The files may have changed since you saw them. This is how it stands now.\n\n`;
 }
 
 export function composeMessages(messages: string): string {

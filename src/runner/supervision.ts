@@ -50,8 +50,7 @@ export class Supervision {
   /** An agent that ends its turn by itself saves its conversation, and says what it has used. */
   async #interrupt(conversation: Conversation): Promise<void> {
     this.#isInterrupted = true;
-    conversation.interrupt?.();
-    if (conversation.ended) await within(TIME_TO_EXIT, conversation.ended);
+    if (conversation.interrupt) await within(TIME_TO_EXIT, conversation.interrupt());
     this.#stop.abort();
   }
 

@@ -23,8 +23,11 @@ const script: Script = (turn) => {
   const write = (content: string) => ({ write: `${folder}/${name}.txt`, content });
   const isSecondTry = turn.request.includes('hello.txt:typo');
   const steps = {
-    // Never calls Baton, and gets it wrong the first time.
-    hello: isSecondTry ? [{ read: `${folder}/hello.txt` }, write('Hello\n')] : [write('typo\n')],
+    // Never calls Baton, and gets it wrong until it is refused.
+    hello: [
+      write('typo\n'),
+      ...(isSecondTry ? [{ read: `${folder}/hello.txt` }, write('Hello\n')] : []),
+    ],
     // Goes through the work loop, as an agent that was started by hand would.
     world: [
       { baton: 'dequeue_task', input: { worker_id: 'me' } },
@@ -34,7 +37,8 @@ const script: Script = (turn) => {
     ],
     both: [{ read: `${folder}/hello.txt` }, write('Hello world\n')],
   };
-  return inOrder(...steps[name])(turn);
+  // A refusal continues the conversation, in which the model has also had its last word once.
+  return inOrder(...steps[name])({ ...turn, index: turn.results.length });
 };
 
 describe.skipIf(!CAN_ISOLATE)('baton run with real clients', () => {

@@ -85,4 +85,32 @@ describe.skipIf(!CAN_ISOLATE).each(REAL_CLIENTS)('the real %s', (client) => {
       },
     ]);
   }, 300_000);
+
+  test("hears a person's message through its hook", async () => {
+    const project = newProject({ files: FILES });
+    const machine = await newMachine(
+      [client],
+      inOrder(
+        { baton: 'dequeue_task', input: { worker_id: client } },
+        { shell: 'until [ -e told ]; do sleep 0.2; done' },
+      ),
+    );
+    await machine.run(['baton', 'init'], { cwd: project.root });
+    project.commit();
+    const { call } = await project.hub();
+    await call('enqueue_task', { task_id: 'answer', description: 'Write down the answer' });
+    const projects = { [project.root]: { hasTrustDialogAccepted: true } };
+    machine.home.write({ '.claude.json': JSON.stringify({ projects }) });
+    const running = machine.run(COMMANDS[client].split(' '), { cwd: project.root, input: 'Work.' });
+    await expect.poll(() => machine.turns.length, { timeout: 120_000 }).toBe(2);
+
+    await call('tell_agent', { task_id: 'answer', message: 'The answer is 43' });
+    project.write({ told: '' });
+    await running;
+
+    expect(machine.turns[2].request).toContain('The answer is 43');
+    expect((await call('list_messages', { task_id: 'answer' })).messages).toMatchObject([
+      { delivered_by: 'hook' },
+    ]);
+  });
 });

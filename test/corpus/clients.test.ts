@@ -118,3 +118,20 @@ test.each(named('headless.'))('%s %s', (client, file) => {
   expect(error).toBeNull();
   expect([usage?.inputTokens, usage?.outputTokens, deniedTools]).toEqual(RUNS[`${client}/${file}`]);
 });
+
+test.each(named('headless.stream.jsonl'))("%s's stream reads as a transcript", (client, file) => {
+  const entries = [];
+  const onEntry = (entry) => entries.push(entry);
+  new OutputReader(requireClient(client).headless, { onEntry }).write(read(client, file));
+
+  const command = entries.findIndex(({ title }) => title?.includes('echo boom'));
+  expect(entries.slice(command, command + 2)).toMatchObject([
+    { kind: 'tool' },
+    // Gemini CLI calls a command that fails a success.
+    { kind: 'result', text: expect.stringContaining('boom'), failed: client !== 'gemini' },
+  ]);
+  expect(entries.at(-1)).toMatchObject({
+    kind: 'message',
+    text: expect.stringContaining('All done.'),
+  });
+});

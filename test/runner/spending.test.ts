@@ -99,6 +99,25 @@ test('usage is stored as it streams, so it outlives a runner that is killed', as
   expect(await spent()).toBe(3.2);
 });
 
+test("so is a planner's, whose launch is then shown to have died", async () => {
+  const project = await scriptedRun({ settings: { cost: { prices: { default: PRICE } } } });
+  const standIns = withStandIns({ claude: `${AT_WORK.claude}; sleep 600` });
+  const spent = async () => (await project.call('get_cost', {})).spent.cost_usd;
+
+  const { child, finished } = project.startCli(
+    ['run', '--agent', 'claude', '--goal', 'A shop'],
+    standIns,
+  );
+  await expect.poll(spent).toBe(3.2);
+  child.kill('SIGKILL');
+  await finished;
+
+  expect(await spent()).toBe(3.2);
+  expect((await project.call('list_launches', {})).launches).toMatchObject([
+    { role: 'planner', state: 'died' },
+  ]);
+});
+
 test('usage that is sent with a refused completion counts, once', async () => {
   const project = newProject({ settings: { checks: { test: 'test -e done' } } });
   const hub = await project.hub();

@@ -9,6 +9,7 @@ import { numberAt, textAt } from '../fields.ts';
 import {
   type Conversation,
   type ConversationTerms,
+  fullerUsage,
   newReport,
   OutputReader,
   type RunReport,
@@ -18,9 +19,11 @@ import {
   recordSuccess,
   type Usage,
   withoutCost,
+  withoutTokens,
 } from '../headless.ts';
 import { narrateCall, narrateResult } from './narration.ts';
 import { isAllowed, type Policy } from './permissions.ts';
+import { type Quirks, quirksOf } from './quirks.ts';
 import { openSession, type SessionRequest } from './session.ts';
 
 export interface AcpRequest extends Policy, SessionRequest, ConversationTerms {
@@ -46,6 +49,8 @@ export class AcpConversation implements Conversation {
   readonly #narrated = new Set<string>();
   /** Set once the prompt is sent. Updates before that are history, or the agent's set-up. */
   #cancelTurn: (() => Promise<void>) | undefined;
+  #quirks: Quirks = {};
+  #usedBefore: Usage | null = null;
   #earlyUpdates = 0;
   #isInterrupted = false;
   #hasExited = false;
@@ -68,13 +73,22 @@ export class AcpConversation implements Conversation {
   }
 
   async usage(): Promise<Usage | null> {
-    return withoutCost(this.report.usage, this.#request.resume?.costUsd);
+    const said = withoutCost(this.report.usage, this.#request.resume?.costUsd);
+    return fullerUsage(said, withoutTokens(await this.#readRecordedUsage(), this.#usedBefore));
   }
 
-  interrupt(): void {
+  async interrupt(): Promise<void> {
     this.#isInterrupted = true;
+    if (!this.#cancelTurn || this.#quirks.erasesCancelledTurn) return;
+    this.report.wasCancelled = true;
     // If the agent has gone already, its exit says why.
-    this.#cancelTurn?.().catch(() => {});
+    await this.#cancelTurn().catch(() => {});
+    await this.ended;
+  }
+
+  async #readRecordedUsage(): Promise<Usage | null> {
+    const { conversation } = this.report;
+    return (conversation && (await this.#quirks.readUsage?.(conversation))) || null;
   }
 
   finish(): RunReport {
@@ -113,9 +127,15 @@ export class AcpConversation implements Conversation {
 
   async #takeTurn(agent: acp.ClientContext): Promise<void> {
     const { report } = this;
-    const { sessionId, isResumable, isReplayed } = await openSession(agent, this.#request);
+    const { sessionId, agentName, isResumable, isReplayed } = await openSession(
+      agent,
+      this.#request,
+    );
     if (isResumable) report.conversation = sessionId;
     if (isReplayed) await this.#awaitEndOfReplay();
+    const quirks = quirksOf(agentName);
+    this.#usedBefore = (await quirks.readUsage?.(sessionId)) ?? null;
+    this.#quirks = quirks;
     report.error = 'It did not finish its turn.';
     if (this.#isInterrupted) return;
     this.#cancelTurn = () => agent.notify(acp.methods.agent.session.cancel, { sessionId });

@@ -46,6 +46,7 @@ export async function openSession(agent: acp.ClientContext, request: SessionRequ
   }
   return {
     sessionId,
+    agentName: textAt(greeting, 'agentInfo', 'name'),
     isResumable: reopen !== undefined,
     isReplayed: !!resume && reopen === session.load,
   };

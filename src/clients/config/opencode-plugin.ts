@@ -44,7 +44,10 @@ export const Baton = async ({ client, directory }) => {
       if (input.tool.startsWith('baton_')) await send('tool.execute.before', input.sessionID, input, output);
     },
     'tool.execute.after': async (input, output) => {
-      await send('tool.execute.after', input.sessionID, input, { metadata: { exit: output?.metadata?.exit } });
+      const takesText = typeof output?.output === 'string' && !parents.has(input.sessionID);
+      const reply = await send('tool.execute.after', input.sessionID, input, { metadata: { exit: output?.metadata?.exit }, takesText });
+      const message = reply?.hookSpecificOutput?.additionalContext;
+      if (message) output.output += '\\n\\n' + message;
     },
     event: async ({ event }) => {
       const { sessionID, info, part } = event.properties ?? {};

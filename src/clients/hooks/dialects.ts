@@ -81,8 +81,8 @@ function opencode(payload: Payload): HookEvent | undefined {
     textAt(payload, 'input', 'properties', 'sessionID');
   const happening = readPluginHook(payload);
   if (!conversation || !happening) return undefined;
-  // Its plugin passes on only the reason to go on after a stop.
-  const replyAs = happening.kind === 'stop' ? 'Stop' : undefined;
+  // An older plugin ignores the reply, and `opencode run` exits at a stop whatever the reply is.
+  const replyAs = valueAt(payload, 'output', 'takesText') === true ? 'PostToolUse' : undefined;
   return { ...happening, client: 'opencode', conversation, folder: undefined, replyAs };
 }
 
