@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { loadAllOperations } from '../../src/hub.ts';
 import { question } from '../decisions/questions.ts';
 import { handoffOf } from '../handoffs/sample.ts';
+import { recorded } from '../launches/recorded.ts';
 import { recordedRun } from '../runs/recorded-runs.ts';
 import { manualClock, newProject, onEachDatabase } from '../support/project.ts';
 
@@ -27,6 +28,8 @@ const listsOf = (plan_id: string) => [
   ['list_runs', 'runs'],
   ['get_run', 'lines'],
   ['get_run', 'lines', { after_line: 0 }],
+  ['list_launches', 'launches'],
+  ['list_messages', 'messages', { task_id: 'told' }],
   ['list_memories', 'memories'],
   ['search', 'results', { query: 'paging' }],
   ['get_stats', 'rows'],
@@ -48,11 +51,14 @@ async function busyWorkspace(database: string | undefined) {
   const { call } = await project.hub({ clock: manualClock(Date.UTC(2026, 11, 25)).now });
   await call('restore_backup', { path: BACKUP });
   await call('report_health', { version: 'healthy' });
+  await call('enqueue_task', { task_id: 'told', description: 'Listen' });
   for (const [name, priority] of Object.entries({ one: 'low', two: 'critical', three: 'high' })) {
     await call('enqueue_task', { description: name, priority });
     const { task_id } = await call('enqueue_task', { description: `Review ${name}` });
     await call('mark_done', { task_id });
     await (await recordedRun(project)).beat(['a', 'b', 'c'], { outcome: 'stalled' });
+    await recorded(project, () => {});
+    await call('tell_agent', { task_id: 'told', message: name });
     await call('store_memory', { slug: name, content: `Paging, part ${name}` });
     await call('memory_context', { action: 'store', type: name, data: { name } });
     await call('submit_handoff', handoffOf({ next_action: name }));

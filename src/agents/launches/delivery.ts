@@ -60,8 +60,17 @@ async function isHolder(ctx: Context, call: Call, task: TaskRow, claim: ClaimRow
   return name === 'dequeue_task' || (role === 'agent' && taskId === task.id);
 }
 
+/** The refusal of work that was done without a message. A runner hands the message over by itself. */
+export async function objectToCompletion(ctx: Context, claim: ClaimRow) {
+  const code = 'MESSAGE_WAITING';
+  const message = 'A message came before the work was accepted.';
+  if (claim.holder === 'runner') return { code, message };
+  const words = await takeMail(ctx, claim, 'call');
+  return words ? { code, message: `${message} Act on it, and finish again.\n${words}` } : undefined;
+}
+
 /** Takes as many of the claim's messages as one reply has room for. The rest go with the next. */
-export async function takeMail(ctx: Context, claim: ClaimRow, route: Receipt['route']) {
+async function takeMail(ctx: Context, claim: ClaimRow, route: Receipt['route']) {
   const taken: MessageRow[] = [];
   for (const message of await waitingMessages(ctx.store, claim.task_id)) {
     if (taken.length > 0 && wordMessages([...taken, message]).length > LONGEST_MESSAGE) break;

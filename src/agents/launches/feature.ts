@@ -1,10 +1,11 @@
 import { defineFeature, lazy } from '../../engine/feature.ts';
+import { refused } from '../../kernel/errors.ts';
 import { isWaiting, messageSections, messagesOn, waitingMessages } from './messages.ts';
 import { claimsWithMail, mailbox } from './waiting.ts';
 
 const alertHooks = lazy(async () => (await import('./delivery.ts')).alertHooks);
 const deliverWithReply = lazy(async () => (await import('./delivery.ts')).deliverWithReply);
-const takeMail = lazy(async () => (await import('./delivery.ts')).takeMail);
+const objectToCompletion = lazy(async () => (await import('./delivery.ts')).objectToCompletion);
 
 /** Launched agents and their transcripts, and what people say to agents at work. */
 export const launches = defineFeature({
@@ -36,12 +37,16 @@ export const launches = defineFeature({
       }
     }
   },
-  async judgeSubmission(ctx, { task, claim }) {
-    if ((await waitingMessages(ctx.store, task.id)).length === 0) return {};
-    const words = claim.holder === 'runner' ? '' : await takeMail(ctx, claim, 'call');
-    const advice = 'A message came before the work was accepted. Act on it, and finish again.';
-    const problem = { code: 'MESSAGE_WAITING', message: `${advice}\n${words}`.trimEnd() };
-    return { refusal: { problem, costsAttempt: false } };
+  async guardCompletion(ctx, { claim }) {
+    if (!mailbox(ctx.caller).mayHaveMail || claim.holder === 'runner') return;
+    const problem = await objectToCompletion(ctx, claim);
+    if (problem) throw refused(problem.code, problem.message, { task_id: claim.task_id });
+  },
+  // A message may also come while the checks run.
+  async judgeSubmission(ctx, { claim }) {
+    if ((await waitingMessages(ctx.store, claim.task_id)).length === 0) return {};
+    const problem = await objectToCompletion(ctx, claim);
+    return problem ? { refusal: { problem, costsAttempt: false } } : {};
   },
   async briefSections(ctx, subject) {
     const messages = subject.task ? await messagesOn(ctx.store, subject.task.id) : [];

@@ -1,8 +1,7 @@
 import { isHeld } from '../../core/lifecycle.ts';
 import { findClaim, requireTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
-import { hasDied } from '../../engine/leases.ts';
-import { MINUTE, pause } from '../../kernel/clock.ts';
+import { pause } from '../../kernel/clock.ts';
 import type { LaunchRow } from '../../store/schema/launches.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import { messagesOn } from './messages.ts';
@@ -11,8 +10,6 @@ import { type MessageView, viewMessage } from './steering.ts';
 import { type EntryView, getTranscript, type LaunchView, viewLaunch } from './watching.ts';
 
 const LOOK_EVERY = 250;
-/** A runner on another machine that has not been heard from for this long is not waited for. */
-const LONGEST_SILENCE = MINUTE;
 
 export type Sighting =
   | { type: 'started' | 'ended'; launch: LaunchView }
@@ -24,14 +21,14 @@ interface Watch {
   id: string | undefined;
   follow: boolean;
   onSighting(sighting: Sighting): void;
+  /** Whether any run is going on, and so may yet launch an agent. */
+  isRunAtWork(): Promise<boolean>;
 }
 
 /** Replays launches, and follows them for as long as more may come. Returns a last line on why it ended. */
-export async function watchAgents(
-  ctx: Context,
-  { id, follow, onSighting }: Watch,
-): Promise<string> {
-  const subject = await subjectOf(ctx, id);
+export async function watchAgents(ctx: Context, watch: Watch): Promise<string> {
+  const { id, follow, onSighting } = watch;
+  const subject = await subjectOf(ctx, watch);
   const follower = new Follower(ctx, onSighting, id === undefined);
   for (;;) {
     // Asked first, so that all which came before the end is shown.
@@ -50,7 +47,7 @@ interface Subject {
   ending(): Promise<string | undefined>;
 }
 
-async function subjectOf(ctx: Context, id: string | undefined): Promise<Subject> {
+async function subjectOf(ctx: Context, { id, isRunAtWork }: Watch): Promise<Subject> {
   const { store } = ctx;
   const inOrder = selectLaunches(store).orderBy('seq');
   if (id === undefined) {
@@ -62,7 +59,7 @@ async function subjectOf(ctx: Context, id: string | undefined): Promise<Subject>
     const idle = 'No run is at work. `baton watch ID` replays what was done for a task.';
     return {
       launches: () => since.execute(),
-      ending: async () => ((await isAnyRunAlive(ctx)) ? undefined : idle),
+      ending: async () => ((await isRunAtWork()) ? undefined : idle),
     };
   }
   if (await inOrder.where('id', '=', id).executeTakeFirst()) {
@@ -74,18 +71,18 @@ async function subjectOf(ctx: Context, id: string | undefined): Promise<Subject>
   return {
     taskId,
     launches: () => inOrder.where('task_id', '=', taskId).execute(),
-    ending: async () => endingOfTask(ctx, await requireTask(store, taskId)),
+    ending: async () => endingOfTask(ctx, await requireTask(store, taskId), isRunAtWork),
   };
 }
 
-async function endingOfTask(ctx: Context, task: TaskRow): Promise<string | undefined> {
+async function endingOfTask(ctx: Context, task: TaskRow, isRunAtWork: Watch['isRunAtWork']) {
   if ((await runningLaunches(ctx)).some(({ task_id }) => task_id === task.id)) return undefined;
   const claim = isHeld(task) ? await findClaim(ctx.store, task.claim_id) : undefined;
   if (claim && claim.holder !== 'runner') {
     return `${claim.worker_id} holds ${task.id}. Baton did not start it, and does not see its output.`;
   }
   const isWanted = isHeld(task) || task.status === 'queued' || (await awaitsReviewer(ctx, task));
-  if (isWanted && (await isAnyRunAlive(ctx))) return undefined;
+  if (isWanted && (await isRunAtWork())) return undefined;
   return `${task.id} is ${task.status.replace('_', ' ')}${isWanted ? ', and no run is at work' : ''}.`;
 }
 
@@ -96,16 +93,6 @@ async function awaitsReviewer({ store }: Context, task: TaskRow): Promise<boolea
     .select('waits_for')
     .where('submission_id', '=', task.submission_id);
   return (await review.executeTakeFirst())?.waits_for === 'agent';
-}
-
-async function isAnyRunAlive(ctx: Context): Promise<boolean> {
-  const runs = await ctx.store.db
-    .selectFrom('runs')
-    .select(['host', 'pid'])
-    .where('outcome', 'is', null)
-    .where('seen_at', '>', (await ctx.store.now()) - LONGEST_SILENCE)
-    .execute();
-  return runs.some((run) => !hasDied(ctx, run)) || (await runningLaunches(ctx)).length > 0;
 }
 
 /** Remembers how much of each launch has been shown. */

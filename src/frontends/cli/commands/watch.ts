@@ -1,4 +1,5 @@
 import { type Sighting, watchAgents } from '../../../agents/launches/api.ts';
+import { listRuns } from '../../../extensions/runs/api.ts';
 import type { CommandSpec } from '../command.ts';
 import { style } from '../terminal.ts';
 import { describeSighting } from '../transcript-text.ts';
@@ -24,7 +25,11 @@ export const watch: CommandSpec = {
     };
     const connection = await shell.connection();
     const message = await connection.withContext(
-      (ctx) => watchAgents(ctx, { id, follow, onSighting }),
+      (ctx) => {
+        const isRunAtWork = async () =>
+          (await ctx.call(listRuns, { live: true, limit: 1 })).total > 0;
+        return watchAgents(ctx, { id, follow, onSighting, isRunAtWork });
+      },
       { signal: shell.interrupted },
     );
     shell.show({ events: sightings, message }, () => style.dim(message));
