@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { unique } from '../../kernel/collections.ts';
 import { statIfPresent } from '../../kernel/files.ts';
@@ -9,7 +9,8 @@ const MOST_BYTES = 64 * 2 ** 20;
 
 /**
  * The XML files that a check wrote: anywhere in its worktree, ignored or not, and wherever its
- * command names one. None if they are too large, as a part would look like tests that had gone.
+ * command names one. None if they are too large or one cannot be read, as a part would look like
+ * tests that had gone.
  */
 export async function xmlWrittenSince(worktree: string, command: string, startedAt: number) {
   const skipped = NEVER_SEARCHED.map((folder) => `--exclude=${folder}`);
@@ -23,5 +24,12 @@ export async function xmlWrittenSince(worktree: string, command: string, started
     bytes += stats.size;
     return true;
   });
-  return bytes > MOST_BYTES ? [] : written.map((path) => readFileSync(path, 'utf8'));
+  if (bytes > MOST_BYTES) return [];
+  const texts: string[] = [];
+  for (const path of written) {
+    const text = await readFile(path, 'utf8').catch(() => undefined);
+    if (text === undefined) return [];
+    texts.push(text);
+  }
+  return texts;
 }
