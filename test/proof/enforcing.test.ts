@@ -47,6 +47,7 @@ test('work that is mended completes, with old tests that pass and a new one that
     status: 'complete',
     proof: { old_tests: 'pass', new_tests: 'fail_first', flags: [] },
   });
+  expect((await project.hub.call('get_status', {})).proven).toBe(1);
 });
 
 test('a failing test that was given, and now passes, counts as a new test', async () => {

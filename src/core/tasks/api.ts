@@ -122,7 +122,7 @@ export {
   workerSuits,
 } from './rules.ts';
 export { findOverlap, heldScopes, NO_SCOPE } from './scopes.ts';
-export { findSubmission, recordSubmission, submissionsOf } from './submissions.ts';
+export { countProven, findSubmission, recordSubmission, submissionsOf } from './submissions.ts';
 export { findTask, findTasks, lockTask, patchTask, requireTask } from './tasks.ts';
 export {
   blockTask,

@@ -1,6 +1,9 @@
 import type { Tx } from '../../engine/context.ts';
+import { sum } from '../../kernel/collections.ts';
+import { fromJson } from '../../store/json.ts';
 import type { SubmissionRow } from '../../store/schema/submissions.ts';
 import { compiled, type Reader } from '../../store/sql.ts';
+import { levelOf } from './proof-view.ts';
 
 const selectById = compiled((db, { id }: { id: string }) =>
   db.selectFrom('submissions').selectAll().where('id', '=', id),
@@ -28,4 +31,20 @@ export async function recordSubmission(tx: Tx, submission: SubmissionRow): Promi
     .onConflict((conflict) => conflict.column('id').doUpdateSet({ proof }))
     .execute();
   await tx.db.updateTable('tasks').set({ submission_id: id }).where('id', '=', task_id).execute();
+}
+
+/** How many complete tasks are proven: of those that are named, or else of all. */
+export async function countProven({ db }: Reader, taskIds?: readonly string[]): Promise<number> {
+  if (taskIds?.length === 0) return 0;
+  const complete = db
+    .selectFrom('tasks')
+    .innerJoin('submissions', 'submissions.id', 'tasks.submission_id')
+    .where('tasks.status', '=', 'complete');
+  // Proofs without flags are nearly all alike, so there are few groups.
+  const groups = await (taskIds ? complete.where('tasks.id', 'in', taskIds) : complete)
+    .select(({ fn }) => ['submissions.proof', fn.countAll<number>().as('count')])
+    .groupBy('submissions.proof')
+    .execute();
+  const proven = groups.filter(({ proof }) => levelOf(fromJson(proof)) === 'proven');
+  return sum(proven.map(({ count }) => count));
 }

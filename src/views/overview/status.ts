@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { openDecisions } from '../../core/inbox/api.ts';
 import {
+  countProven,
   countTasks,
   IS_HELD,
   presentWorkers,
@@ -58,6 +59,7 @@ export const getStatus = defineOperation({
     waiting: z.number(),
     counts: z.record(taskStatus, z.number()),
     evidence: z.object({ verified: z.number(), reported: z.number(), none: z.number() }),
+    proven: z.number().describe('Complete tasks with no flag, and a test that failed first.'),
     landed: z.number().describe('Complete tasks whose work is on an integration branch.'),
     unlanded: z.number().describe('Complete tasks with work that is not.'),
     ...branchNoticesView.omit({ after_merge: true }).shape,
@@ -106,6 +108,7 @@ export const getStatus = defineOperation({
       waiting: byStatus.queued - ready,
       counts: byStatus,
       evidence: byEvidence,
+      proven: await countProven(store),
       ...(await tallyLandings(store)),
       ...(notices ?? { cautions: [], removals: [] }),
       stale_dashboard: stale && `${stale.detail} ${stale.remedy}`,

@@ -65,7 +65,8 @@ export function renderStatus(state: Status): string {
 }
 
 function headline(state: Status): string {
-  const { workspace, total, counts, evidence, landed, unlanded, ready, waiting, checks } = state;
+  const { workspace, total, counts, evidence, proven, landed, unlanded, ready, waiting, checks } =
+    state;
   const name = style.bold(oneLine(workspace));
   const checking =
     checks.length > 0
@@ -88,7 +89,7 @@ function headline(state: Status): string {
   const { queued: _queued, complete, in_progress, ...others } = counts;
   return lines(
     `${name}  ${progressBar(complete, wanted)}  ${complete} of ${plural(wanted, 'task')} complete${proof && ` (${proof})`}`,
-    tally({ landed, 'complete but not landed': unlanded }),
+    tally({ 'proven by a test': proven, landed, 'complete but not landed': unlanded }),
     tally({ ready, waiting, 'in progress': in_progress, ...others }),
     checking,
   );
