@@ -46,15 +46,15 @@ function hasEarlierRound(task: TaskRow): boolean {
   return task.result_commit !== null;
 }
 
-/** Completes the task and adds its follow-ups, both or neither. A second call changes nothing. */
+/** Completes a locked task and adds its follow-ups, both or neither. A second call changes nothing. */
 export async function acceptWork(
   tx: Tx,
+  task: TaskRow,
   offer: Offer,
   evidence: Evidence,
   { hold, reviewers = ['person'] }: Pick<Judgement, 'hold' | 'reviewers'> = {},
 ): Promise<Held> {
   const { work, report } = offer;
-  const task = await lockTask(tx, offer.claim.task_id);
   const current = (await findClaim(tx, offer.claim.id)) ?? offer.claim;
   if (current.state === 'completed') return { task, claim: current };
   const held = current.state === 'held' ? { task, claim: current } : await lockHeld(tx, current);

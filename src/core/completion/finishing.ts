@@ -103,8 +103,9 @@ async function judgeWork(
       const saved = await saveWholeWork(ctx, { task, claim });
       return makeOffer(ctx, { task, claim }, { worktree, work: saved }, report);
     };
-    const again = claim.worktree === null ? undefined : offerAgain;
-    return verify(ctx, { task, worktree, prepare, running, plan, offer, offerAgain: again });
+    const isOwnCheckout = claim.worktree === null;
+    const verification = { task, worktree, isOwnCheckout, prepare, running, plan, offer };
+    return verify(ctx, isOwnCheckout ? verification : { ...verification, offerAgain });
   }
   if (plan.checks.length > 0 && claim.worktree !== null) throw outOfReach(claim);
   const isUnchecked = !plan.isConfigured || plan.checks.length > 0;

@@ -1,10 +1,11 @@
 import type { Context, Tx } from '../../engine/context.ts';
 import type { Judgement, SubmittedWork } from '../../engine/feature.ts';
+import { unique } from '../../kernel/collections.ts';
 import { randomId } from '../../kernel/ids.ts';
 import { fromJson, toJson } from '../../store/json.ts';
-import type { Evidence, SavedWork, TaskProblem } from '../../store/schema/queue.ts';
+import type { Evidence, SavedWork, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
 import type { Proof, SubmissionRow } from '../../store/schema/submissions.ts';
-import { type Held, lockTask, recordSubmission } from '../tasks/api.ts';
+import { acceptanceTestsOf, type Held, lockTask, recordSubmission } from '../tasks/api.ts';
 import { acceptWork, type Offer } from './acceptance.ts';
 import { hasChangedUnder, refuseOutdatedWork } from './edited-tasks.ts';
 import { refuseJudgedWork } from './refusal.ts';
@@ -37,7 +38,7 @@ export async function judgeOffer(
   facts: Omit<SubmittedWork, 'claim' | 'submission'>,
 ): Promise<Judgement> {
   let judgement: Judgement = {};
-  if (!submission) return judgeUnseen(ctx);
+  if (!submission) return judgeUnseen(ctx, facts.task);
   for (const { judgeSubmission } of ctx.workspace.features) {
     if (!judgeSubmission || judgement.refusal) continue;
     const added = await judgeSubmission(ctx, { ...facts, claim, submission }, judgement);
@@ -46,12 +47,17 @@ export async function judgeOffer(
   return judgement;
 }
 
-async function judgeUnseen(ctx: Context): Promise<Judgement> {
+async function judgeUnseen(ctx: Context, task: TaskRow): Promise<Judgement> {
   const judgement: Judgement = {};
   for (const { judgeUnseenWork } of ctx.workspace.features) {
     if (judgeUnseenWork) Object.assign(judgement, await judgeUnseenWork(ctx));
   }
-  return judgement;
+  // Otherwise a remote agent could get round them by naming no commit.
+  if ((await acceptanceTestsOf(ctx.store, task.id)).length === 0) return judgement;
+  return {
+    hold: 'Its acceptance tests could not be run, because Baton cannot see the work.',
+    reviewers: unique([...(judgement.reviewers ?? []), 'person' as const]),
+  };
 }
 
 /** Carries out the judgement: the task is complete, waits for review, or its worker hears why not. */
@@ -63,10 +69,11 @@ export async function applyJudgement(
 ): Promise<Held | { refusal: TaskProblem }> {
   if (offer.submission)
     await recordSubmission(tx, { ...offer.submission, proof: proof ? toJson<Proof>(proof) : null });
+  const task = await lockTask(tx, offer.claim.task_id);
   // The task may have been edited while its checks ran.
-  if (hasChangedUnder(offer.claim, await lockTask(tx, offer.claim.task_id))) {
+  if (hasChangedUnder(offer.claim, task)) {
     return { refusal: await refuseOutdatedWork(tx, offer.claim) };
   }
-  if (!refusal) return acceptWork(tx, offer, evidence, review);
-  return { refusal: await refuseJudgedWork(tx, offer, refusal) };
+  if (!refusal) return acceptWork(tx, task, offer, evidence, review);
+  return { refusal: await refuseJudgedWork(tx, offer, refusal, proof) };
 }

@@ -4,6 +4,7 @@ import { type BatonError, refused } from '../../kernel/errors.ts';
 import { clip, oneLine, plural } from '../../kernel/text.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckResult, CheckRunRow, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
+import type { ProofFlag } from '../../store/schema/submissions.ts';
 import type { Reader } from '../../store/sql.ts';
 import {
   describeFailure,
@@ -18,7 +19,6 @@ import {
   addLinks,
   byHolder,
   findClaim,
-  findSubmission,
   type Held,
   handBack,
   loadNeeds,
@@ -105,11 +105,12 @@ export async function refuseJudgedWork(
   tx: Tx,
   offer: Offer,
   { problem, costsAttempt }: NonNullable<Judgement['refusal']>,
+  proof: Judgement['proof'],
 ): Promise<TaskProblem> {
   const held = await lockHeld(tx, offer.claim);
   const task_id = held.task.id;
   if (!costsAttempt) {
-    const { status, attempts } = await questionWork(tx, held, problem);
+    const { status, attempts } = await questionWork(tx, held, problem, proof?.flags[0]);
     return { ...problem, task_id, status, attempts_left: ATTEMPTS_PER_RUN - attempts };
   }
   const { notes, usage } = offer.report;
@@ -123,10 +124,13 @@ export async function refuseJudgedWork(
   return { ...problem, message, task_id, status: task.status, attempts_left: attemptsLeft };
 }
 
-async function questionWork(tx: Tx, held: Held, problem: TaskProblem): Promise<TaskRow> {
+async function questionWork(
+  tx: Tx,
+  held: Held,
+  problem: TaskProblem,
+  flag: ProofFlag | undefined,
+): Promise<TaskRow> {
   const task = await patchTask(tx, held.task, { problem: toJson(problem) });
-  const [flag] =
-    fromJson((await findSubmission(tx, task.submission_id))?.proof ?? null)?.flags ?? [];
   const reason = flag ? [flag.path, flag.message].filter(Boolean).join(': ') : problem.message;
   const data = { claim_id: held.claim.id, code: problem.code, reason: clip(oneLine(reason), 300) };
   await tx.emit({ type: 'task.questioned', task, ...byHolder(held.claim), data });

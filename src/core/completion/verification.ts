@@ -46,6 +46,8 @@ export interface Verification {
   task: TaskRow;
   /** Where the checks run. */
   worktree: string;
+  /** Whether that is a checkout that Baton made of a commit, as against the worker's own. */
+  isOwnCheckout: boolean;
   /** Makes that worktree ready. It may be slow, so it counts as part of the run. */
   prepare?: (() => Promise<void>) | undefined;
   /** Receives the run's work, which may outlast the call. */
@@ -114,7 +116,7 @@ async function runAndRecordVerdict(
 ): Promise<void> {
   let outcome: RunOutcome = { state: 'interrupted' };
   try {
-    const { task, plan, prepare } = verification;
+    const { task, plan, prepare, isOwnCheckout } = verification;
     const { checks } = plan;
     const edits = new CheckEdits(ctx, verification);
     let judgement: Judgement = {};
@@ -127,7 +129,7 @@ async function runAndRecordVerdict(
     outcome = await executeRun(ctx, run, {
       checks,
       reuse: true,
-      isOwnCheckout: verification.offerAgain === undefined,
+      isOwnCheckout,
       prepare,
 
       afterEdits: (files) => edits.takeIn(files),
