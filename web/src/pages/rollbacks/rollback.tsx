@@ -116,6 +116,12 @@ function Details({ record: { rollback, root_cause, fix_plan, redeploy } }: Props
             'Redeployed',
             redeploy && `${redeploy.version} to ${redeploy.steps.at(-1)?.percent ?? 0}%`,
           ],
+          [
+            'Cleared by',
+            redeploy?.clearances
+              .map(({ item, source, evidence }) => `${inWords(item)}: ${source} (${evidence})`)
+              .join('; '),
+          ],
         ]}
       />
     </Panel>

@@ -64,8 +64,7 @@ export function Account({ session }: { session: Session }) {
       )}
       {unobserved.length > 0 && (
         <p className="muted small">
-          Baton sees an agent's own file tools through the hooks that <code>baton init</code>{' '}
-          installs.
+          Baton sees an agent's own tools through the hooks that <code>baton init</code> installs.
         </p>
       )}
     </Panel>

@@ -71,8 +71,12 @@ function SessionTable({ sessions }: { sessions: Session[] }) {
           ),
         'Tasks done': ({ handoff_stats: stats }) =>
           `${formatNumber(stats.steps_completed)} of ${formatNumber(stats.steps_attempted)}`,
-        Calls: ({ handoff_stats }) => formatNumber(handoff_stats.tool_call_count),
-        Retries: ({ handoff_stats }) => formatNumber(handoff_stats.tool_retries),
+        Calls: ({ handoff_stats, unobserved }) =>
+          unobserved.includes('tool_call_count')
+            ? '–'
+            : formatNumber(handoff_stats.tool_call_count),
+        Retries: ({ handoff_stats, unobserved }) =>
+          unobserved.includes('tool_retries') ? '–' : formatNumber(handoff_stats.tool_retries),
         Began: ({ started_at }) => <Relative time={started_at} />,
         Lasted: ({ started_at, ended_at }) => <Duration from={started_at} to={ended_at} />,
       }}
