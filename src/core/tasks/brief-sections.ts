@@ -36,9 +36,10 @@ export async function queueBriefSections(ctx: Context, { task, claim }: BriefSub
 type Section = Omit<BriefSection, 'source'> & { source?: string };
 
 const VERDICT_ADVICE =
-  'Give your verdict in complete_task, as verification.all_passed, with your reasons in notes. From a ' +
-  'shell, use `baton done` with --passed or --failed. If you found fault or could not check, the ' +
-  'verdict is false: a person is then asked, and what waits for this task goes on waiting.';
+  'Unless the task names another way to report, give your verdict in complete_task, as ' +
+  'verification.all_passed, with your reasons in notes. From a shell, use `baton done` with --passed ' +
+  'or --failed. If you found fault or could not check, the verdict is false: a person is then asked, ' +
+  'and what waits for this task goes on waiting.';
 
 function taskSection(task: TaskRow): Section {
   const scope = fromJson(task.scope);
