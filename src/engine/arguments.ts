@@ -58,7 +58,9 @@ export function checkArguments(
   warn: (message: string) => void,
 ): unknown {
   const result = checkCoerced(operation.input, given);
-  for (const { path, key, unused } of result.unknownKeys) {
+  // The arguments of an action that does not exist would only draw the eye from that.
+  const isActionWrong = !result.ok && result.problems.some(({ field }) => field === 'action');
+  for (const { path, key, unused } of isActionWrong ? [] : result.unknownKeys) {
     const field = fieldName([...path, key]);
     const meant = nearest(key, unused);
     if (meant) throw invalidArgument(field, `is not an argument. Did you mean "${meant}"?`);

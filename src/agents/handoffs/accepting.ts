@@ -33,7 +33,11 @@ export interface HandoffLinks {
   taskId?: string | undefined;
   planId?: string | null | undefined;
   sessionId?: string | null | undefined;
+  /** Baton made the document from the short form, whose sender cannot be asked for more sections. */
+  isShortForm?: boolean;
 }
+
+const FULL_FORM_ONLY = /^\/verification$|\/resolution_path$/;
 
 /** Validates and records a handoff, given as a document or as its text, and takes its next step. */
 export async function acceptHandoff(ctx: Context, given: unknown, links: HandoffLinks = {}) {
@@ -62,7 +66,10 @@ async function requireValidHandoff(ctx: Context, given: unknown, links: HandoffL
   if (!verdict.valid) {
     throw await rejectHandoff(ctx, reading.document, verdict, await taskOf(ctx, links));
   }
-  for (const warning of verdict.warnings) ctx.warn(describeFinding(warning));
+  for (const warning of verdict.warnings) {
+    if (!(links.isShortForm && FULL_FORM_ONLY.test(warning.path)))
+      ctx.warn(describeFinding(warning));
+  }
   return handoffDocument.parse(reading.document);
 }
 

@@ -13,6 +13,7 @@ export function digestOf(handoff: HandoffRow) {
   const { commands_executed, checks } = document.verification ?? {};
   return {
     summary: free('summary').join('\n'),
+    reason: document.reason === document.summary ? [] : linesOf(document.reason),
     notes: free('notes').join('\n'),
     decisions: free('decisions', 'decisions_made'),
     deliverables: free('deliverables', 'artifacts'),
@@ -51,6 +52,7 @@ export function pointsOf(digest: Digest): string[] {
   const open = (items: { isOpen: boolean; line: string }[]) =>
     items.filter(({ isOpen }) => isOpen).map(({ line }) => line);
   return [
+    ...labelled('Reason', digest.reason),
     ...labelled(
       'Blocker',
       digest.blockers.map(({ line }) => line),

@@ -27,7 +27,8 @@ export async function noteHandoff(tx: Tx, event: DomainEvent<'handoff.accepted'>
   const row = await requireHandoff(tx, event.data.handoff_id);
   const document = fromJson(row.document);
   const data = isRecord(document.data) ? document.data : {};
-  const said = { from_agent: row.agent, to_agent: row.next_agent, reason: row.next_action, data };
+  const reason = typeof document.reason === 'string' ? document.reason : row.next_action;
+  const said = { from_agent: row.agent, to_agent: row.next_agent, reason, data };
   const account = await accountOf(tx, session.id);
   const earlier = fromJson(account.handoffs).slice(1 - MOST_HANDOFFS);
   const handoffs = toJson<SessionHandoff[]>([...earlier, { ...said, at: isoTime(tx.now) }]);

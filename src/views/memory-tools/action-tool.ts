@@ -5,6 +5,7 @@ import { name } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { pageArguments } from '../../engine/paging.ts';
 import { invalidArgument } from '../../kernel/errors.ts';
+import { clip, didYouMean } from '../../kernel/text.ts';
 
 /** The arguments by which a call identifies its caller. */
 const sessionArguments = {
@@ -45,7 +46,12 @@ export function defineActionTool<
   actions: Record<ActionName, Action<z.output<z.ZodObject<Fields>>>>;
 }) {
   const { fields, actions, ...about } = tool;
-  const action = z.enum(Object.keys(actions) as ActionName[]).describe('What to do.');
+  const names = Object.keys(actions) as ActionName[];
+  const error = ({ input }: { input?: unknown }) =>
+    typeof input === 'string'
+      ? `"${clip(input, 40)}" is an unknown action of ${tool.name}. It must be one of ${names.join(', ')}.${didYouMean(input, names)}`
+      : `must be one of ${names.join(', ')}.`;
+  const action = z.enum(names, { error }).describe('What to do.');
   return defineOperation({
     ...about,
     role: 'agent',

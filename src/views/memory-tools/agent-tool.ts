@@ -7,11 +7,12 @@ import {
   callersSession,
   closeOrphanedSessions,
   finishSession,
+  heldClaimsOf,
   selectSessions,
   startSession,
   summariseSession,
 } from '../../agents/sessions/api.ts';
-import { requirePlan } from '../../core/tasks/api.ts';
+import { openSteps, requirePlan } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { freeForm, name, worktree } from '../../engine/fields.ts';
 import { byKey, type PageRequest, readPage } from '../../engine/paging.ts';
@@ -39,8 +40,26 @@ async function handOff(ctx: Context, { plan_id, data, ...short }: Handoff) {
   const document = await shortHandoff(ctx, { ...short, from_agent, data, planId });
   // The time in the document is Baton's own, and would make each repeat look like a new handoff.
   document.handoff.idempotency_key ??= sha256(JSON.stringify([session?.id, planId, short, data]));
-  const receipt = await acceptHandoff(ctx, document, { planId });
+  const receipt = await acceptHandoff(ctx, document, { planId, isShortForm: true });
   return { ...receipt, from_agent, to_agent: short.to_agent };
+}
+
+/** Whether the agent may go on. Baton gives no step to one type of agent, so none is told to switch. */
+async function validateAgent(ctx: Context, givenPlan: string | undefined) {
+  const session = callersSession(ctx);
+  const planId = givenPlan ? (await requirePlan(ctx.store, givenPlan)).id : session?.plan_id;
+  if (session?.state !== 'open') {
+    return { action: 'init', valid: false, message: 'No session is open. Call init first.' };
+  }
+  return {
+    action: 'continue',
+    valid: true,
+    session_id: session.id,
+    agent_type: session.agent_type,
+    plan_id: planId ?? null,
+    held_tasks: (await heldClaimsOf(ctx.store, session.id)).map(({ task_id }) => task_id),
+    open_steps: planId ? await openSteps(ctx.store, planId, 10) : [],
+  };
 }
 
 /** The plan's sessions from the first on, each with whom it handed to and how its report compared. */
@@ -68,7 +87,7 @@ export const memoryAgent = defineActionTool({
   name: 'memory_agent',
   description:
     'Your session: init(agent_type) returns session_id and a brief; handoff(to_agent, reason, ' +
-    'data); complete(summary) returns what was counted; get_briefing; get_lineage of a plan.',
+    'data); complete(summary) returns what was counted; get_briefing; get_lineage of a plan; validate.',
   fields: {
     agent_type: name.optional().meta({
       description: 'Any name. A Revisionist session gets an incident report.',
@@ -99,6 +118,8 @@ export const memoryAgent = defineActionTool({
       const started = await ctx.call(startSession, { agent_type: need('agent_type'), ...start });
       return { workspace_id: await ctx.workspace.id(), ...started };
     },
+
+    validate: (ctx, { plan_id }) => validateAgent(ctx, plan_id),
 
     handoff: (ctx, input, need) =>
       handOff(ctx, {

@@ -5,6 +5,8 @@ import type { Context } from '../../engine/context.ts';
 import { name, worktree } from '../../engine/fields.ts';
 import { readPage } from '../../engine/paging.ts';
 import { takeText } from '../../engine/replies.ts';
+import { isRecord } from '../../kernel/collections.ts';
+import { blocks, fenced } from '../../kernel/markdown.ts';
 import { defineActionTool, paging, pick, textOffset } from './action-tool.ts';
 import { listContexts, readContext, storeContext } from './contexts.ts';
 
@@ -13,6 +15,19 @@ function inParts(ctx: Context, { data, ...about }: { data: unknown }, offset: nu
   const { text, next_offset } = takeText(ctx, JSON.stringify(data), offset, about);
   const isWhole = offset === 0 && next_offset === null;
   return isWhole ? { ...about, data } : { ...about, data_json: text, next_offset };
+}
+
+const memoryInData = remember.input.pick({ slug: true, title: true, category: true, tags: true });
+
+/** Prompts give a memory as `data`: its text, its fields, or any JSON that is to be kept. */
+function contentOf(data: unknown): string {
+  if (typeof data === 'string') return data;
+  const asJson = (value: unknown) => fenced(JSON.stringify(value, null, 2), 'json');
+  if (!isRecord(data) || typeof data.content !== 'string') return asJson(data);
+  const others = Object.entries(data).filter(
+    ([key]) => key !== 'content' && !(key in memoryInData.shape),
+  );
+  return blocks(data.content, others.length > 0 && asJson(Object.fromEntries(others)));
 }
 
 export const memoryContext = defineActionTool({
@@ -63,12 +78,16 @@ export const memoryContext = defineActionTool({
       return { total, contexts: items, next_cursor };
     },
 
-    knowledge_store: (ctx, input, need) =>
-      ctx.call(remember, {
-        content: need('content'),
-        created_by_agent: input.created_by_agent ?? actAsSession(ctx)?.agent_type,
+    knowledge_store(ctx, input, need) {
+      const { data } = input;
+      const { data: inside = {} } = memoryInData.safeParse(data);
+      return ctx.call(remember, {
+        ...pick(inside, 'slug', 'title', 'category', 'tags'),
         ...pick(input, 'slug', 'title', 'category', 'tags'),
-      }),
+        content: data === undefined ? need('content') : blocks(input.content, contentOf(data)),
+        created_by_agent: input.created_by_agent ?? actAsSession(ctx)?.agent_type,
+      });
+    },
 
     knowledge_get: (ctx, { offset }, need) => ctx.call(getMemory, { slug: need('slug'), offset }),
 

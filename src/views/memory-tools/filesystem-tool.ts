@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { callersOpenSession, countFileUse, type FileUse } from '../../agents/sessions/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { worktree } from '../../engine/fields.ts';
-import { readPage } from '../../engine/paging.ts';
+import { type PageRequest, readPage } from '../../engine/paging.ts';
 import { takeText } from '../../engine/replies.ts';
 import { type DecodedText, encodeLike } from '../../kernel/decode.ts';
 import { invalid, missing } from '../../kernel/errors.ts';
@@ -12,6 +12,7 @@ import { readTextFile, readTextIfPresent, writeFileAtomically } from '../../kern
 import { LIMITS } from '../../kernel/limits.ts';
 import { type ConfinedPath, confine } from '../../repo/confine.ts';
 import { defineActionTool, paging, textOffset } from './action-tool.ts';
+import { findFiles, treeOf } from './file-finding.ts';
 
 /** Refuses a call that could be any of several sessions' before it has touched anything. */
 function locateFile(ctx: Context, path: string): ConfinedPath {
@@ -37,10 +38,21 @@ function bytesFor(content: string, existing: DecodedText | undefined): Uint8Arra
   return encodeLike(existing, existing.byteOrderMark ? text.replace(/^\ufeff/, '') : text);
 }
 
-function entriesOf({ absolute, relative }: ConfinedPath) {
+function locateFolder(ctx: Context, path: string): ConfinedPath {
+  const folder = confine(ctx.requireWorktree(), path);
+  const { absolute, relative } = folder;
   const stats = statSync(absolute, { throwIfNoEntry: false });
   if (!stats) throw missing('FILE_NOT_FOUND', `${relative} does not exist. Check the path.`);
   if (!stats.isDirectory()) throw invalid('NOT_A_FOLDER', `${relative} is a file. Use read.`);
+  return folder;
+}
+
+async function pageOfPaths(ctx: Context, page: PageRequest, paths: string[]) {
+  const { total, items, next_cursor } = await readPage(ctx, page, paths, (path) => path);
+  return { total, paths: items, next_cursor };
+}
+
+function entriesOf({ absolute }: ConfinedPath) {
   return readdirSync(absolute, { withFileTypes: true })
     .filter(({ name }) => name.toLowerCase() !== '.git')
     .sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -48,11 +60,32 @@ function entriesOf({ absolute, relative }: ConfinedPath) {
 
 export const memoryFilesystem = defineActionTool({
   name: 'memory_filesystem',
-  description: 'Text files in the worktree, counted for your session: read, write(content), list.',
+  description:
+    'Text files in the worktree, counted for your session: read, write(content), list, tree, search(pattern or query).',
   localOnly: true,
   fields: {
     path: z.string().optional().describe('From the top of the worktree.'),
     content: z.string().optional().meta({ description: "The file's new text.", verbatim: true }),
+    pattern: z
+      .string()
+      .max(1000)
+      .optional()
+      .meta({ description: 'A glob for paths.', hint: 'glob' }),
+    query: z
+      .string()
+      .max(1000)
+      .optional()
+      .describe('Text that the files hold, in any letter case.'),
+    regex: z
+      .string()
+      .max(1000)
+      .optional()
+      .meta({ description: 'An expression for paths.', unlisted: true }),
+    max_depth: z
+      .int()
+      .min(1)
+      .optional()
+      .meta({ description: 'Of a tree. Default: 3.', unlisted: true }),
     offset: textOffset,
     ...paging,
     worktree,
@@ -76,7 +109,7 @@ export const memoryFilesystem = defineActionTool({
     },
 
     async list(ctx, { path = '.', limit = 200, cursor }) {
-      const folder = confine(ctx.requireWorktree(), path);
+      const folder = locateFolder(ctx, path);
       const all = entriesOf(folder);
       const { total, items, next_cursor } = await readPage(ctx, { limit, cursor }, all, (entry) => {
         const { name } = entry;
@@ -85,5 +118,17 @@ export const memoryFilesystem = defineActionTool({
       });
       return { path: folder.relative || '.', total, entries: items, next_cursor };
     },
+
+    tree: async (ctx, { path = '.', max_depth = 3, limit = 200, cursor }) => ({
+      max_depth,
+      ...(await pageOfPaths(
+        ctx,
+        { limit, cursor },
+        await treeOf(locateFolder(ctx, path), max_depth),
+      )),
+    }),
+
+    search: async (ctx, { path = '.', limit = 200, cursor, ...query }) =>
+      pageOfPaths(ctx, { limit, cursor }, await findFiles(locateFolder(ctx, path), query)),
   },
 });

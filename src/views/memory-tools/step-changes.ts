@@ -5,11 +5,14 @@ import {
   describeWorker,
   findClaim,
   isRestorable,
+  requireStep,
   requireTask,
+  stepIds,
   updateTaskStatus,
+  viewStep,
 } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
-import { refused } from '../../kernel/errors.ts';
+import { invalidArgument, refused, toBatonError } from '../../kernel/errors.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
 
@@ -23,8 +26,49 @@ export interface StepChange {
   worktree?: string | undefined;
 }
 
+type StepUpdate = StepChange & { index: number };
+
+/** In order, stopping at the first that is refused or whose checks are still running. */
+export async function updateSteps(
+  ctx: Context,
+  planId: string,
+  updates: StepUpdate[],
+  field: string,
+) {
+  const ids = await stepIds(ctx.store, planId);
+  const changes = updates.map((update) => {
+    if (update.status === undefined && update.notes === undefined) {
+      throw invalidArgument('status', `is required for step ${update.index}, or else notes.`);
+    }
+    return { ...update, taskId: requireStep(ids, update.index, field) };
+  });
+  const steps: ReturnType<typeof viewStep>[] = [];
+  for (const { taskId, index, ...change } of changes) {
+    await changeStep(ctx, taskId, change).catch((error: unknown) => {
+      throw stoppedAt(error, index, steps);
+    });
+    const task = await requireTask(ctx.store, taskId);
+    steps.push(viewStep(task, index));
+    if (task.status === 'verifying' && change.status === 'done') {
+      const message = 'The checks are still running. Change nothing, and repeat this call.';
+      return { steps, message };
+    }
+  }
+  return { steps, message: undefined };
+}
+
+function stoppedAt(cause: unknown, index: number, before: { index: number }[]) {
+  const error = toBatonError(cause);
+  const updated = before.map((step) => step.index);
+  Object.assign(error.details, { step_index: index }, updated.length > 0 && { updated });
+  if (updated.length > 0) {
+    error.message = `Stopped at step ${index}, after updating ${updated.join(', ')}. ${error.message}`;
+  }
+  return error;
+}
+
 /** Moves a step by the queue's own operations, so it meets the same rules and checks as any task. */
-export async function changeStep(ctx: Context, taskId: string, change: StepChange): Promise<void> {
+async function changeStep(ctx: Context, taskId: string, change: StepChange): Promise<void> {
   const { status, notes, explanation, worktree } = change;
   const task = await requireTask(ctx.store, taskId);
   const latest = await findClaim(ctx.store, task.claim_id);
