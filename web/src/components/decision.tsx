@@ -1,4 +1,4 @@
-import { lazy, Suspense, useId } from 'react';
+import { lazy, Suspense, useEffect, useId } from 'react';
 import { Link } from 'wouter';
 import { pathTo } from '../address.ts';
 import type { Result } from '../api/client.ts';
@@ -159,9 +159,18 @@ function Outcome({ decision: { outcome, status, options } }: Props) {
 }
 
 /** Somebody else answered first, or the question was withdrawn, while the person was typing. */
-function UnsentWords({ decision: { decision_id } }: Props) {
+function UnsentWords({ decision: { decision_id, outcome } }: Props) {
   const { draft, forget } = useAnswerDraft(decision_id);
-  if (wordsOf(draft) === '') return null;
+  // The person's own answer can show here before its call returns, as while a rollback runs.
+  const recorded = [outcome?.answer, outcome?.override, ...(outcome?.conditions ?? [])].join('\n');
+  const isUnsent = wordsOf(draft)
+    .split('\n')
+    .some((line) => !recorded.includes(line.trim()));
+  const isSent = !isUnsent && wordsOf(draft) !== '';
+  useEffect(() => {
+    if (isSent) forget();
+  });
+  if (!isUnsent) return null;
   return (
     <div className="notice stack" data-tone="amber">
       <strong>It was closed before you sent this:</strong>
