@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { EXAMPLE_HANDOFF } from '../../src/agents/handoffs/document.ts';
 import { openAgent } from '../support/agents.ts';
 import { refusal } from '../support/project.ts';
-import { barriersOn, button, newSite, PHONE, settled } from './browser.ts';
+import { barriersOn, button, newSite, PHONE, settled, times } from './browser.ts';
 
 const TABLE = '| Module | Covered |\n|---|---|\n| parser | 98% |\n';
 
@@ -36,6 +36,9 @@ test('whatever search finds can be opened and read, and an id comes first', asyn
   await page.getByRole('searchbox').fill('TASK-002');
   await page.getByText('3 results').waitFor();
   expect(await page.locator('.rows h3').first().textContent()).toBe('The one that is meant');
+
+  await page.getByRole('searchbox').fill(times(25, (n) => `w${n}`).join(' '));
+  await page.getByText('Only the first 24 words were looked for.').waitFor();
 
   await page.getByRole('searchbox').fill('refunded');
   await page.getByRole('link', { name: /Backend Developer to QA/ }).click();

@@ -1,5 +1,5 @@
 import { useRead } from '../api/queries.ts';
-import { Page, PendingPage } from '../components/layout.tsx';
+import { Output, Page, PendingPage } from '../components/layout.tsx';
 import { Prose } from '../components/prose.tsx';
 
 /** A session log, a branch handoff or an archive. */
@@ -9,7 +9,11 @@ export function DocumentPage({ id }: { id: string }) {
   return (
     <Page title={data.title} above={<span className="id">{data.path}</span>}>
       <div className="panel">
-        <Prose>{data.text}</Prose>
+        {/\.json$/i.test(data.path) ? (
+          <Output wraps>{data.text}</Output>
+        ) : (
+          <Prose>{data.text}</Prose>
+        )}
       </div>
     </Page>
   );

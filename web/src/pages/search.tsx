@@ -57,25 +57,33 @@ export function Search() {
 
 function Results(input: { query: string; kind: Found['kind'][] }) {
   const { limit, more } = useMore(20);
+  const search = useRead('search', { ...input, limit });
   return (
-    <Loaded query={useRead('search', { ...input, limit })}>
-      {({ results, total, partial }) =>
-        total === 0 ? (
-          <EmptyPanel icon="search" title="Nothing matches">
-            Try other words, or another kind.
-          </EmptyPanel>
-        ) : (
-          <Panel title={`${partial ? 'Over ' : ''}${countOf(total, 'result')}`}>
-            <ol className="rows">
-              {results.map((found) => (
-                <Match key={`${found.kind} ${found.id}`} found={found} />
-              ))}
-            </ol>
-            {more(total)}
-          </Panel>
-        )
-      }
-    </Loaded>
+    <>
+      {search.data?.warnings?.map((warning) => (
+        <p key={warning} className="notice small" data-tone="amber">
+          {warning}
+        </p>
+      ))}
+      <Loaded query={search}>
+        {({ results, total, partial }) =>
+          total === 0 ? (
+            <EmptyPanel icon="search" title="Nothing matches">
+              Try other words, or another kind.
+            </EmptyPanel>
+          ) : (
+            <Panel title={`${partial ? 'Over ' : ''}${countOf(total, 'result')}`}>
+              <ol className="rows">
+                {results.map((found) => (
+                  <Match key={`${found.kind} ${found.id}`} found={found} />
+                ))}
+              </ol>
+              {more(total)}
+            </Panel>
+          )
+        }
+      </Loaded>
+    </>
   );
 }
 

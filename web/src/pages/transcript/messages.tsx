@@ -1,10 +1,11 @@
-import { type FormEvent, type KeyboardEvent, useState } from 'react';
+import type { FormEvent, KeyboardEvent } from 'react';
 import type { Result } from '../../api/client.ts';
 import { useChange } from '../../api/queries.ts';
 import { Badge } from '../../components/badge.tsx';
 import { Problem } from '../../components/layout.tsx';
 import { Relative } from '../../components/time.tsx';
 import { announce } from '../../components/toasts.tsx';
+import { useKept } from '../../drafts.ts';
 
 export type Message = Result<'list_messages'>['messages'][number];
 
@@ -44,13 +45,16 @@ export function SentMessage({ message }: { message: Message }) {
 
 /** What was typed stays in the box until the server has it. */
 export function MessageBox({ taskId, mayStop }: { taskId: string; mayStop: boolean }) {
-  const [message, setMessage] = useState('');
+  const draft = useKept<string>(`message.${taskId}`);
+  const message = draft.value ?? '';
+  const setMessage = (text: string) => draft.set(text || undefined);
   const tell = useChange('tell_agent');
   const stop = useChange('stop_agent');
   const send = (event: FormEvent) => {
     event.preventDefault();
     if (message.trim() === '' || tell.isPending) return;
-    tell.mutate({ task_id: taskId, message }, { onSuccess: () => setMessage('') });
+    const onSuccess = () => draft.read() === message && setMessage('');
+    tell.mutate({ task_id: taskId, message }, { onSuccess });
   };
   const sendOnEnter = (event: KeyboardEvent) => {
     if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) send(event);
