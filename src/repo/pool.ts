@@ -1,4 +1,5 @@
 import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { randomId } from '../kernel/ids.ts';
 import { splitEntries } from './git.ts';
@@ -132,6 +133,8 @@ async function moveIn(spare: Spare, worktree: LinkedWorktree, spared: string[]):
     return true;
   }
   rmSync(index, { force: true });
+  // What cannot be deleted now goes with the pool.
+  await rm(spare.folder, { recursive: true, force: true }).catch(() => {});
   return false;
 }
 

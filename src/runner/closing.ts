@@ -52,21 +52,23 @@ export async function closeJob(ctx: Context, job: JobRow, { reason, cause, remot
   if (sealed && remote) {
     await ctx.attempt(`Pushing ${job.task_id}`, () => publish(ctx, job, sealed, remote));
   }
-  if (sealed) await ctx.attempt(`Removing ${job.worktree}`, () => passOnWorktree(ctx, job));
+  if (sealed) await ctx.attempt(`Removing ${job.worktree}`, () => passOnWorktree(ctx, job, sealed));
   await ctx.write(async (tx) => {
     const task = await requireTask(tx, job.task_id);
     const isResult = isHandedIn(task) && task.claim_id === job.claim_id;
     const hasWork = isResult && (sealed?.commit ?? task.result_commit) !== null;
     const state = hasWork ? 'delivered' : 'closed';
-    await patchJob(tx, job, { state, sealed_commit: sealed?.commit ?? null });
+    await patchJob(tx, job, { state, sealed_commit: sealed?.commit ?? job.sealed_commit });
   });
 }
 
 /** Complete work lands from its branch, so the next task need not wait for its worktree's files. */
-async function passOnWorktree(ctx: Context, job: JobRow): Promise<void> {
+async function passOnWorktree(ctx: Context, job: JobRow, sealed: Sealed): Promise<void> {
   const { status, claim_id } = await requireTask(ctx.store, job.task_id);
-  if (status === 'complete' && claim_id === job.claim_id)
-    await worktreePoolOf(ctx)?.recycle(job.worktree);
+  if (status !== 'complete' || claim_id !== job.claim_id) return;
+  // If the runner dies after this, the next finds no worktree from which to learn the commit.
+  await ctx.write((tx) => patchJob(tx, job, { sealed_commit: sealed.commit }));
+  await worktreePoolOf(ctx)?.recycle(job.worktree);
 }
 
 interface Sealed {
