@@ -133,7 +133,9 @@ export function describeBoard(board: Board, origin: number): RunProgress {
           phase: assignment.phase,
           attempt: assignment.attempt,
           since: isoTime(origin + assignment.since),
-          activity: assignment.activity ? forOthers(assignment.activity) : null,
+          // What a planner does may give a hidden test away.
+          activity:
+            assignment.phase === 'planning' ? null : forOthers(assignment.activity ?? '') || null,
           spending: board.spending(assignment.claimId),
         }
       : null,

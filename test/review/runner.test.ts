@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { BRANCH, finishes, scriptedRun, WITH_SIGNALS } from '../runner/scripted-run.ts';
 import { says, withStandIns } from '../runner/stand-ins.ts';
+import { reviewedProject } from './reviewing.ts';
 
 /** One script for both roles. Each launch keeps its prompt as `ROLE.N`, where `$N` counts them. */
 const inRoles = (worker: string, reviewer = 'exit 1') => `
@@ -234,3 +235,17 @@ test.for([0, 1])(
     expect((await project.call('list_tasks', {})).tasks).toMatchObject([{ status: 'queued' }]);
   },
 );
+
+test('a run says that it waits for a review which a hand-started agent has taken', async () => {
+  const { project, person, submit } = await reviewedProject({ review: { agent: 'always' } });
+  await person.add('cart');
+  await submit('cart');
+  const critic = await project.hub({ role: 'agent' });
+  await critic.call('dequeue_review', { worker_id: 'critic' });
+
+  const run = project.startCli(['run', '--exec', 'exit 1']);
+  await expect.poll(() => run.output.stdout).toMatch(/cart waits .* review that critic has taken/);
+  await critic.call('submit_review', { task_id: 'cart', verdict: 'approve' });
+
+  await finishes(run.finished);
+});

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { scriptedRun } from '../runner/scripted-run.ts';
+import { says as prints, withStandIns } from '../runner/stand-ins.ts';
 import { isRunning } from '../support/processes.ts';
 import { POSTGRES } from '../support/project.ts';
 import { watchRuns } from './recorded-runs.ts';
@@ -27,6 +28,9 @@ test('a detached run is paused, given more workers, stopped and resumed from out
   await expect.poll(atWork).toEqual(['b', 'c']);
   expect((await project.cli(['runs'])).stdout).toMatch(/RUN-001 +running.*\n.*exec-2 +b +Do b/s);
 
+  expect((await project.cli(['stop', 'c'])).stdout).toContain('was stopped');
+  expect(agents.map(isRunning)).toEqual([true, false]);
+  await project.call('retry_task', { task_id: 'c' });
   expect((await project.cli(['stop'])).stdout).toContain('RUN-001 has ended (interrupted)');
   expect(agents.filter(isRunning)).toEqual([]);
   expect(await project.task('b')).toMatchObject({ status: 'queued', retry_count: 0 });
@@ -70,4 +74,20 @@ test('a run that cannot start says so at once, or in its record if the preflight
   expect((await reaches('failed')).error.code).toBe('PREFLIGHT_FAILED');
   const { stdout } = await project.cli(['runs', 'show']);
   expect(stdout).toMatch(/no compiler.*RUN-001 failed: No agent was launched/s);
+});
+
+test('what a run has cost counts against its budget after a resume', async () => {
+  const settings = { cost: { prices: { codex: { input: 1, output: 1 } } } };
+  const project = await scriptedRun({ settings, tasks: { a: '', b: '', c: '' } });
+  const { reaches } = watchRuns(project.call);
+  const usage = { input_tokens: 1_000_000, output_tokens: 1_000_000 };
+  const codex = `touch $BATON_TASK_ID.txt; ${prints({ type: 'turn.completed', usage })}`;
+  const standIns = withStandIns({ codex });
+
+  const absent = await project.cli(['run', '--agent', 'gemini', '--detach'], standIns);
+  expect(absent.stderr).toContain('gemini is not on the PATH');
+  await project.cli(['run', '--agent', 'codex', '--budget', '1'], standIns);
+  await project.cli(['runs', 'resume', '--budget', '3'], standIns);
+
+  expect(await reaches('stalled')).toMatchObject({ landed: 2, spending: { cost_usd: 4 } });
 });

@@ -26,6 +26,7 @@ const FILLED = {
 const EMPTY = {
   '/': 'baton add',
   '/reviews': 'review.person',
+  '/runs': 'baton run',
   '/board': 'baton add',
   '/graph': 'baton',
   '/timeline': 'baton run',

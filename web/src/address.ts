@@ -4,6 +4,7 @@ import { navigate, usePathname, useSearch } from 'wouter/use-browser-location';
 export type Kind =
   | 'tasks'
   | 'reviews'
+  | 'runs'
   | 'sessions'
   | 'decisions'
   | 'handoffs'

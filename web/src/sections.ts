@@ -35,6 +35,13 @@ export const SECTIONS: Section[] = [
     page: onDemand(async () => (await import('./pages/reviews/reviews.tsx')).Reviews),
   },
   {
+    path: '/runs',
+    label: 'Runs',
+    icon: 'running',
+    key: 'u',
+    page: onDemand(async () => (await import('./pages/runs/runs.tsx')).Runs),
+  },
+  {
     path: '/board',
     label: 'Board',
     icon: 'board',
@@ -92,6 +99,7 @@ export const SECTIONS: Section[] = [
 export const DETAILS: Record<Kind, ComponentType<{ id: string }>> = {
   tasks: onDemand(async () => (await import('./pages/task/task.tsx')).TaskPage),
   reviews: onDemand(async () => (await import('./pages/reviews/review.tsx')).ReviewPage),
+  runs: onDemand(async () => (await import('./pages/runs/run.tsx')).RunPage),
   sessions: onDemand(async () => (await import('./pages/sessions/session.tsx')).SessionPage),
   decisions: DecisionPage,
   handoffs: onDemand(async () => (await import('./pages/handoff.tsx')).HandoffPage),

@@ -46,7 +46,7 @@ export async function blockStoppedTask(ctx: Context, claimId: string, by: string
   });
 }
 
-const stopped = z.object({
+export const stoppedAgent = z.object({
   task_id: z.string(),
   status: taskStatus,
   worker_id: z.string().describe('The agent that was stopped.'),
@@ -54,7 +54,10 @@ const stopped = z.object({
 });
 
 /** Stops the agent that works on a task or reviews it. Any run goes on with its other tasks. */
-export async function stopAgent(ctx: Context, name: string): Promise<z.output<typeof stopped>> {
+export async function stopAgent(
+  ctx: Context,
+  name: string,
+): Promise<z.output<typeof stoppedAgent>> {
   const before = await requireTask(ctx.store, name);
   const claim = isHeld(before) ? await findClaim(ctx.store, before.claim_id) : undefined;
   const launch = (await runningLaunches(ctx)).find(({ task_id }) => task_id === before.id);
@@ -106,6 +109,6 @@ export const stopAgentOperation = defineOperation({
     "Stop one task's agent and save its work. The task is blocked until it is retried or told something.",
   role: 'admin',
   input: z.object({ task_id: taskId }),
-  output: stopped,
+  output: stoppedAgent,
   handler: (ctx, { task_id }) => stopAgent(ctx, task_id),
 });

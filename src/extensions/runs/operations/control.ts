@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import { stopAgent, stoppedAgent } from '../../../agents/launches/api.ts';
 import type { Context, Tx } from '../../../engine/context.ts';
+import { taskId } from '../../../engine/fields.ts';
 import { defineOperation } from '../../../engine/operation.ts';
 import { pause, SECOND } from '../../../kernel/clock.ts';
 import { invalidArgument, refused } from '../../../kernel/errors.ts';
@@ -58,12 +60,13 @@ export const resumeRun = defineOperation({
       .optional()
       .describe("A run's id or number. Default: the one that is going on, else the latest."),
     ...limits,
+    restart: z.boolean().default(true).describe('If false, a run that has ended is refused.'),
   }),
   output: runView,
-  async handler(ctx, { run_id, ...given }) {
+  async handler(ctx, { run_id, restart, ...given }) {
     const run = await chooseRunOrLatest(ctx, run_id);
-    if (isLive(ctx, run, await ctx.store.now())) await unpause(ctx, run, given);
-    else await restart(ctx, run, given);
+    if (restart && !isLive(ctx, run, await ctx.store.now())) await startAgain(ctx, run, given);
+    else await unpause(ctx, run, given);
     return viewRun(ctx, await requireRun(ctx.store, run.id));
   },
 });
@@ -92,9 +95,13 @@ export const stopRun = defineOperation({
   description:
     'Stop a run: its agents and checks are ended, their work is saved, and their tasks are handed back at no cost.',
   role: 'admin',
-  input: z.object({ run_id: runId.optional() }),
-  output: runView,
-  async handler(ctx, { run_id }) {
+  input: z.object({
+    run_id: runId.optional(),
+    task_id: taskId.optional().describe("Stop only this task's agent, as stop_agent does."),
+  }),
+  output: z.union([runView, stoppedAgent]),
+  async handler(ctx, { run_id, task_id }) {
+    if (task_id !== undefined) return stopAgent(ctx, task_id);
     const { id } = await chooseRun(ctx, run_id);
     let run = await ctx.write(async (tx) => requestStop(tx, await requireRun(tx, id)));
     const deadline = performance.now() + Math.min(WAIT_FOR_END, ctx.caller.maxWaitMs);
@@ -129,7 +136,7 @@ function unpause(ctx: Context, { id }: RunRow, given: Limits): Promise<void> {
   });
 }
 
-async function restart(ctx: Context, run: RunRow, given: Limits): Promise<void> {
+async function startAgain(ctx: Context, run: RunRow, given: Limits): Promise<void> {
   assertMayLaunch(ctx);
   if (run.outcome === 'finished') {
     throw refused('RUN_FINISHED', `${run.id} finished its work. Start a new run for new tasks.`);

@@ -1,8 +1,10 @@
 import {
   changeRun,
   getRun,
+  isRunId,
   listRuns,
   pauseRun,
+  type RunView,
   resumeRun,
   stopRun,
 } from '../../../extensions/runs/api.ts';
@@ -10,6 +12,7 @@ import { pause, SECOND } from '../../../kernel/clock.ts';
 import { type CommandSpec, operationCommand } from '../command.ts';
 import { EXIT_CODES, endingText, limitsText, lineText, runsText, runText } from '../runs-text.ts';
 import type { Shell } from '../shell.ts';
+import { prose } from '../terminal.ts';
 
 const LINES_AT_ONCE = 1000;
 
@@ -101,13 +104,24 @@ export const runs: CommandSpec = {
   subcommands: [list, show, follow, pauseCommand, resume, change],
 };
 
-export const stop = operationCommand({
+export const stop: CommandSpec = {
   name: 'stop',
-  examples: ['baton stop', 'baton stop RUN-003'],
-  operation: stopRun,
-  arguments: { '[id]': 'run_id' },
-  render: ({ run_id, status }) =>
-    status === 'stopping'
-      ? `${run_id} is still saving its agents' work. \`baton runs follow ${run_id}\` waits for it.`
-      : `${run_id} has ended (${status}). \`baton runs resume ${run_id}\` takes it up again.`,
-});
+  summary: "Stop a run, or one task's agent. The work is saved, and no attempt is lost.",
+  examples: ['baton stop', 'baton stop RUN-003', 'baton stop TASK-007'],
+  configure(command) {
+    command.argument('[id]', 'A run, or a task. Default: the run that is going on.');
+  },
+  async run(shell, command) {
+    const [id]: (string | undefined)[] = command.processedArgs;
+    const target = id === undefined || isRunId(id) ? { run_id: id } : { task_id: id };
+    const result = await shell.call(stopRun, target);
+    shell.show(result, () => ('message' in result ? prose(result.message) : stoppedText(result)));
+  },
+};
+
+function stoppedText({ run_id, status }: RunView): string {
+  if (status === 'finished') return `${run_id} finished its work before it stopped.`;
+  return status === 'stopping'
+    ? `${run_id} is still saving its agents' work. \`baton runs follow ${run_id}\` waits for it.`
+    : `${run_id} has ended (${status}). \`baton runs resume ${run_id}\` takes it up again.`;
+}
