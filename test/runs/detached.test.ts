@@ -87,6 +87,9 @@ test('what a run has cost counts against its budget after a resume', async () =>
   const absent = await project.cli(['run', '--agent', 'gemini', '--detach'], standIns);
   expect(absent.stderr).toContain('gemini is not on the PATH');
   await project.cli(['run', '--agent', 'codex', '--budget', '1'], standIns);
+  const asAgent = { env: { ...standIns.env, BATON_WORKER: 'codex-1' } };
+  const lifted = await project.cli(['runs', 'resume', '--unlimited'], asAgent);
+  expect(lifted.stderr).toContain('NEEDS_PERSON');
   await project.cli(['runs', 'resume', '--budget', '3'], standIns);
 
   expect(await reaches('stalled')).toMatchObject({ landed: 2, spending: { cost_usd: 4 } });
