@@ -29,3 +29,17 @@ test('a lone task that keeps failing a check that was red before it is told so',
   expect(stdout).toContain("fails its checks before any task's change");
   expect((await project.task('a')).error.message).toContain('already failed before this task');
 });
+
+test('a lone task that leaves the same old test failing for a whole run waits for a fix', async () => {
+  const test = "test -e fixed || { printf 'TAP version 13\\nnot ok 1 - old\\n1..1\\n'; false; }";
+  const project = await scriptedRun({
+    settings: { checks: { test } },
+    tasks: { a: 'echo $BATON_RUN.$BATON_ATTEMPT > a' },
+    other: 'touch fixed',
+  });
+
+  await finishes(project.run('--no-preflight'));
+
+  expect(project.landings()).toMatch(/Fix the failing check "test"\na: Do a$/);
+  expect(project.launches().length).toBeLessThan(9);
+});

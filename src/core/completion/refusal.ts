@@ -70,8 +70,7 @@ export async function refuseWork(tx: Tx, run: CheckRunRow, offer: Offer): Promis
     return { ...problem, ...facts, ...details, message: `${problem.message} ${advice}${sharing}` };
   };
 
-  const fixes =
-    inherited.length === failures.length ? await sharedFixes(tx, held.task, inherited) : [];
+  const fixes = inherited.length === failures.length ? await sharedFixes(tx, held, inherited) : [];
   await tx.emitAll(
     inherited.map(({ name }) => ({
       type: 'checks.already_failing',
@@ -162,37 +161,52 @@ export async function wouldShareFix({ store }: Context, run: CheckRunRow, failur
     !isFixTask(task) &&
     (await failedBefore(store, { task, claim }, [failure])).length > 0 &&
     !(await openFixTask(store, failure.name)) &&
-    hasStoppedAnotherTask(store, task, failure.name)
+    isNoTasksOwn(store, { task, claim }, failure)
   );
 }
 
 /** The failures that somebody else's run also had, on exactly the files that this claim began with. */
-async function failedBefore(reader: Reader, { task, claim }: Held, failures: CheckResult[]) {
+async function failedBefore(reader: Reader, held: Held, failures: CheckResult[]) {
+  const resultBefore = await resultsBefore(reader, held);
+  return failures.filter((failure) => resultBefore(failure)?.passed === false);
+}
+
+async function resultsBefore(reader: Reader, { task, claim }: Held) {
   const content = fromJson(claim.baseline)?.content;
   const runs = content === undefined ? [] : await runsOnContent(reader, content);
   const earlier = runs
     // Proof's checkout may lack what a worker's has, so its failures excuse nobody.
     .filter((run) => run.task_id !== task.id && run.purpose !== 'proof')
     .flatMap((run) => fromJson(run.results));
-  return failures.filter(({ name, command }) => {
-    const latest = earlier.find((result) => result.name === name && result.command === command);
-    return latest !== undefined && !latest.passed;
-  });
+  return ({ name, command }: CheckResult) =>
+    earlier.find((result) => result.name === name && result.command === command);
 }
 
-/**
- * Queues fix tasks for checks that were already failing, and returns their ids. It does so only
- * once each check has stopped a second task, because the first may be the one meant to repair it.
- */
-async function sharedFixes(tx: Tx, task: TaskRow, failures: CheckResult[]): Promise<string[]> {
+/** Queues fix tasks for checks that were already failing, and returns their ids. */
+async function sharedFixes(tx: Tx, held: Held, failures: CheckResult[]): Promise<string[]> {
+  const { task } = held;
   if (isFixTask(task)) return [];
-  for (const { name } of failures) {
-    if (!(await hasStoppedAnotherTask(tx, task, name))) return [];
+  for (const failure of failures) {
+    if (!(await isNoTasksOwn(tx, held, failure))) return [];
   }
   const fixes: string[] = [];
   for (const failure of failures) fixes.push((await ensureFixTask(tx, failure)).id);
   // Somebody may have made the fix wait for this very task.
   return (await loadNeeds(tx, fixes)).has(task.id) ? [] : fixes;
+}
+
+/**
+ * The first task that meets a red check may be the one meant to repair it. It is not, once the check
+ * has stopped a second task, or once a whole run has left the very same tests failing.
+ */
+async function isNoTasksOwn(reader: Reader, held: Held, failure: CheckResult): Promise<boolean> {
+  const { task } = held;
+  if (await hasStoppedAnotherTask(reader, task, failure.name)) return true;
+  const isChosen = fromJson(task.checks)?.includes(failure.name);
+  if (task.retry_count === 0 || isChosen || !failure.failures) return false;
+  const testsOf = (result: CheckResult | undefined) =>
+    JSON.stringify([result?.failures?.total, result?.failures?.first.map(({ name }) => name)]);
+  return testsOf(failure) === testsOf((await resultsBefore(reader, held))(failure));
 }
 
 async function hasStoppedAnotherTask(
