@@ -45,6 +45,11 @@ export interface Feature<Operations = OperationLoaders> {
   wouldQueueFix?(ctx: Context, run: CheckRunRow, failure: CheckResult): Promise<boolean>;
   /** Throws to refuse a completion before its checks run. That costs the task no attempt. */
   guardCompletion?(ctx: Context, work: FinishedWork): Promise<void>;
+  /** May run a submission's checks in some other checkout first. A pass there counts for completion. */
+  checkElsewhere?(
+    ctx: Context,
+    work: Omit<SubmittedWork, 'results'>,
+  ): Promise<CheckRunRow | undefined>;
   /**
    * Runs once a submission's checks have passed, or at once if it has none, or if they failed on an
    * acceptance test that the worker disputes. It may take as long as checks do, and is given what the

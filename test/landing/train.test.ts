@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { completeByHand, outcomes } from '../runner/by-hand.ts';
+import { finishes, scriptedRun } from '../runner/scripted-run.ts';
 import { scratchFolder } from '../support/repository.ts';
 import { trainProject } from './train-project.ts';
 
@@ -70,4 +71,24 @@ test('work that is sent back during the check stays out, and the rest of its bat
 
   expect(outcomes(await landing)).toEqual(['a landed', 'c landed']);
   expect(project.files()).toEqual(['a', 'c']);
+});
+
+test("one run in Baton's checkout serves completion and landing, and an agent's pass never does", async () => {
+  const project = await scriptedRun({
+    files: { '.gitignore': 'helper\n' },
+    settings: {
+      checks: { test: 'echo $BATON_TASK_ID >> $NOTES/runs; [ ! -e b ] || [ -e helper ]' },
+      landing: { batch: 16 },
+    },
+    tasks: { a: 'touch a' },
+    other: '[ $BATON_TASK_ID = b ] && touch b helper || rm b',
+  });
+
+  await finishes(project.run('--no-preflight'));
+  expect([project.note('runs'), project.landings()]).toEqual(['a\n', 'a: Do a']);
+
+  await project.call('enqueue_task', { task_id: 'b', description: 'Leans on an ignored file' });
+  const { stdout } = await project.run('--no-preflight');
+  expect(stdout).toContain('fails when merged');
+  expect(project.landedFiles()).not.toContain('b');
 });

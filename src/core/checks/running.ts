@@ -43,6 +43,8 @@ export interface RunPlan {
   /** No other check may run meanwhile, so that a failure cannot be put down to one. */
   alone?: boolean | undefined;
 
+  /** Is asked before the checks run. If the run that it gives has passed these files, that is reused. */
+  elsewhere?(signal: AbortSignal): Promise<CheckRunRow | undefined>;
   /** Runs first, unless a pass is reused: a slow set-up of the worktree. */
   prepare?: (() => Promise<void>) | undefined;
   /**
@@ -145,9 +147,13 @@ async function check(
 
   const earlier = await runsOnContent(ctx.store, snapshot.content);
   const latest = earlier.find((other) => other.state === 'failed' || other.reuse_key === reuse_key);
-  if (plan.reuse && latest?.state === 'passed') {
-    const reused_from = latest.reused_from ?? latest.id;
-    return { state: 'passed', ...snapshot, reuse_key, reused_from, results: latest.results };
+  const pass =
+    plan.reuse && latest?.state === 'passed'
+      ? latest
+      : await passElsewhere(plan, snapshot.content, signal);
+  if (pass) {
+    const reused_from = pass.reused_from ?? pass.id;
+    return { state: 'passed', ...snapshot, reuse_key, reused_from, results: pass.results };
   }
 
   // Every start loads this file, and few need the readers of test reports.
@@ -182,6 +188,13 @@ async function check(
   };
   const state = results.every((result) => result.passed) ? 'passed' : 'failed';
   return { state, ...found, flaky: flakyChecks({ ...run, ...found }, earlier) };
+}
+
+/** A run that changed tracked files has no `reuse_key`, and has judged no tree. */
+async function passElsewhere(plan: RunPlan, content: string, signal: AbortSignal) {
+  const run = await plan.elsewhere?.(signal);
+  const counts = run?.state === 'passed' && run.reuse_key !== null && run.content === content;
+  return counts ? run : undefined;
 }
 
 /** Files of the checked tree whose content has changed. A formatter also rewrites others as they were. */

@@ -77,3 +77,17 @@ export async function applyJudgement(
   if (!refusal) return acceptWork(tx, task, offer, evidence, review);
   return { refusal: await refuseJudgedWork(tx, offer, refusal, proof) };
 }
+
+/** The run of the checks that a feature has made in a checkout of its own, if one has. */
+export async function checkElsewhere(
+  ctx: Context,
+  { claim, submission }: Offer,
+  terms: Pick<SubmittedWork, 'task' | 'checks' | 'signal'>,
+) {
+  if (!submission) return undefined;
+  for (const feature of ctx.workspace.features) {
+    const run = await feature.checkElsewhere?.(ctx, { ...terms, claim, submission });
+    if (run) return run;
+  }
+  return undefined;
+}

@@ -36,7 +36,7 @@ import {
 import type { Offer } from './acceptance.ts';
 import { CheckEdits } from './check-edits.ts';
 import { disputesAcceptanceTest } from './disputes.ts';
-import { applyJudgement, judgeOffer } from './judging.ts';
+import { applyJudgement, checkElsewhere, judgeOffer } from './judging.ts';
 import { refusalError, refuseWork } from './refusal.ts';
 import { type CheckPlan, evidenceOfSelfReport } from './report.ts';
 
@@ -132,6 +132,7 @@ async function runAndRecordVerdict(
       isOwnCheckout,
       prepare,
 
+      elsewhere: (signal) => checkElsewhere(ctx, edits.offer, { task, checks, signal }),
       afterEdits: (files) => edits.takeIn(files),
       afterChecks,
     });

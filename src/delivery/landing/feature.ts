@@ -42,5 +42,6 @@ export const landing = defineFeature({
   aroundCall: (ctx, call, next) =>
     followGitFirst(ctx, call, () => withholdFurtherTasks(ctx, call, next)),
   briefSections: lazy(async () => (await import('./reverts/brief-sections.ts')).revertSections),
+  checkElsewhere: lazy(async () => (await import('./early-check.ts')).checkAheadOfLanding),
   guardCompletion: lazy(async () => (await import('./repairs.ts')).refuseUnresolvedConflicts),
 });

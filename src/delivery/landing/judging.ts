@@ -86,6 +86,10 @@ async function runAll(checkout: OwnCheckout, settings: Settings, proposal: Propo
   return failures;
 }
 
+export function checksToLand(settings: Settings, task: TaskRow): CheckCommand[] {
+  return configuredChecks(settings).filter((check) => binds(check, task));
+}
+
 function binds({ name }: CheckCommand, task: TaskRow): boolean {
   return fromJson(task.waivers).every(({ check }) => check !== name);
 }
