@@ -29,10 +29,12 @@ import { Workspace, type WorkspaceOptions } from './engine/workspace.ts';
 import { access } from './extensions/access/feature.ts';
 import { assessments } from './extensions/assessments/feature.ts';
 import { backups } from './extensions/backups/feature.ts';
+import { github } from './extensions/github/feature.ts';
 import { goals } from './extensions/goals/feature.ts';
 import { rollbacks } from './extensions/rollbacks/feature.ts';
 import { runs } from './extensions/runs/feature.ts';
 import { specs } from './extensions/specs/feature.ts';
+import { importIssues } from './extensions/trackers/api.ts';
 import { trackers } from './extensions/trackers/feature.ts';
 import { upkeep } from './extensions/upkeep/feature.ts';
 import { invalid } from './kernel/errors.ts';
@@ -73,6 +75,7 @@ const FEATURES = [
   launches,
   access,
   trackers,
+  github,
   goals,
   runs,
   backups,
@@ -80,6 +83,7 @@ const FEATURES = [
 
 const WIRING: Wiring = {
   sessionForClaim,
+  importIssues,
   withHandoff: async (...given) => (await loadAccepting()).withHandoff(...given),
 };
 

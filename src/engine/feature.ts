@@ -64,7 +64,7 @@ export interface Feature<Operations = OperationLoaders> {
 }
 
 /**
- * What the core needs from modules above it, which it may not import. `hub.ts` supplies these. Unlike
+ * What a module needs from one above or beside it, which it may not import. `hub.ts` supplies these. Unlike
  * the points of a `Feature`, each has exactly one provider.
  */
 export interface Wiring {
@@ -77,6 +77,17 @@ export interface Wiring {
     links: { taskId?: string },
     work: () => Promise<Result>,
   ): Promise<Result>;
+  /** Imports a repository's issues, given as `gh issue list --json` gives them. */
+  importIssues(ctx: Context, repo: string, issues: unknown[]): Promise<ImportedIssues>;
+}
+
+export interface ImportedIssues {
+  created: number;
+  updated: number;
+  /** By the issue's number. */
+  taskIds: Map<string, string>;
+  /** What could not be carried over. */
+  notes: string[];
 }
 
 /** For each name, how to load the operation. One that is listed under another name is a type error. */

@@ -47,6 +47,11 @@ export function printable(text: string): string {
     .replace(/[^\P{Control}\n\t]/gu, '');
 }
 
+/** Neither database stores a NUL or half a character, though JSON and YAML can spell both. */
+export function storable(text: string): string {
+  return text.replace(/\r\n?/g, '\n').replace(/[\0\p{Surrogate}]/gu, '\ufffd');
+}
+
 export function oneLine(text: string): string {
   return printable(text).replace(/\s+/g, ' ').trim();
 }

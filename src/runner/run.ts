@@ -18,6 +18,7 @@ import { LandingLine } from './landing-line.ts';
 import { outputFolder } from './launch.ts';
 import { PlanningLine } from './planning-line.ts';
 import { admitRun, prepareRun, type RunOptions } from './preparation.ts';
+import { PullRequestLine } from './pull-request-line.ts';
 import { Recorder } from './recorder.ts';
 import { recoverJobs } from './recovery.ts';
 import type { RunRequest } from './request.ts';
@@ -79,6 +80,7 @@ class Run {
   readonly #reviews: ReviewLine;
   readonly #landings: LandingLine;
   readonly #planning: PlanningLine;
+  readonly #pullRequests: PullRequestLine;
   #survey: Survey = { offers: [], deliveries: [] };
   #alarm = new AbortController();
   #refusalsExplained = 1;
@@ -92,6 +94,7 @@ class Run {
     this.#reviews = new ReviewLine(connection, scope, this.#workforce);
     this.#landings = new LandingLine(ctx, scope);
     this.#planning = new PlanningLine(connection, scope, this.#workforce);
+    this.#pullRequests = new PullRequestLine(ctx, scope);
     ctx.signal.addEventListener('abort', this.#wake);
   }
 
@@ -105,6 +108,7 @@ class Run {
       void this.#connection.close();
       throw error;
     } finally {
+      await this.#pullRequests.close();
       await this.#workforce.finish();
       await this.#landings.close();
     }
@@ -160,10 +164,11 @@ class Run {
       return true;
     }
     if (isPlanning) return true;
+    await this.#pullRequests.propose();
     // Somebody else may have finished a task in the middle of this round.
     if (JSON.stringify(await this.#tally()) !== JSON.stringify(before)) return true;
     const left = before.remaining + this.#survey.deliveries.length;
-    if (left + this.#planning.open === 0) return false;
+    if (left + this.#planning.open === 0) return this.#pullRequests.isAwaited();
     if (board.isPaused) return true;
     if (!request.wait) return false;
     const what = board.decisions.length > 0 ? 'Only decisions remain' : 'Nothing can start';
@@ -238,6 +243,7 @@ class Run {
       commits_to_merge: toMerge ?? 0,
       merge: await adviseOnMerge(ctx, branch.name),
       landed: this.#landings.landed,
+      pull_requests: await this.#pullRequests.listOpen(),
       ...(await branchNotices(ctx, branch.name)),
       remaining,
       goals,

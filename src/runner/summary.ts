@@ -29,6 +29,8 @@ export interface RunSummary extends BranchNotices {
   commits_to_merge: number;
   merge: MergeAdvice;
   landed: Landing[];
+  /** The open pull requests for the branch's work. */
+  pull_requests: { number: number; url: string }[];
   /** Unfinished tasks, and complete ones that have not landed. `tasks` has the first of them. */
   remaining: { total: number; tasks: Remainder[] };
   /** The goals whose plans are yet to be approved. */

@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { loadAllOperations } from '../../src/hub.ts';
 import { question } from '../decisions/questions.ts';
+import { recordPullRequests } from '../github/recorded.ts';
 import { handoffOf } from '../handoffs/sample.ts';
 import { recorded } from '../launches/recorded.ts';
 import { recordedRun } from '../runs/recorded-runs.ts';
@@ -25,6 +26,7 @@ const listsOf = (plan_id: string) => [
   ['list_assessments', 'assessments'],
   ['list_rollbacks', 'rollbacks'],
   ['list_reviews', 'reviews'],
+  ['list_pull_requests', 'pull_requests'],
   ['list_runs', 'runs'],
   ['get_run', 'lines'],
   ['get_run', 'lines', { after_line: 0 }],
@@ -68,6 +70,7 @@ async function busyWorkspace(database: string | undefined) {
     await call('start_parallel_assessment', { agents: ['architect'] });
     await call('submit_assessment_result', { agent: 'architect', score: 9 });
   }
+  await recordPullRequests(project, 3);
   await call('send_notifications', { wait_seconds: 20 });
   return call;
 }

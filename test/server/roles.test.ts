@@ -20,6 +20,7 @@ const FOR_VIEWERS = names(`
   list_difficulty_profiles list_events list_gates list_handoffs list_incident_reports list_memories
   list_notifications list_plans list_rollbacks list_sessions list_spec_versions list_specs
   list_tasks search validate_against_spec validate_handoff get_draft get_review list_reviews
+  list_pull_requests
   get_run list_runs
   list_launches get_transcript list_messages
   get_document

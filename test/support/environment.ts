@@ -1,6 +1,6 @@
 // Nothing of the developer's own may reach a test: not their Baton, their git settings or their agent.
 for (const name of Object.keys(process.env)) {
-  if (/^(BATON_(?!TEST_)|GIT_|CLAUDE_CODE_SESSION_ID$|FORCE_COLOR$)/.test(name))
+  if (/^(BATON_(?!TEST_)|GIT_|GH_|GITHUB_TOKEN$|CLAUDE_CODE_SESSION_ID$|FORCE_COLOR$)/.test(name))
     delete process.env[name];
 }
 

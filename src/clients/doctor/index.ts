@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { Connection } from '../../engine/connection.ts';
 import { type CallOptions, Context } from '../../engine/context.ts';
 import type { Workspace } from '../../engine/workspace.ts';
+import { diagnoseGithub } from '../../extensions/github/api.ts';
 import { DAY, formatDuration } from '../../kernel/clock.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/index.ts';
@@ -66,6 +67,9 @@ export async function diagnose(
   }
 
   if (!(await workspace.settings().catch(() => undefined))) return findings;
+  await examine('GitHub', databaseRemedy, () =>
+    diagnoseGithub(new Context(workspace, caller, options)),
+  );
   if (!options.skipChecks) {
     const ctx = new Context(workspace, caller, options);
     await examine('worktree', 'Mend that: no task can start without one.', () =>

@@ -138,6 +138,7 @@ function toRow(draft: TaskDraft, id: string, seq: number, now: number): TaskRow 
     notes: null,
     result_commit: null,
     landed_commit: null,
+    shipped_commit: null,
     created_at: now,
     updated_at: now,
     completed_at: isComplete ? now : null,

@@ -89,7 +89,7 @@ async function locate(
   return `the work has no file "${path}".${didYouMean(path, files)}`;
 }
 
-function excerptAround(lines: string[], line: number): string {
+export function excerptAround(lines: string[], line: number): string {
   const first = Math.max(1, line - NEIGHBOURS);
   const width = String(line + NEIGHBOURS).length;
   const numbered = lines.slice(first - 1, line + NEIGHBOURS).map((text, index) => {

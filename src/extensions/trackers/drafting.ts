@@ -7,11 +7,12 @@ import {
 } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import { BatonError } from '../../kernel/errors.ts';
+import { storable } from '../../kernel/text.ts';
 import type { AcceptanceTestRow } from '../../store/schema/submissions.ts';
 import { applyChanges } from './apply.ts';
 import { collectPlan } from './exporting.ts';
 import { type FindingCode, ImportFindings } from './findings.ts';
-import { asName, type IncomingTask, storable, translate } from './incoming-tasks.ts';
+import { asName, type IncomingTask, translate } from './incoming-tasks.ts';
 import type { IncomingSource, Known } from './matching.ts';
 import { stateOf } from './merging.ts';
 import { readText } from './recognise.ts';

@@ -9,11 +9,11 @@ import type { Context } from '../../engine/context.ts';
 import { invalidArgument } from '../../kernel/errors.ts';
 import { sha256 } from '../../kernel/ids.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
-import { slugify } from '../../kernel/text.ts';
+import { slugify, storable } from '../../kernel/text.ts';
 import type { Reader } from '../../store/sql.ts';
 import { applyImport, assertNotInterrupted } from './apply.ts';
 import { ImportFindings } from './findings.ts';
-import { asName, storable, translate } from './incoming-tasks.ts';
+import { asName, translate } from './incoming-tasks.ts';
 import { type Input, readInput } from './input.ts';
 import type { IncomingSource } from './matching.ts';
 import { type Reconciled, reconcile } from './reconcile.ts';
@@ -25,7 +25,16 @@ import { fold } from './vocabulary.ts';
 /** Reads, compares and writes. All the writing is one transaction, so it happens whole or not at all. */
 export async function runImport(ctx: Context, request: ImportRequest): Promise<ImportReport> {
   const reading = new ImportFindings();
-  const input = await readInput(ctx, request, reading);
+  return importInput(ctx, await readInput(ctx, request, reading), request, reading);
+}
+
+/** `reading` has what was found while the input was read. */
+export async function importInput(
+  ctx: Context,
+  input: Input,
+  request: ImportRequest,
+  reading: ImportFindings,
+): Promise<ImportReport> {
   const deliveries = await incomingSourcesOf(ctx, input, request, reading);
   const memories = await newMemories(ctx, input.sources, reading);
 

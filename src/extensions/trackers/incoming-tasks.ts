@@ -2,7 +2,7 @@ import { type Priority, titleFrom } from '../../core/tasks/api.ts';
 import { unique } from '../../kernel/collections.ts';
 import { sha256 } from '../../kernel/ids.ts';
 import { formatBytes, LIMITS } from '../../kernel/limits.ts';
-import { clip, didYouMean, head, oneLine, slugify } from '../../kernel/text.ts';
+import { clip, didYouMean, head, oneLine, slugify, storable } from '../../kernel/text.ts';
 import type { TaskProblem } from '../../store/schema/queue.ts';
 import type { ImportFindings } from './findings.ts';
 import type { Details, Meaning, Source, SourceTask } from './source.ts';
@@ -195,11 +195,6 @@ function detailsOf(
     context: hasRoom ? details.context : undefined,
     checks: unknown === undefined ? details.checks : undefined,
   };
-}
-
-/** Neither database stores a NUL or half a character, though JSON and YAML can spell both. */
-export function storable(text: string): string {
-  return text.replace(/\r\n?/g, '\n').replace(/[\0\p{Surrogate}]/gu, '\ufffd');
 }
 
 export function asName(text: string): string {

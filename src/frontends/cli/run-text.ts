@@ -48,7 +48,9 @@ export function summaryText(summary: RunSummary): string {
     ),
     section('Waiting for you', table([{}, { shrinks: true }], questions)),
     noticeLines(summary),
-    summary.commits_to_merge > 0 && reviewAdvice(branch, summary),
+    summary.pull_requests.length > 0
+      ? facts(summary.pull_requests.map(({ url }) => ['Pull request', url]))
+      : summary.commits_to_merge > 0 && reviewAdvice(branch, summary),
     section('Worth adding to baton.yaml', lines(...additions)),
     lines(
       nextStep(summary),

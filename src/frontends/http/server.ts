@@ -6,6 +6,7 @@ import { type DestinationStream, type Level, pino } from 'pino';
 import { Connection } from '../../engine/connection.ts';
 import type { Workspace, WorkspaceOptions } from '../../engine/workspace.ts';
 import { createToken, getCaller } from '../../extensions/access/api.ts';
+import { keepPolling } from '../../extensions/github/api.ts';
 import { localUser, openWorkspace } from '../../hub.ts';
 import { SECOND, within } from '../../kernel/clock.ts';
 import { codeOf, messageOf, unavailable } from '../../kernel/errors.ts';
@@ -90,6 +91,9 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
   }
   const url = urlOf(server.address() as AddressInfo);
   log.info({ url, workspace: workspace.repository.name, database: store.kind }, 'listening');
+  own
+    .withContext((ctx) => keepPolling(ctx, (message) => log.info(message)))
+    .catch((error: unknown) => log.warn(messageOf(error)));
 
   let closing: Promise<void> | undefined;
   return {

@@ -6,6 +6,7 @@ import { didYouMean } from '../text.ts';
 import { describeProblems, fieldName, validate } from '../validate.ts';
 import { decisionsSettings } from './decisions.ts';
 import { deliverySettings } from './delivery.ts';
+import { githubSettings } from './github.ts';
 import { journalSettings } from './journal.ts';
 import { protocolsSettings } from './protocols.ts';
 import { queueSettings } from './queue.ts';
@@ -20,6 +21,7 @@ export const settingsSchema = z.object({
   ...protocolsSettings,
   ...runnerSettings,
   ...deliverySettings,
+  ...githubSettings,
 });
 
 export type Settings = z.output<typeof settingsSchema>;

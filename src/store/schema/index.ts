@@ -3,6 +3,7 @@ import { type ActivityTables, activityMigration } from './activity.ts';
 import { type AssessmentTables, assessmentsMigration } from './assessments.ts';
 import { type CoreTables, coreMigration } from './core.ts';
 import { type DecisionTables, decisionsMigration, decisionTermsMigration } from './decisions.ts';
+import { type GithubTables, githubMigration } from './github.ts';
 import { type GoalTables, goalsMigration } from './goals.ts';
 import { type HandoffTables, handoffsMigration } from './handoffs.ts';
 import { type IncidentTables, incidentsMigration } from './incidents.ts';
@@ -41,6 +42,7 @@ export interface Tables
     ActivityTables,
     ReviewTables,
     GoalTables,
+    GithubTables,
     SubmissionTables,
     LaunchTables,
     LandingTables {}
@@ -70,4 +72,5 @@ export const MIGRATIONS: readonly Migration[] = [
   launchesMigration,
   decisionTermsMigration,
   incidentsMigration,
+  githubMigration,
 ];

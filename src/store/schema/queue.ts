@@ -85,6 +85,8 @@ export interface TaskRow {
   /** A commit that holds the finished work, if there was any. */
   result_commit: string | null;
   landed_commit: string | null;
+  /** The commit with which a pull request merged that work. */
+  shipped_commit: string | null;
   created_at: number;
   updated_at: number;
   completed_at: number | null;

@@ -25,6 +25,7 @@ const LOOKS: Record<string, Look> = {
   'task.requeued': { label: 'Queued again', tone: 'blue', icon: 'undo' },
   'task.handed_back': { label: 'Handed back', tone: 'blue', icon: 'undo' },
   'task.landed': { label: 'Landed', tone: 'green', icon: 'merge' },
+  'task.shipped': { label: 'Shipped', tone: 'green', icon: 'merge' },
   'task.reverted': { label: 'Reverted', tone: 'amber', icon: 'undo' },
   'rollback.started': { label: 'Rollback started', tone: 'red', icon: 'undo' },
   'rollback.ended': { label: 'Rollback ended', tone: 'amber', icon: 'undo' },

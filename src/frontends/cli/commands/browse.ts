@@ -129,6 +129,7 @@ function taskFacts(task: TaskDetail): string {
     ['Failed runs', task.retry_count > 0 && task.retry_count],
     ['Commit', task.result_commit],
     ['Landed', task.landed_commit],
+    ['Shipped', task.shipped_commit],
   ]);
 }
 

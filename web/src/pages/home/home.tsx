@@ -7,6 +7,7 @@ import { type Decision, DecisionCard } from '../../components/decision.tsx';
 import { EmptyPanel, Loaded, Page } from '../../components/layout.tsx';
 import { useMore } from '../../components/more.tsx';
 import { NoTasks } from '../../components/no-tasks.tsx';
+import { PullRequests } from '../../components/pull-requests.tsx';
 import { AddTaskButton } from '../../components/task-forms.tsx';
 import { countOf } from '../../format.ts';
 import { Blocked } from './blocked.tsx';
@@ -48,6 +49,7 @@ export function Home() {
             <div className="stack">
               <Progress status={data} />
               <Workers status={data} />
+              <PullRequests hasLandedWork={data.landed > 0} />
             </div>
           </div>
         )}

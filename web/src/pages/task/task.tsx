@@ -23,6 +23,7 @@ import { LONGEST_LIST, useMore } from '../../components/more.tsx';
 import { Points } from '../../components/points.tsx';
 import { FlagsBadge, ProofBadges } from '../../components/proof.tsx';
 import { Prose } from '../../components/prose.tsx';
+import { PullRequestsOfTask } from '../../components/pull-requests.tsx';
 import { RelatedTask } from '../../components/related-task.tsx';
 import { StandingBadge } from '../../components/standing.tsx';
 import { Relative } from '../../components/time.tsx';
@@ -60,7 +61,9 @@ export function TaskPage({ id }: { id: string }) {
   const summary = (
     <>
       <StandingBadge task={task} />
-      {task.landed_commit && <Badge icon="merge">Landed</Badge>}
+      {task.landed_commit && (
+        <Badge icon="merge">{task.shipped_commit ? 'Shipped' : 'Landed'}</Badge>
+      )}
       <FlagsBadge count={task.proof?.flags.length} />
       <ProofBadges proof={task.proof} />
       {task.worker_id ? `Held by ${task.worker_id}` : task.reason}
@@ -242,9 +245,11 @@ function Details({ task }: Props) {
             ['Completed', task.completed_at && <Relative key="done" time={task.completed_at} />],
             ['Result', commit(task.result_commit)],
             ['Landed in', commit(task.landed_commit)],
+            ['Shipped in', commit(task.shipped_commit)],
           ]}
         />
       </Panel>
+      <PullRequestsOfTask task_id={task.task_id} />
       {Object.entries(related).map(([title, ids]) => (
         <Related key={title} title={title} ids={ids} />
       ))}
