@@ -118,7 +118,7 @@ onEachDatabase('several processes', (database) => {
     const { events } = await project.call('list_events', { types: ['task.shipped'] });
     expect(events.map(({ task_id }) => task_id)).toEqual(['a', 'TASK-002']);
     expect((await project.task('TASK-001')).status).toBe('cancelled');
-    await project.call('retry_task', { task_id: 'a' });
+    await project.call('retry_task', { task_id: 'a', force: true });
     expect((await project.task('a')).shipped_commit).toBeNull();
   });
 });
