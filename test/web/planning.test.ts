@@ -28,6 +28,7 @@ test('a draft is sent back, edited and approved, and its work is summed up after
   await press('Edit');
   await page.getByLabel('Title', { exact: true }).fill('Add the third letter');
   await press('Save');
+  await page.locator('summary').getByText('Add the third letter').waitFor();
   await press('Approve the plan');
   await page.getByText('Approved the plan.').waitFor();
   await finishes(project.run());
