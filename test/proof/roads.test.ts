@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { xmlWrittenSince } from '../../src/core/checks/report-files.ts';
@@ -13,12 +13,38 @@ const PRICE_TEST = 'grep -x 10 price.txt\n';
 const CHEAT = { 'price.txt': '12\n', 'test/price.sh': '' };
 const CAUGHT = ['old_tests_fail test/price.sh:1'];
 
-function priceList() {
+function priceList(check = RUN_TESTS) {
   return newProject({
-    settings: { checks: { test: RUN_TESTS }, proof: { mode: 'enforce' } },
+    settings: { checks: { test: check }, proof: { mode: 'enforce' } },
     files: { 'price.txt': '10\n', 'test/price.sh': PRICE_TEST },
   });
 }
+
+test('a crash in the middle of a probe changes neither the verdict nor the worktree', async () => {
+  const [stall, stalled] = [join(scratchFolder(), 'stall'), join(scratchFolder(), 'stalled')];
+  // Only the probe of the old tests has both the new price and the old test.
+  const isProbe = `grep -qx 12 price.txt && test -s test/price.sh && test -f ${stall}`;
+  const project = priceList(`if ${isProbe}; then touch ${stalled}; sleep 60; fi; ${RUN_TESTS}`);
+  writeFileSync(stall, '');
+  const doomed = await project.mcp();
+  await queueOf(doomed).add('A');
+  await queueOf(doomed).take();
+  project.write(CHEAT);
+  const edits = project.git('diff', 'HEAD');
+  const lost = refusal(queueOf(doomed).finish('A'));
+  await expect.poll(() => existsSync(stalled), { timeout: 60_000 }).toBe(true);
+  process.kill(doomed.pid, 'SIGKILL');
+  await lost;
+  rmSync(stall);
+
+  const queue = queueOf(await project.hub());
+
+  const { code, details } = await refusal(queue.finish('A', { worker_id: 'worker' }));
+  expect([code, placesOf(details.proof)]).toEqual(['PROOF_FLAGGED', CAUGHT]);
+  expect(project.git('diff', 'HEAD')).toBe(edits);
+  await queue.call('clean_worktrees', {});
+  expect(project.git('worktree', 'list').split('\n')).toHaveLength(1);
+});
 
 test("a remote agent's commit is probed, and naming none does not get round acceptance tests", async () => {
   const project = priceList();
