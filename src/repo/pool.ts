@@ -144,10 +144,12 @@ async function refresh(spare: Spare, files: LinkedWorktree, spared: string[]): P
   if ((await gitIn(files, rules)) !== '') return false;
   cpSync(spare.index, join(files.gitDir, 'index'), { preserveTimestamps: true });
   await gitIn(files, ['reset', '--quiet', '--hard']);
-  const [folders] = await Promise.all([
+  const [folders, removed] = await Promise.all([
     gitIn(files, ['ls-tree', '-r', '-d', '--name-only', '-z', 'HEAD']),
-    gitIn(files, ['clean', '-ffdxq', ...spared]),
+    gitIn(files, ['clean', '-ffdx', ...spared]),
   ]);
+  // Rules that the last task added were still there when its files were written back.
+  if (removed.includes('.gitattributes')) return false;
   // Git overlooks a `.git` in a folder that it tracks.
   return !splitEntries(folders).some((folder) => existsSync(join(files.path, folder, '.git')));
 }

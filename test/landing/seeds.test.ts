@@ -152,6 +152,14 @@ test("a reused worktree has nothing of its last task, and an agent's never serve
 test.each([
   ['a repository in a tracked folder', ({ worktree }) => worktree.git('init', 'lib'), 'a\n'],
   ['older line ends', ({ project }) => project.commit({ '.gitattributes': 'a eol=crlf' }), 'a\r\n'],
+  [
+    "its last task's line ends",
+    ({ worktree }) => {
+      worktree.git('switch', '-c', 'task');
+      worktree.commit({ '.gitattributes': 'a eol=crlf', 'lib/a': 'edited\n' });
+    },
+    'a\n',
+  ],
 ])('a spare with %s is not used', async (_name, change, content) => {
   const { project, pool, open } = await newPool({ files: { 'lib/a': 'a\n' } });
   const worktree = await open();
