@@ -37,6 +37,8 @@ const INSTALLERS: Installer[] = [
     step: new RegExp(`^(?:npm (?:ci|install)|(?:pnpm|yarn|bun) install|yarn)${FLAGS}$`),
     inputs: [
       /(?:^|\/)(?:package\.json|[^/]*[.-]lock[^/]*|npm-shrinkwrap\.json|\.(?:npm|yarn|pnpm)[^/]*|pnpm-workspace\.yaml|bunfig\.toml|binding\.gyp|[^/]*\.(?:patch|tgz))(?:$|\/)/,
+      // Installing Prisma's client generates its code from the project's schema.
+      /\.prisma$/,
     ],
     readsSources: {
       manifests: ['package.json'],

@@ -43,6 +43,7 @@ const withScript = (script: string) => ({
 test.each([
   ['npm ci', {}, 'src/app.js', 1],
   ['npm ci', {}, 'package-lock.json', 2],
+  ['npm ci', {}, 'prisma/schema.prisma', 2],
   ['npm ci', {}, 'out/made', 2],
   ['npm ci', withScript('tsc'), 'src/app.js', 2],
   ['npm ci', withScript('husky'), 'src/app.js', 1],
