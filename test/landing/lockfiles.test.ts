@@ -161,14 +161,17 @@ test('the tool runs in check_wrapper, and if it fails the conflict goes to a rep
   expect(landings).toEqual(['alpha landed', 'beta failed']);
 });
 
-test('work that only changes locked versions is not dropped in favour of the branch', async () => {
-  const check_wrapper = `sh -c 'case "$*" in *cargo*) exit 0;; esac; exec "$@"' wrapper`;
+test.each([
+  ['Cargo.lock', {}],
+  ['package-lock.json', { '.gitattributes': 'package-lock.json binary\n' }],
+])('work that only changes the versions in %s is not dropped, with %j', async (lockfile, files) => {
+  const check_wrapper = `sh -c 'case "$*" in *cargo*|*npm*) exit 0;; esac; exec "$@"' wrapper`;
   const project = newProject({
     settings: { check_wrapper },
-    files: { 'Cargo.lock': 'version 1\n' },
+    files: { [lockfile]: 'version 1\n', ...files },
   });
-  await completeByHand(project, 'a', { 'Cargo.lock': 'version 2\n' });
-  await completeByHand(project, 'b', { 'Cargo.lock': 'version 3\n', other: 'b' });
+  await completeByHand(project, 'a', { [lockfile]: 'version 2\n' });
+  await completeByHand(project, 'b', { [lockfile]: 'version 3\n', other: 'b' });
 
   const hub = await project.hub();
   expect(outcomes(await hub.call('land_work', {}))).toEqual(['a landed', 'b failed']);

@@ -12,14 +12,16 @@ const TIMEOUT = 10 * MINUTE;
 interface Resolver {
   /** Runs in the lockfile's folder, with no install scripts. */
   command: string;
-  /**
-   * For a tool that cannot read conflict markers, the name of its manifests. It starts from the
-   * branch's lockfile, and learns from those what the work needs.
-   */
-  manifest?: string;
+  /** The name of the files from which the tool learns what the work needs. */
+  manifest: string;
+  /** It merges both sides of a conflict. Any other tool starts from the branch's lockfile. */
+  readsMarkers?: boolean;
 }
 
+const JAVASCRIPT = { manifest: 'package.json', readsMarkers: true };
+
 const npm: Resolver = {
+  ...JAVASCRIPT,
   command: 'npm install --package-lock-only --ignore-scripts --no-audit --no-fund',
 };
 
@@ -28,11 +30,15 @@ const RESOLVERS = new Map<string, Resolver>([
   ['npm-shrinkwrap.json', npm],
   [
     'pnpm-lock.yaml',
-    { command: 'pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts' },
+    {
+      ...JAVASCRIPT,
+      command: 'pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts',
+    },
   ],
   [
     'yarn.lock',
     {
+      ...JAVASCRIPT,
       // Yarn 1 cannot write a lockfile without installing, so it installs out of the way.
       command: `if grep -q '^__metadata:' yarn.lock
         then yarn install --mode=update-lockfile --no-immutable
@@ -73,12 +79,13 @@ async function regenerate(
   ctx: Context,
   checkout: OwnCheckout,
   path: string,
-  { command, manifest }: Resolver,
+  { command, manifest, readsMarkers }: Resolver,
 ): Promise<boolean> {
   const stages = await checkout.git(['--literal-pathspecs', 'ls-files', '--unmerged', '--', path]);
   // One side has deleted the file, perhaps to change to another tool.
   if (!stages.includes(' 2\t') || !stages.includes(' 3\t')) return false;
-  if (manifest !== undefined) {
+  // Git writes no markers into a file that `.gitattributes` calls binary.
+  if (!readsMarkers || filesWithConflictMarkers(checkout.path, [path]).length === 0) {
     // Work that only upgraded locked versions would be lost without a trace.
     if (!(await changesManifest(checkout, dirname(path), manifest))) return false;
     await checkout.git(['--literal-pathspecs', 'checkout', '--ours', '--', path]);
