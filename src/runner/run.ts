@@ -1,6 +1,6 @@
 import { missingAdvisedSettings } from '../clients/api.ts';
 import { withWorktreePool } from '../core/checks/api.ts';
-import { tallyTasks } from '../core/tasks/api.ts';
+import { countProven, tallyTasks } from '../core/tasks/api.ts';
 import {
   adviseOnMerge,
   branchNotices,
@@ -233,6 +233,7 @@ class Run {
     });
     const leftovers = await ctx.attempt('Removing worktrees', () => cleanWorktrees(ctx, {}));
     const goals = await this.#planning.listOpen(ctx);
+    const { landed } = this.#landings;
     const ending = isInterrupted ? 'interrupted' : 'stalled';
     board.landed = this.#landings.landed.length;
     return {
@@ -242,7 +243,11 @@ class Run {
       remote: branch.remote?.name ?? null,
       commits_to_merge: toMerge ?? 0,
       merge: await adviseOnMerge(ctx, branch.name),
-      landed: this.#landings.landed,
+      landed,
+      proven: await countProven(
+        ctx.store,
+        landed.map(({ task_id }) => task_id),
+      ),
       pull_requests: await this.#pullRequests.listOpen(),
       ...(await branchNotices(ctx, branch.name)),
       remaining,

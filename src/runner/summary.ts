@@ -29,6 +29,8 @@ export interface RunSummary extends BranchNotices {
   commits_to_merge: number;
   merge: MergeAdvice;
   landed: Landing[];
+  /** How many of those have no flags, and a test that fails without them. */
+  proven: number;
   /** The open pull requests for the branch's work. */
   pull_requests: { number: number; url: string }[];
   /** Unfinished tasks, and complete ones that have not landed. `tasks` has the first of them. */

@@ -18,6 +18,7 @@ export function summaryText(summary: RunSummary): string {
   const headline =
     `${OUTCOMES[outcome]} after ${formatDuration(summary.duration_ms)}: ` +
     `${plural(landed.length, 'task')} landed on ${branch}` +
+    `${summary.proven > 0 ? `, ${summary.proven} of them proven` : ''}` +
     `${remaining.total > 0 ? `, ${remaining.total} left` : ''}.${cost && ` Used ${cost}.`}`;
   const drafted = new Set(goals.flatMap(({ tasks }) => tasks.map(({ task_id }) => task_id)));
   const listed = new Set([...drafted, ...remaining.tasks.map(({ task_id }) => task_id)]);
