@@ -6,6 +6,8 @@ import { fenced, inlineCode, markdownTable } from '../../src/kernel/markdown.ts'
 
 const INTRODUCTION = `# Commands
 
+\`baton --help\` lists the everyday commands, and \`baton help all\` lists them all.
+
 Every command takes \`--help\`, \`--root PATH\` (default: \`BATON_ROOT\`, else the current folder) and
 \`--json\`, which prints one document on stdout and all else on stderr. Exit 0 is success, 1 is "no"
 (refused, invalid, over budget, work left undone), and 2 is a wrong call.`;

@@ -105,3 +105,20 @@ test('every command has help with an example of itself', async () => {
   for (const command of program.commands) check(command, `baton ${command.name()}`);
   expect(program.commands.map((command) => command.name())).toContain('status');
 });
+
+test('help lists the everyday commands, `help all` every one, and `help NAME` explains one', async () => {
+  const project = newProject();
+  const listedBy = async (...args) => {
+    const { stdout } = await project.cli(args);
+    return [...stdout.matchAll(/^ {2}([a-z][a-z-]*) /gm)].map(([, name]) => name);
+  };
+
+  const everyday = await listedBy('--help');
+  expect(everyday).toHaveLength(12);
+  expect(everyday).toEqual(expect.arrayContaining(['init', 'run', 'review', 'pr']));
+  expect(await listedBy('help', 'all')).toEqual(Object.values(COMMANDS).flatMap(Object.keys));
+  expect((await project.cli(['help', 'runs', 'pause'])).stdout).toContain(
+    'Usage: baton runs pause',
+  );
+  expect((await project.cli(['bakup'])).stderr).toContain('Did you mean backup?');
+});

@@ -3,6 +3,7 @@ import { type BatonError, invalid, toBatonError } from '../../kernel/errors.ts';
 import { VERSION } from '../../kernel/version.ts';
 import type { CommandSpec } from './command.ts';
 import { type CommandGroup, loadCommands } from './commands/index.ts';
+import { configureOverview, readHelpRequest } from './help.ts';
 import { Shell } from './shell.ts';
 import { indent, paragraphs, prose, style } from './terminal.ts';
 
@@ -22,7 +23,7 @@ export function buildProgram(
     .option('--root <path>', 'The repository. Default: BATON_ROOT, else the current folder.')
     .option('--json', 'Print one JSON document on stdout.')
     .configureHelp({ showGlobalOptions: true })
-    .addHelpText('after', '\nStart with `baton demo`, or with `baton init` in your repository.')
+
     .helpCommand(false)
     .exitOverride();
   program.configureOutput({ outputError: () => {} });
@@ -43,7 +44,8 @@ export function buildProgram(
 }
 
 /** Runs one command line, and returns its exit code: 0 for yes, 1 for no, 2 for a wrong call. */
-export async function runCli(argv: string[]): Promise<number> {
+export async function runCli(words: string[]): Promise<number> {
+  const { argv, listsAll } = readHelpRequest(words);
   let exitCode = 0;
   const program = buildProgram(
     await loadCommands(commandIn(argv)),
@@ -52,6 +54,7 @@ export async function runCli(argv: string[]): Promise<number> {
       exitCode = await runCommand(spec, command);
     },
   );
+  configureOverview(program, listsAll);
   try {
     if (argv.length === 0) program.help();
     await program.parseAsync(argv, { from: 'user' });
