@@ -178,6 +178,7 @@ test('a clone that has only the landing of a repair shows its diff, and lands wh
     own.write({ file: 'a and b\n' });
   });
   await hub.call('land_work', { task_ids: [task_id] });
+  expect(project.git('log', '-1', '--format=%b', BRANCH)).not.toContain('Resolve every conflict');
   const { result_commit } = await hub.call('get_task', { task_id });
   project.git('worktree', 'remove', '--force', worktree.root);
   const ref = project.git('for-each-ref', '--format=%(refname)', '--points-at', result_commit);

@@ -24,7 +24,7 @@ import { regenerateLockfiles } from './lockfiles.ts';
 import { type Difference, merge, replay } from './merging.ts';
 import { bodyFor, coAuthorTrailer, proofTrailer, subjectsFor } from './messages.ts';
 import { findObjection } from './objections.ts';
-import { repairOf } from './repairs.ts';
+import { originalOf, repairOf } from './repairs.ts';
 import { upstreamOf } from './upstream/repairs.ts';
 
 /** An agent that made more commits than this was saving its progress, and not telling a story. */
@@ -120,7 +120,10 @@ export class TaskLanding implements Candidate {
       upstream && `${FOLLOW_TRAILER}: ${upstream.name}`,
       claim && coAuthorTrailer(claim.worker_id, job?.vendor),
     ].filter((trailer) => typeof trailer === 'string');
-    const draft = { subjects: subjectsFor(task), body: bodyFor(task), trailers };
+    // A repair's description is instructions for its agent. History wants what the work was for.
+    const original = await originalOf(this.#ctx.store, task);
+    const notes = unique([original.notes, task.notes]).join('\n\n').trim();
+    const draft = { subjects: subjectsFor(task), body: bodyFor({ ...original, notes }), trailers };
     const message = await settleMessage(this.#ctx, checkout, draft);
     // Whoever counts tasks by their trailers must find each once.
     const ownMessage = message.replace(/^Baton-(Task|Worker|Evidence|Proof): .*\n/gm, '');
