@@ -6,6 +6,8 @@ import { delimiter, join } from 'node:path';
 
 export interface Cluster {
   url: string;
+  /** The folder of its settings and its tables. */
+  data: string;
   isRunning(): boolean;
   start(): void;
   /** `immediate` is a crash: the next start recovers from the log. */
@@ -27,7 +29,7 @@ function findBinaries(): string | undefined {
 }
 
 /** PostgreSQL refuses to run as root. */
-function unprivilegedUser(): { uid: number; gid: number } | undefined {
+export function unprivilegedUser(): { uid: number; gid: number } | undefined {
   if (process.getuid?.() !== 0) return undefined;
   const name = spawnSync('id', ['postgres']).status === 0 ? 'postgres' : 'nobody';
   const id = (flag: string) => Number(execFileSync('id', [flag, name]));
@@ -61,6 +63,7 @@ export async function startCluster({ durable = false } = {}): Promise<Cluster | 
   const options = `-p ${port} -h 127.0.0.1 -k ${folder} -N 300 ${durable ? '' : '-F'}`;
   const cluster: Cluster = {
     url: `postgres://baton@127.0.0.1:${port}/postgres`,
+    data,
     isRunning: () => existsSync(join(data, 'postmaster.pid')),
     start: () => run('pg_ctl', '-w', '-l', join(folder, 'log'), '-o', options, 'start'),
     stop: (mode = 'fast') => run('pg_ctl', '-w', '-m', mode, 'stop'),

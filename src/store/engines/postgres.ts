@@ -13,6 +13,8 @@ import {
 } from './engine.ts';
 import { ChangeSignal } from './postgres-changes.ts';
 import { SERVER_LIFE, type SentCommit, TRANSACTION_ID, wasCommitted } from './postgres-commits.ts';
+import { assertOwnSession } from './postgres-pooler.ts';
+import { isAboutTls, urlsToTry } from './postgres-tls.ts';
 
 const PREPARED_STATEMENTS = 300;
 const DEADLOCK = '40P01';
@@ -28,6 +30,7 @@ numbersAsNumbers.setTypeParser(pg.types.builtins.NUMERIC, Number);
 export class PostgresEngine implements Engine {
   readonly #url: string;
   readonly #schema: string;
+  readonly #connection: pg.ClientConfig;
   readonly #pool: pg.Pool;
   readonly #changes: ChangeSignal;
   readonly #begin: Record<TransactionMode, string>;
@@ -35,16 +38,18 @@ export class PostgresEngine implements Engine {
   /** For each prepared connection, the value of `SERVER_LIFE` when it was opened. */
   readonly #lives = new WeakMap<pg.PoolClient, string | null>();
   #clockOffset = 0;
+  #hasOwnSessions = false;
 
-  private constructor(url: string, schema: string) {
+  private constructor(url: string, connectionString: string, schema: string) {
     const connection = {
-      connectionString: url,
+      connectionString,
       connectionTimeoutMillis: 30 * SECOND,
       keepAlive: true,
       application_name: 'baton',
     };
     this.#url = url;
     this.#schema = schema;
+    this.#connection = connection;
     this.#pool = new pg.Pool({ ...connection, types: numbersAsNumbers, max: 8 });
     // The pool drops an idle connection that breaks, and the next query opens another.
     this.#pool.on('error', () => {});
@@ -58,14 +63,19 @@ export class PostgresEngine implements Engine {
   }
 
   static async open(url: string, schema: string): Promise<PostgresEngine> {
-    const engine = new PostgresEngine(url, schema);
-    try {
-      await engine.#withClient((client) => engine.#ensureSchema(client));
-      return engine;
-    } catch (error) {
-      await engine.close();
-      throw error;
+    let firstFailure: unknown;
+    for (const connectionString of urlsToTry(url)) {
+      const engine = new PostgresEngine(url, connectionString, schema);
+      try {
+        await engine.#withClient((client) => engine.#ensureSchema(client));
+        return engine;
+      } catch (error) {
+        await engine.close();
+        if (!isAboutTls(error)) throw error;
+        firstFailure ??= error;
+      }
     }
+    throw firstFailure;
   }
 
   read: Engine['read'] = (sql, parameters) =>
@@ -169,10 +179,16 @@ export class PostgresEngine implements Engine {
     return this.#statementNames.get(text);
   }
 
-  async #withClient<T>(work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
-    const client = await this.#pool.connect().catch((error: unknown) => {
+  async #connect(): Promise<pg.PoolClient> {
+    try {
+      return await this.#pool.connect();
+    } catch (error) {
       throw this.#unreachable(error);
-    });
+    }
+  }
+
+  async #withClient<T>(work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
+    const client = await this.#connect();
     let broken: Error | undefined;
     const noteBreak = (error: Error) => {
       broken = error;
@@ -195,6 +211,8 @@ export class PostgresEngine implements Engine {
 
   async #prepareClient(client: pg.PoolClient): Promise<void> {
     if (this.#lives.has(client)) return;
+    if (!this.#hasOwnSessions) await assertOwnSession(client, this.#connection);
+    this.#hasOwnSessions = true;
     // The time-out frees the workspace's lock if its holder's machine vanishes in mid-transaction.
     const { life } = await lastRow<{ life: string | null }>(
       client,
@@ -206,11 +224,13 @@ export class PostgresEngine implements Engine {
 
   #unreachable(error: unknown): BatonError {
     const reason = messageOf(error) || codeOf(error);
-    return unavailable(
+    const failure = unavailable(
       'DATABASE_UNAVAILABLE',
       `PostgreSQL at ${maskSecrets(this.#url)} failed: ${reason}. Check BATON_DB and the server, ` +
         'then repeat the call.',
     );
+    failure.cause = error;
+    return failure;
   }
 }
 
