@@ -4,17 +4,17 @@ import { onEachDatabase, refusal } from '../support/project.ts';
 import { deployed } from './deployment.ts';
 
 onEachDatabase('rollback triggers', (database) => {
-  test('errors must be over 5% throughout five minutes, with no gap over two', async () => {
+  test('errors must be over 5% throughout five minutes, with no gap over two and a half', async () => {
     const { reportRates, runs } = await deployed({ database });
 
     await reportRates('spike', [1, 90, 1, 1, 1, 1, 1]);
     await reportRates('at-the-limit', [5, 5, 5, 5, 5, 5, 5]);
     await reportRates('dip', [9, 9, 9, 5, 9, 9, 9]);
-    await reportRates('sparse', [9, 9, 9, 9, 9], 2 * MINUTE + 1);
+    await reportRates('sparse', [9, 9, 9, 9, 9], 2.5 * MINUTE + 1);
     await reportRates('almost', [9, 9, 9, 9, 9, 9], MINUTE - 1);
     expect(runs()).toEqual([]);
 
-    expect(await reportRates('v2', [5.01, 5.01, 5.01, 5.01], 2 * MINUTE)).toMatchObject({
+    expect(await reportRates('v2', [5.01, 5.01, 5.01, 5.01], 2 * MINUTE + 60)).toMatchObject({
       triggers: ['error_rate'],
       status: 'completed',
     });

@@ -1,10 +1,16 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { parse, stringify } from 'yaml';
 import { MINUTE } from '../../src/kernel/clock.ts';
+import { freePort } from '../support/postgres.ts';
 import { manualClock, newProject } from '../support/project.ts';
+import { checkout, scratchFolder } from '../support/repository.ts';
 import { send, serve } from '../support/server.ts';
+import { findProgram, startService } from '../support/services.ts';
 
-async function monitored() {
-  const clock = manualClock();
+const ALERTMANAGER = findProgram('prometheus-alertmanager');
+
+async function monitored(clock = manualClock()) {
   const rollback = { command: 'echo "$BATON_TO_VERSION" > deployed' };
   const project = newProject({ settings: { rollback } });
   const { url, tokens, hub } = await serve(project, { clock: clock.now });
@@ -14,7 +20,7 @@ async function monitored() {
     clock.advance(MINUTE);
     return post({ version: '4', receiver: 'baton', truncatedAlerts: 0, alerts }, token);
   };
-  return { project, tokens, hub, post, notify };
+  return { project, url, tokens, hub, post, notify };
 }
 
 const alert = (annotations, { status = 'firing', ...labels } = {}) => ({
@@ -85,3 +91,40 @@ test("a viewer's alert is refused", async () => {
 
   expect((await notify([alert({ data_corruption: 'true' })], tokens.viewer)).status).toBe(403);
 });
+
+test.skipIf(!ALERTMANAGER)(
+  'the documented set-up rolls back, with a real Alertmanager',
+  async () => {
+    // A second of Alertmanager's is a minute of Baton's.
+    const started = Date.now();
+    const { project, url, tokens } = await monitored({
+      now: () => started + (Date.now() - started) * 60,
+    });
+    const page = readFileSync('docs/many-machines.md', 'utf8');
+    const documented = /```yaml\n(route:[^`]*)```/.exec(page)[1];
+    const settings = parse(documented.replace(/(?<=_interval: \d+)m/g, 's'));
+    const folder = checkout(scratchFolder());
+    const [webhook] = settings.receivers[0].webhook_configs;
+    settings.route.group_wait = '0s';
+    webhook.url = url + new URL(webhook.url).pathname;
+    webhook.http_config.authorization.credentials_file = folder.path('token');
+    folder.write({ 'settings.yml': stringify(settings), token: tokens.agent });
+    const port = await freePort();
+    const args = [
+      `--config.file=${folder.path('settings.yml')}`,
+      `--storage.path=${folder.path('data')}`,
+      `--web.listen-address=127.0.0.1:${port}`,
+      '--cluster.listen-address=',
+    ];
+    await startService(ALERTMANAGER, args, port);
+
+    const { labels, annotations } = alert({ error_rate_percent: '7.25' });
+    const accepted = await send(`http://127.0.0.1:${port}/api/v2/alerts`, {
+      headers: { 'Content-Type': 'application/json' },
+      body: [{ labels, annotations }],
+    });
+
+    expect(accepted.status).toBe(200);
+    await expect.poll(() => project.read('deployed')).toBe('v1\n');
+  },
+);

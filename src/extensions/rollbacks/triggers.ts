@@ -4,8 +4,11 @@ import { type RollbackRow, TRIGGER_NAMES, type Trigger } from '../../store/schem
 
 export const ERROR_LIMIT_PERCENT = 5;
 export const SUSTAINED = 5 * MINUTE;
-/** The longest gap between two readings over which an error rate still counts as sustained. */
-const LONGEST_GAP = 2 * MINUTE;
+/**
+ * The longest gap between two readings over which an error rate still counts as sustained. It allows
+ * for reports that are due every two minutes, and so come a little later than that.
+ */
+const LONGEST_GAP = 2.5 * MINUTE;
 const SLOWDOWN_LIMIT = 1.5;
 
 interface TriggerRule {
