@@ -20,6 +20,7 @@ import { MCP_CALLER } from '../mcp/server.ts';
 import { takeAlerts } from './alertmanager.ts';
 import { authenticate } from './authentication.ts';
 import type { RemoteCaller, RemoteCallers } from './callers.ts';
+import { Cancellations } from './cancellations.ts';
 import type { EventHead } from './event-head.ts';
 import { startingPoint, streamEvents } from './event-stream.ts';
 import { serveMcp } from './mcp.ts';
@@ -91,7 +92,8 @@ export function createApp(services: Services): Hono<Env> {
     return c.json(await callers.dispatch(callerOf(c), operation, await readJson(c), options));
   });
 
-  app.all('/mcp', withToken, limitBody, (c) => serveMcp(c.req.raw, callerOf(c), services));
+  const mcpServices = { ...services, cancellations: new Cancellations() };
+  app.all('/mcp', withToken, limitBody, (c) => serveMcp(c.req.raw, callerOf(c), mcpServices));
 
   app.post('/hooks/alertmanager', withToken, limitBody, async (c) => {
     const report = (input: object) => callers.dispatch(callerOf(c), reportHealth, input);

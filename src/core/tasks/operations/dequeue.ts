@@ -91,12 +91,12 @@ export const dequeueTask = defineOperation({
         ctx.progress({ message: 'Waiting for a task' });
         // Leases lapse without any commit, so look again each second whatever happens.
         await ctx.store.changed(Math.min(timeLeft, SECOND), ctx.signal);
+        await runDueChores(ctx);
       }
       if (timeLeft <= 0 || ctx.signal.aborted) {
         const { reason, remaining } = await explainIdleness(ctx, outcome.worker);
         return { task_id: null, reason: outcome.reason ?? reason, remaining };
       }
-      await runDueChores(ctx);
     }
   },
 });
