@@ -16,7 +16,7 @@ import { type CallOptions, Context } from './context.ts';
 import type { Call, Reply } from './feature.ts';
 import { identify } from './identity.ts';
 import { type InputOf, mayCall, type Operation, type ResultOf } from './operation.ts';
-import { fitReply } from './replies.ts';
+import { fitReply, maskForViewer } from './replies.ts';
 import type { Workspace } from './workspace.ts';
 
 const TICK = 250;
@@ -44,7 +44,7 @@ export class Connection {
       const reply = await this.caller.track(this.#run(ctx, operation, given ?? {}));
       const own = Array.isArray(reply.warnings) ? reply.warnings : [];
       const warned = { ...reply, warnings: [...own, ...ctx.warnings] };
-      const whole = ctx.warnings.length > 0 ? warned : reply;
+      const whole = maskForViewer(this.caller, ctx.warnings.length > 0 ? warned : reply);
       return options?.isUncut ? whole : fitReply(whole, this.caller.replyLimit);
     } catch (cause) {
       const error = toBatonError(cause);

@@ -1,5 +1,7 @@
 import { isRecord } from '../kernel/collections.ts';
+import { maskData } from '../kernel/secrets.ts';
 import { clip, head } from '../kernel/text.ts';
+import type { Caller } from './caller.ts';
 import type { Context } from './context.ts';
 import type { Reply } from './feature.ts';
 
@@ -11,8 +13,17 @@ export function roomInReply(ctx: Context): number {
   return ctx.caller.replyLimit - ENVELOPE;
 }
 
+/**
+ * A viewer's token is for a screen on the wall, so it gets credentials masked. Every reply passes
+ * through this; a handler needs it only before it cuts the start off a text.
+ */
+export function maskForViewer<Data>({ role }: Pick<Caller, 'role'>, data: Data): Data {
+  return role === 'viewer' ? maskData(data) : data;
+}
+
 /** As much of a long text, from an offset, as fits in a reply beside the given other fields. */
-export function takeText(ctx: Context, text: string, offset: number, beside: unknown = {}) {
+export function takeText(ctx: Context, whole: string, offset: number, beside: unknown = {}) {
+  const text = maskForViewer(ctx.caller, whole);
   const room = Math.max(200, roomInReply(ctx) - JSON.stringify(beside).length);
   let part = head(text.slice(offset), room);
   // Escapes make JSON longer than its text.

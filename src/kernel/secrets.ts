@@ -1,3 +1,5 @@
+import { isRecord } from './collections.ts';
+
 const SECRET_FILE_NAMES = [
   /^\.env(\.(?!example$|sample$|template$|dist$|defaults$).+)?$/i,
   /^id_(rsa|dsa|ecdsa|ed25519)$/,
@@ -45,6 +47,19 @@ const LABELLED_VALUES = [
   /()\beyJ(?<!\beyJ[\w-]*?-eyJ)[\w-]{10}[\w-]*\.eyJ[\w-]{10}[\w-]*\.[\w-]{10}[\w-]*/g,
 ];
 
+/**
+ * Credentials whose end was lost when their text was shortened, so that the patterns above miss them.
+ * A number after a host is its port.
+ */
+const CUT_VALUES = [
+  /(\b[a-z][a-z0-9+.-]{1,20}:\/\/[^\s:/@]*:)(?!\d*\n?…)[^\s@/…]+(?=\n?…)/gi,
+  /(\b(?:Bearer|Authorization: Basic) )[\w.~+/=-]{8,15}(?=\n?…)/g,
+  /()\b(?:AKIA|ASIA|AIza|gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[abprs]-)[\w-]{8,35}(?=\n?…)/g,
+  /()\b(?:npm_[A-Za-z0-9]{8,29}|baton_[0-9a-f]{8,47})(?=\n?…)/g,
+];
+
+const SECRET_KEY = /(?:password|passwd|secret|token|api[_-]?key|access[_-]?key)$/i;
+
 const MASK = '[masked]';
 
 export function isSecretFileName(path: string): boolean {
@@ -85,10 +100,24 @@ export function containsSecret(text: string): boolean {
 
 /** Everything that Baton writes to git passes through this. */
 export function maskSecrets(text: string): string {
-  return LABELLED_VALUES.reduce(
+  const patterns = text.includes('…') ? [...LABELLED_VALUES, ...CUT_VALUES] : LABELLED_VALUES;
+  return patterns.reduce(
     (masked, pattern) => masked.replace(pattern, `$1${MASK}`),
     text.replace(TOKENS, MASK),
   );
+}
+
+/** Masks every text in JSON data. A key such as `password` labels its value as a credential. */
+export function maskData<Data>(data: Data): Data {
+  const mask = (value: unknown, key = ''): unknown => {
+    if (typeof value === 'string') return SECRET_KEY.test(key) ? MASK : maskSecrets(value);
+    if (Array.isArray(value)) return value.map((item) => mask(item));
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [name, mask(item, name)]),
+    );
+  };
+  return mask(data) as Data;
 }
 
 /** Masks a text that comes a few whole lines at a time, where a private key may span several parts. */

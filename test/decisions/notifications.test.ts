@@ -6,10 +6,10 @@ import { newProject, onEachDatabase } from '../support/project.ts';
 import { HOUR, question, withInbox } from './questions.ts';
 
 /** A webhook on loopback. `statusOf` is given the number of the request, and may take its time. */
-async function receiver(statusOf = () => 200) {
+async function receiver(statusOf = () => 200, headers = {}) {
   const received = [];
   const server = createServer(async (request, response) => {
-    response.writeHead(await statusOf(received.push(await json(request)))).end();
+    response.writeHead(await statusOf(received.push(await json(request))), headers).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
@@ -103,4 +103,36 @@ test('`baton notify test` reports a failure without the URL, which is a secret',
   });
   expect({ code, stdout }).toMatchObject({ code: 1, stdout: expect.stringContaining('HTTP 404') });
   expect(stdout + stderr).not.toContain('secret-path');
+});
+
+test.each([
+  ['7200', 2],
+  ['999999999', 24],
+  ['Fri, 01 Jan 2100 00:00:00 GMT', 24],
+  ['soon', 5 / 3600],
+])('a Retry-After of %s puts the next attempt off', async (asked, hours) => {
+  const { webhook } = await receiver(() => 429, { 'Retry-After': asked });
+  const { hub, clock, ask } = await withInbox({ settings: { notifications: { webhook } } });
+  await ask();
+  await expect
+    .poll(async () => (await hub.call('list_notifications', {})).notifications[0])
+    .toMatchObject({
+      last_error: 'webhook: HTTP 429',
+      next_attempt_at: new Date(clock.now() + Math.round(hours * HOUR)).toISOString(),
+    });
+});
+
+test('a password is masked even where its text is shortened', async () => {
+  const { received, webhook } = await receiver();
+  const { ask } = await withInbox({ settings: { notifications: { webhook } } });
+  const description = `${'y'.repeat(167)} postgres://app:SuperSecretPw123@db.example.test`;
+  await ask({
+    options: [
+      { option: 'A', description, recommendation: true },
+      { option: 'B', description: 'Neither' },
+    ],
+  });
+  await expect.poll(() => received).toHaveLength(1);
+  expect(received[0].text).toContain('postgres://app:[masked]');
+  expect(JSON.stringify(received)).not.toContain('SuperSecret');
 });

@@ -1,6 +1,7 @@
 import type { Context } from '../../engine/context.ts';
-import { SECOND } from '../../kernel/clock.ts';
+import { DAY, SECOND } from '../../kernel/clock.ts';
 import { codeOf, messageOf } from '../../kernel/errors.ts';
+import { maskSecrets } from '../../kernel/secrets.ts';
 import type { Settings } from '../../kernel/settings/index.ts';
 import { clipStart, oneLine } from '../../kernel/text.ts';
 import { runCommand } from '../../repo/commands.ts';
@@ -12,6 +13,12 @@ export type ChannelSettings = Settings['notifications'];
 export interface Message extends Notice {
   id: string;
   workspace: string;
+}
+
+export interface Failure {
+  problem: string;
+  /** How long the receiver asked to be left alone, in milliseconds. */
+  retryAfter?: number;
 }
 
 export function channelsIn({ command, webhook, webhook_env }: ChannelSettings): Channel[] {
@@ -27,10 +34,10 @@ export async function send(
   channel: Channel,
   settings: ChannelSettings,
   message: Message,
-) {
+): Promise<Failure | null> {
   const sending =
     channel === 'command' ? runNotifier(ctx, settings, message) : post(settings, message);
-  return sending.catch((error: unknown) => messageOf(error));
+  return sending.catch((error: unknown) => ({ problem: messageOf(error) }));
 }
 
 async function runNotifier(ctx: Context, settings: ChannelSettings, message: Message) {
@@ -47,16 +54,17 @@ async function runNotifier(ctx: Context, settings: ChannelSettings, message: Mes
     input: `${JSON.stringify(message)}\n`,
     timeout: settings.timeout_seconds * SECOND,
   });
-  if (result.timedOut) return `no end within ${settings.timeout_seconds}s`;
+  if (result.timedOut) return { problem: `no end within ${settings.timeout_seconds}s` };
   if (result.exitCode === 0) return null;
-  return `exit ${result.exitCode ?? 'by a signal'} ${clipStart(oneLine(result.output), 200)}`.trim();
+  const output = clipStart(oneLine(maskSecrets(result.output)), 200);
+  return { problem: `exit ${result.exitCode ?? 'by a signal'} ${output}`.trim() };
 }
 
 /** No failure names the URL, which is itself the credential. */
 async function post(settings: ChannelSettings, message: Message) {
   const { webhook, webhook_env, timeout_seconds } = settings;
   const url = (webhook_env && process.env[webhook_env]) || webhook;
-  if (!url) return `${webhook_env} is not set`;
+  if (!url) return { problem: `${webhook_env} is not set` };
   const text = `[${message.workspace}] ${message.title}\n${message.body}`;
   const signal = AbortSignal.timeout(Math.ceil(timeout_seconds * SECOND));
   try {
@@ -69,11 +77,21 @@ async function post(settings: ChannelSettings, message: Message) {
       signal,
     });
     await response.body?.cancel();
-    return response.ok ? null : `HTTP ${response.status}`;
+    if (response.ok) return null;
+    return { problem: `HTTP ${response.status}`, retryAfter: retryAfterOf(response) };
   } catch (error) {
-    if (signal.aborted) return `no answer within ${timeout_seconds}s`;
-    return (error instanceof Error && codeOf(error.cause)) || 'the URL cannot be used';
+    if (signal.aborted) return { problem: `no answer within ${timeout_seconds}s` };
+    return { problem: (error instanceof Error && codeOf(error.cause)) || 'the URL cannot be used' };
   }
+}
+
+/** `Retry-After` is a number of seconds or a date. No mistake in it may cost more than a day. */
+function retryAfterOf({ headers }: Response): number {
+  const asked = headers.get('Retry-After') ?? '';
+  const wait = Number.isNaN(Number(asked))
+    ? Date.parse(asked) - Date.now()
+    : Number(asked) * SECOND;
+  return Math.min(Math.ceil(wait) || 0, DAY);
 }
 
 /** Unescaped, an agent's `<!channel>` would page everybody, and `<url|words>` would hide a link. */

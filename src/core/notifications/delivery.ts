@@ -63,12 +63,14 @@ async function deliver(ctx: Context, settings: ChannelSettings, row: Notificatio
   const message = { id: row.id, workspace: ctx.repository.name, ...fromJson(row.notice) };
   const reached = fromJson(row.sent_to);
   const failures: string[] = [];
+  let retryAfter = 0;
   const unreached = channelsIn(settings).filter((channel) => !reached.includes(channel));
   await Promise.all(
     unreached.map(async (channel) => {
       const failure = await send(ctx, channel, settings, message);
       if (failure === null) reached.push(channel);
-      else failures.push(`${channel}: ${maskSecrets(failure)}`);
+      else failures.push(`${channel}: ${maskSecrets(failure.problem)}`);
+      retryAfter = Math.max(retryAfter, failure?.retryAfter ?? 0);
     }),
   );
 
@@ -82,7 +84,7 @@ async function deliver(ctx: Context, settings: ChannelSettings, row: Notificatio
         status: error ? unsent : 'sent',
         sent_to: toJson(reached.sort()),
         last_error: error || null,
-        next_attempt_at: delay === undefined ? null : tx.now + delay,
+        next_attempt_at: delay === undefined ? null : tx.now + Math.max(delay, retryAfter),
       })
       .where('id', '=', row.id)
       .execute();

@@ -1,4 +1,5 @@
 import type { Tx } from '../../engine/context.ts';
+import { maskSecrets } from '../../kernel/secrets.ts';
 import { clip, oneLine } from '../../kernel/text.ts';
 import { type DecisionView, describeOutcome, requireDecision, viewDecision } from '../inbox/api.ts';
 import { notify } from './outbox.ts';
@@ -18,7 +19,7 @@ export async function announceQuestion(tx: Tx, { type, data }: DecisionEvent): P
   const lines = [
     `From ${decision.raised_by}${decision.task_id ? `, about ${decision.task_id}` : ''}.`,
     ...options.map(({ option, description, recommendation }) => {
-      return `${option}: ${clip(oneLine(description), 200)}${recommendation ? ' (recommended)' : ''}`;
+      return `${option}: ${clip(oneLine(maskSecrets(description)), 200)}${recommendation ? ' (recommended)' : ''}`;
     }),
     automatic.enabled && `Unanswered, ${automatic.default_option} applies at ${automatic.at}.`,
     `Read it with: baton inbox ${id}`,

@@ -99,7 +99,7 @@ export const testNotifications = defineOperation({
     };
     const attempts = channelsIn(settings).map(async (channel) => ({
       channel,
-      error: await send(ctx, channel, settings, message),
+      error: (await send(ctx, channel, settings, message))?.problem ?? null,
     }));
     return { channels: await Promise.all(attempts) };
   },

@@ -21,8 +21,8 @@ const LONGEST_BODY = 3000;
  */
 export async function notify(tx: Tx, notice: Notice): Promise<void> {
   const id = randomId('notice');
-  const title = clip(oneLine(maskSecrets(notice.title)), 300);
-  const body = clip(printable(maskSecrets(notice.body)), LONGEST_BODY);
+  const title = clip(maskSecrets(oneLine(notice.title)), 300);
+  const body = clip(maskSecrets(printable(notice.body)), LONGEST_BODY);
   await tx.db
     .insertInto('notifications')
     .values({

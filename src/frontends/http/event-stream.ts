@@ -1,7 +1,9 @@
 import type { SSEStreamingApi } from 'hono/streaming';
+import { maskForViewer } from '../../engine/replies.ts';
 import { isoTime, pause, SECOND } from '../../kernel/clock.ts';
 import { invalidArgument } from '../../kernel/errors.ts';
 import { fromJson } from '../../store/json.ts';
+import type { TokenRow } from '../../store/schema/access.ts';
 import type { Store } from '../../store/store.ts';
 import type { EventView } from '../../views/overview/api.ts';
 import type { EventHead } from './event-head.ts';
@@ -26,7 +28,7 @@ export interface Subscription {
   head: EventHead;
   after: number;
   /** Rejects once the subscriber's token is no longer good. */
-  reauthenticate(): Promise<unknown>;
+  reauthenticate(): Promise<TokenRow>;
   stopping: AbortSignal;
 }
 
@@ -43,8 +45,8 @@ export async function streamEvents(stream: SSEStreamingApi, subscription: Subscr
     while (!ended.signal.aborted && !stopping.aborted) {
       const upTo = await nextHead(head, position, ended.signal);
       if (ended.signal.aborted) return;
-      await subscription.reauthenticate();
-      const events = await readEvents(store, position, upTo);
+      const token = await subscription.reauthenticate();
+      const events = maskForViewer(token, await readEvents(store, position, upTo));
       await stream.write(events.map(formatEvent).join('') || ': waiting\n\n');
       position = events[BATCH - 1]?.event_id ?? upTo;
     }

@@ -11,8 +11,8 @@ import { classifyPath } from '../../delivery/proof/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
+import { maskForViewer } from '../../engine/replies.ts';
 import { missing } from '../../kernel/errors.ts';
-import { maskSecrets } from '../../kernel/secrets.ts';
 import { head } from '../../kernel/text.ts';
 import { resolveCommit, tryGit } from '../../repo/git.ts';
 import { isOwnFile } from '../../repo/own-files.ts';
@@ -198,14 +198,12 @@ async function compare(ctx: Context, from: string | null, to: string, only: Sele
     const text = file.patch === '' ? line : `\n${line}`;
     const space = Math.min(fileLimit - file.patch.length, room);
     file.cut = text.length > space;
-    const shown = file.cut ? head(mask(ctx, head(text, space + MASKING_MARGIN)), space) : text;
+    const shown = file.cut
+      ? head(maskForViewer(ctx.caller, head(text, space + MASKING_MARGIN)), space)
+      : text;
     file.patch += shown;
     room -= shown.length;
   };
   await readPatch(root, { comparison, largestFile: LARGEST_FILE, onLine });
-  return [...files.values()].map((file) => ({ ...file, patch: mask(ctx, file.patch) }));
-}
-
-function mask(ctx: Context, text: string): string {
-  return ctx.caller.role === 'viewer' ? maskSecrets(text) : text;
+  return [...files.values()];
 }

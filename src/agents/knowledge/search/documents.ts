@@ -3,7 +3,6 @@ import { worktree } from '../../../engine/fields.ts';
 import { defineOperation } from '../../../engine/operation.ts';
 import { takeText } from '../../../engine/replies.ts';
 import { missing } from '../../../kernel/errors.ts';
-import { maskSecrets } from '../../../kernel/secrets.ts';
 import { FILE_KINDS, SEARCH_KINDS } from '../../../store/schema/knowledge.ts';
 import { indexFiles, placeOf } from './file-index.ts';
 
@@ -44,9 +43,8 @@ export const getDocument = defineOperation({
       const message = `id: there is no document "${id}". Find it with search.`;
       throw missing('DOCUMENT_NOT_FOUND', message, { field: 'id' });
     }
-    const shown = (text: string) => (ctx.caller.role === 'viewer' ? maskSecrets(text) : text);
-    const heading = { kind: first.kind, path: first.path, title: shown(first.title) };
-    const text = shown(passages.map(({ body }) => body).join(''));
+    const heading = { kind: first.kind, path: first.path, title: first.title };
+    const text = passages.map(({ body }) => body).join('');
     return { ...heading, ...takeText(ctx, text, offset, heading) };
   },
 });

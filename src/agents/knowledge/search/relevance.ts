@@ -1,4 +1,5 @@
 import type { Context } from '../../../engine/context.ts';
+import { maskForViewer } from '../../../engine/replies.ts';
 import { clip, head, oneLine } from '../../../kernel/text.ts';
 import { readMemory } from '../memories.ts';
 import { excerptOf } from './excerpts.ts';
@@ -55,7 +56,7 @@ export async function relevantMemories(ctx: Context, title: string, details: str
     const isMentioned = (pattern: RegExp) => pattern.test(opening);
     return inTitle.some(isMentioned) || patterns.filter(isMentioned).length >= 2;
   });
-  return relevant.slice(0, MOST_MEMORIES).map((passage) => {
+  return maskForViewer(ctx.caller, relevant.slice(0, MOST_MEMORIES)).map((passage) => {
     const whole = oneLine(passage.body.replace(/^#.*\n/, ''));
     const isShort = whole.length <= EXCERPT_LENGTH;
     const gist = isShort ? whole : excerptOf(passage, patterns, EXCERPT_LENGTH).excerpt;

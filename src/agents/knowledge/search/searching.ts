@@ -1,5 +1,6 @@
 import type { Context } from '../../../engine/context.ts';
 import type { Listing } from '../../../engine/paging.ts';
+import { maskForViewer } from '../../../engine/replies.ts';
 import { invalidArgument } from '../../../kernel/errors.ts';
 import { FILE_KINDS, RECORD_KINDS, type SearchKind } from '../../../store/schema/knowledge.ts';
 import { describeMatchesElsewhere } from './elsewhere.ts';
@@ -41,7 +42,11 @@ export async function searchFor(ctx: Context, query: string, kinds: SearchKind[]
   };
   const view = (passage: Passage) => {
     const { kind, ref, title, path } = passage;
-    const { excerpt, line } = excerptOf(passage, patterns, EXCERPT_LENGTH);
+    const { excerpt, line } = excerptOf(
+      maskForViewer(ctx.caller, passage),
+      patterns,
+      EXCERPT_LENGTH,
+    );
     return { kind, id: ref, title, excerpt, path, line: path === null ? null : line };
   };
   return { passages, view, isPartial };
