@@ -108,6 +108,7 @@ export {
 } from './proof-view.ts';
 export { readinessOf, whyNotClaimable } from './readiness.ts';
 export { handBackUnlessVerifying, releaseClaim, reportFailure } from './releasing.ts';
+export { archiveOldWork } from './retention.ts';
 export { dependentsOf, type Reversal, recallTask, revertTask } from './reverting.ts';
 export {
   ATTEMPTS_PER_RUN,

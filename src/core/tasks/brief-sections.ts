@@ -120,12 +120,13 @@ function savedWorkSection(
   const previous = earlier.find((candidate) => fromJson(candidate.work)?.commit);
   const work = previous && fromJson(previous.work);
   if (!previous || !work) return undefined;
+  const saved = work.ref ?? work.commit;
   const isHere = previous.worktree === reader.worktree && previous.host === reader.host;
   const lines = [
     `${previous.worker_id} had changed ${listSome(work.files.map(inlineCode), 8)}.`,
     isHere
-      ? `That was in this worktree; a copy is saved at ${work.ref}.`
-      : `See it with \`git show ${work.ref}\`; build on it with \`git merge ${work.ref}\`.`,
+      ? `That was in this worktree; a copy is saved at ${saved}.`
+      : `See it with \`git show ${saved}\`; build on it with \`git merge ${saved}\`.`,
     previous.host !== reader.host && `It was saved on ${previous.host}, and may need fetching.`,
     work.left_out.length > 0 && `Not saved: ${listSome(work.left_out.map(inlineCode))}.`,
     work.set_aside?.length && `Set aside, and not in the files: ${listSome(work.set_aside)}.`,

@@ -184,7 +184,8 @@ const ENDINGS: Record<ClaimRow['state'], string> = {
 };
 
 async function claimLost(reader: Reader, task: TaskRow, claim: ClaimRow): Promise<BatonError> {
-  const saved = fromJson(claim.work)?.ref ?? null;
+  const work = fromJson(claim.work);
+  const saved = work?.ref ?? work?.commit ?? null;
   const sentences = [
     `Your claim on ${task.id} ${ENDINGS[claim.state]}, and ${await describeHolder(reader, task)}.`,
     saved && `Your work is saved at ${saved}.`,

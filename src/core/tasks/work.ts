@@ -36,8 +36,10 @@ export async function readBaseline(worktree: string, settings: Settings): Promis
   return toJson({ ...status.state, content: snapshot?.content });
 }
 
+export const WORK_REFS = 'refs/baton/work/';
+
 export function workRef(claim: ClaimRow): string {
-  return `refs/baton/work/${claim.id}`;
+  return WORK_REFS + claim.id;
 }
 
 /** The claim's worktree, if it is on this machine and still a checkout of this repository. */

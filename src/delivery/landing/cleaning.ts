@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { removeAbandonedCheckouts, worktreePoolOf } from '../../core/checks/api.ts';
 import { isHeld } from '../../core/lifecycle.ts';
-import { findTask } from '../../core/tasks/api.ts';
+import { archiveOldWork, findTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { hasDied } from '../../engine/leases.ts';
 import { groupBy } from '../../kernel/collections.ts';
@@ -30,7 +30,10 @@ export async function cleanWorktrees(ctx: Context, request: CleanRequest): Promi
   const { root } = ctx.repository;
   const leftovers: Leftover[] = [];
   await followMovedClone(ctx);
-  if (!request.taskIds && !request.dryRun) await removeAbandonedCheckouts(ctx);
+  if (!request.taskIds && !request.dryRun) {
+    await removeAbandonedCheckouts(ctx);
+    await ctx.attempt('Archiving old work', () => archiveOldWork(ctx));
+  }
   for (const job of await latestJobs(ctx, request.taskIds)) {
     const { task_id, worktree, branch } = job;
     const tip = await resolveCommit(root, `refs/heads/${branch}`);

@@ -1,4 +1,4 @@
-import { requirePlan, requireTask } from '../../core/tasks/api.ts';
+import { archiveOldWork, requirePlan, requireTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { refused } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
@@ -84,6 +84,7 @@ async function landAndClean(
     await catchUp(false);
     const taskIds = landings.filter(hasLanded).map(({ task_id }) => task_id);
     await ctx.attempt('Removing worktrees', () => cleanWorktrees(ctx, { taskIds }));
+    await ctx.attempt('Archiving old work', () => archiveOldWork(ctx));
     return { landings, followed };
   } finally {
     await lander.close();

@@ -78,7 +78,7 @@ function renderTask(task: TaskDetail): string {
     ago(claim.started_at),
     claim.attempts > 0 ? plural(claim.attempts, 'refusal') : '',
     claim.shared_checkout ? 'shared checkout' : '',
-    { text: claim.saved_work?.ref ?? claim.claim_id, style: style.dim },
+    { text: claim.saved_work?.ref ?? claim.saved_work?.commit ?? claim.claim_id, style: style.dim },
   ]);
   const notes = task.progress.map((note) => [ago(note.at), note.worker_id, note.message]);
   return paragraphs(

@@ -57,9 +57,9 @@ function Attempt({ claim, number }: { claim: Claim; number: number }) {
       {claim.check_runs.map((run, index) => (
         <Checks key={run.check_run_id} run={run} isLatest={index === 0} />
       ))}
-      {work?.ref && (
+      {work?.commit && (
         <p className="muted small">
-          {countOf(work.files, 'file')} saved at <code>{work.ref}</code>
+          {countOf(work.files, 'file')} saved at <code>{work.ref ?? work.commit}</code>
         </p>
       )}
     </li>
