@@ -98,7 +98,7 @@ export const importCommand: CommandSpec = operationCommand<typeof importPlan, Im
   examples: [
     'baton import plan.yaml',
     'baton import .taskmaster/tasks/tasks.json --tag checkout --dry-run',
-    'bd export | baton import -',
+    'bd export --include-memories | baton import -',
     'baton import tasks.csv --status "Shelved=deferred,Live=complete"',
   ],
   operation: importPlan,
