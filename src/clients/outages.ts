@@ -74,7 +74,7 @@ function timeNamedIn(message: string, now: number): number | null {
   return end > now ? end : null;
 }
 
-const DELAY = /(?:try again in|retry in|reset after) ((?:[\d.]+ ?[a-z]+ ?){1,4})/i;
+const DELAY = /(?:try again in|retry in|reset after) ((?:[\d.]{1,20} ?[a-z]+ ?){1,4})/i;
 const UNITS: Record<string, number> = { d: DAY, h: HOUR, m: MINUTE, ms: 1, s: SECOND };
 
 /** As in `try again in 2 hours 5 minutes` and `reset after 2h5m10s`. */

@@ -1,6 +1,8 @@
+import type { UnknownKey } from '../kernel/coerce.ts';
 import { isRecord } from '../kernel/collections.ts';
 import { invalid, invalidArgument } from '../kernel/errors.ts';
-import { foldName, nearest } from '../kernel/text.ts';
+import { LIMITS } from '../kernel/limits.ts';
+import { clip, foldName, nearest, plural } from '../kernel/text.ts';
 import {
   type Coerced,
   checkCoerced,
@@ -20,6 +22,8 @@ const AMBIENT_ARGUMENTS = [
   'session_id',
   '_session_id',
 ];
+
+const MOST_WARNINGS = 20;
 
 export interface Arguments extends Coerced {
   /** Everything that was given, under its declared name where it has one. */
@@ -60,15 +64,32 @@ export function checkArguments(
   const result = checkCoerced(operation.input, given);
   // The arguments of an action that does not exist would only draw the eye from that.
   const isActionWrong = !result.ok && result.problems.some(({ field }) => field === 'action');
-  for (const { path, key, unused } of isActionWrong ? [] : result.unknownKeys) {
-    const field = fieldName([...path, key]);
-    const meant = nearest(key, unused);
-    if (meant) throw invalidArgument(field, `is not an argument. Did you mean "${meant}"?`);
-    warn(`${field} is not an argument of ${operation.name}, and was ignored.`);
-  }
+  if (!isActionWrong) reportUnknown(operation, result.unknownKeys, warn);
   if (result.ok) return result.value;
   const { problems } = result;
   throw invalid('INVALID_ARGUMENT', describeProblems(problems), { field: problems[0]?.field });
+}
+
+function reportUnknown(
+  { name }: Operation,
+  unknown: UnknownKey[],
+  warn: (message: string) => void,
+): void {
+  const fieldOf = ({ path, key }: UnknownKey) => clip(fieldName([...path, key]), 200);
+  const limit = LIMITS.unknownArguments;
+  if (new Set(unknown.map(({ key }) => key)).size > limit) {
+    const message = `The call has over ${limit} names that are not arguments of ${name}.`;
+    throw invalid('TOO_LARGE', `${message} Leave them out.`, { limit });
+  }
+  for (const one of unknown) {
+    const meant = nearest(one.key, one.unused);
+    if (meant) throw invalidArgument(fieldOf(one), `is not an argument. Did you mean "${meant}"?`);
+  }
+  for (const one of unknown.slice(0, MOST_WARNINGS)) {
+    warn(`${fieldOf(one)} is not an argument of ${name}, and was ignored.`);
+  }
+  const others = unknown.length - MOST_WARNINGS;
+  if (others > 0) warn(`So ${others === 1 ? 'was' : 'were'} ${plural(others, 'other')}.`);
 }
 
 /** A text argument before the schema has seen it; the ways of leaving one out give undefined. */

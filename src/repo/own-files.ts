@@ -91,7 +91,7 @@ function plain(text: string): string {
 function handWritten(text: string): string {
   return text
     .replace(STATUS_SECTION, '\0')
-    .replace(/(^#+ .*\s*)?\0/gm, '')
+    .replace(/^#+ [^\n\0]*(?:\n\s*)?\0|\0/gm, '')
     .replace(/\n+/g, '\n')
     .trim();
 }

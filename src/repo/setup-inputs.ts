@@ -18,7 +18,7 @@ interface Installer {
   readsSources?: { manifests: string[]; sign: RegExp };
 }
 
-const FLAGS = /(?: --?[\w=-]+)*/.source;
+const FLAGS = /(?: -[\w=-]+)*/.source;
 
 const PYTHON_MANIFESTS =
   /(?:^|\/)(?:pyproject\.toml|setup\.(?:py|cfg)|(?:uv|poetry)\.(?:lock|toml)|\.python-version|[^/]*\.whl)$|(?:requirements|constraints).*\.(?:txt|in)$/;

@@ -3,7 +3,7 @@ import type { Checks } from './toolchain.ts';
 
 export function makeTargets(folder: Folder): Checks {
   const texts = ['GNUmakefile', 'makefile', 'Makefile'].map((name) => folder.text(name));
-  const rules = [...(texts.find(Boolean) ?? '').matchAll(/^([\w. -]+?)\s*::?(?![:=])/gm)];
+  const rules = [...(texts.find(Boolean) ?? '').matchAll(/^([\w. -]+)(?:\t[ \t]*)?::?(?![:=])/gm)];
   const targets = rules.flatMap(([, names = '']) => names.split(' '));
   const test = ['test', 'check'].find((target) => targets.includes(target));
   return {

@@ -35,7 +35,7 @@ export function condenseFailures(failures: readonly Failure[]): CheckResult['fai
 }
 
 const PASSING_TEST =
-  /^(PASSED |=== RUN | *--- PASS: | *[✓✔] |test \S+ \.\.\. ok$|\S+#test_\S* = [\d.]+ s = \.$)/;
+  /^(PASSED |=== RUN | *--- PASS: | *[✓✔] |test \S+ \.\.\. ok$|[^\s#]+#test_\S* = [\d.]+ s = \.$)/;
 
 /** A check can fail for what came before its list of passing tests, such as too little coverage. */
 export function withoutPassingTests(output: string): string {

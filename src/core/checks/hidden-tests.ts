@@ -26,7 +26,7 @@ export function failingTestsIn(results: readonly CheckResult[], { content }: Tes
   return unique(
     reported.flatMap(({ name }) => {
       const title = name.split(/ [>›] /).findLast(isTitle);
-      const [path = ''] = name.split(/[[( ]|(?<=^Test\w*)\//, 1);
+      const [path = ''] = name.split(/[[( ]|\/(?<=^Test\w*\/)/, 1);
       return title ?? path.split(/\W+/).findLast((word) => functions.has(word)) ?? [];
     }),
   );

@@ -1,8 +1,16 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { freeForm, name, tag, taskId } from '../../engine/fields.ts';
+import { GLOB_LIMITS, isWithinGlobLimits } from '../../kernel/globs.ts';
 import { TASK_KINDS } from '../../store/schema/queue.ts';
 import { PRIORITIES } from './rules.ts';
+
+const glob = z
+  .string()
+  .trim()
+  .min(1)
+  .max(500)
+  .refine(isWithinGlobLimits, `is too large. ${GLOB_LIMITS}`);
 
 /** Ids end up in git refs, file names and shell commands, so they keep to plain characters. */
 const newTaskId = z
@@ -68,7 +76,7 @@ export const taskFields = {
   phase: name.optional().meta({ description: 'Its phase within the plan.', unlisted: true }),
   worker_category: tag.optional().describe('Only workers of this category may take it.'),
   capabilities: z.array(tag).optional().describe('What a worker must have to take it.'),
-  scope: z.array(z.string().trim().min(1).max(500)).max(500).optional().meta({
+  scope: z.array(glob).max(500).optional().meta({
     description: 'Globs of the files that it changes. Tasks that overlap never run together.',
     hint: 'file globs',
   }),

@@ -67,14 +67,22 @@ async function inheritDependencies(tx: Tx, ids: string[]): Promise<void> {
     on conflict do nothing`.execute(tx.db);
 }
 
+/** An error names this many tasks from each end of a long cycle. */
+const SHOWN_OF_CYCLE = 10;
+
 async function assertNoCycle(tx: Tx, starts: readonly string[]): Promise<void> {
   const cycle = findCycle(await loadNeeds(tx, starts), starts);
   if (!cycle) return;
+  // The link that closes the cycle is at one of its ends.
+  const between = cycle.length - 2 * SHOWN_OF_CYCLE;
+  const ends = [cycle.slice(0, SHOWN_OF_CYCLE), cycle.slice(-SHOWN_OF_CYCLE)];
+  const path = between > 0 ? ends.flat() : cycle;
+  const shown = between > 0 ? path.toSpliced(SHOWN_OF_CYCLE, 0, `(${between} more)`) : path;
   throw refused(
     'DEPENDENCY_CYCLE',
-    `These tasks would wait for each other for ever: ${cycle.join(' → ')}. Remove one of the ` +
+    `These tasks would wait for each other for ever: ${shown.join(' → ')}. Remove one of the ` +
       "links. A parent waits for its subtasks, and they wait for the parent's dependencies.",
-    { path: cycle },
+    { path, ...(between > 0 && { left_out: between }) },
   );
 }
 

@@ -36,7 +36,7 @@ export function subjectsFor(task: Pick<TaskRow, 'id' | 'title' | 'kind'>): strin
   const summary = rest.replace(/^\p{Lu}+/u, (start) => start.toLowerCase());
   const scoped = `${type.replace(/\(.*/, '')}(${task.id.toLowerCase()}): ${summary}`;
   const fit = (subject: string, length: number) =>
-    wrap(subject, length)[0]?.replace(/[\s.,:;]+$/, '') ?? '';
+    wrap(subject, length)[0]?.replace(/(?<![\s.,:;])[\s.,:;]+$/, '') ?? '';
   return unique([
     `${task.id}: ${title}`,
     fit(`${type}: ${summary}`, LINE_LENGTH),

@@ -17,7 +17,7 @@ export const percentage = z
   .pipe(z.number({ error: 'must be a percentage, such as 0.5.' }).min(0).max(100));
 
 function readPercentage(text: string): number {
-  return Number(/^\s*(\d+(?:\.\d+)?|\.\d+)\s*%?\s*$/.exec(text)?.[1]);
+  return Number(/^\s*(\d+(?:\.\d+)?|\.\d+)\s*(?:%\s*)?$/.exec(text)?.[1]);
 }
 
 const count = z.number().min(0);

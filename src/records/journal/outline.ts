@@ -6,6 +6,7 @@ import { toString as flatten } from 'mdast-util-to-string';
 import { frontmatter } from 'micromark-extension-frontmatter';
 import { gfm } from 'micromark-extension-gfm';
 import { withPlainSpaces } from '../../kernel/decode.ts';
+import { limitMarkdown } from '../../kernel/markdown-limits.ts';
 import { oneLine } from '../../kernel/text.ts';
 
 /** A heading with all that stands under it. The document itself is a section with no heading. */
@@ -18,7 +19,7 @@ export interface Section {
 }
 
 export function outlineOf(markdown: string): Section {
-  const { children } = fromMarkdown(withPlainSpaces(markdown), {
+  const { children } = fromMarkdown(limitMarkdown(withPlainSpaces(markdown)), {
     extensions: [gfm(), frontmatter()],
     mdastExtensions: [gfmFromMarkdown(), frontmatterFromMarkdown()],
   });
@@ -79,7 +80,7 @@ export type Fields = Map<string, string>;
 export function fieldsIn(nodes: readonly Nodes[]): Fields {
   const fields: Fields = new Map();
   for (const part of nodes.flatMap(linesOf).flatMap((line) => line.split(/ \| (?=[\w ]{1,30}:)/))) {
-    const [, label, value] = /^[^\p{L}]{0,4}(\p{L}[\p{L}\d _-]{0,30}):+\s*(.*)$/u.exec(part) ?? [];
+    const [, label, value] = /^[^\p{L}]{0,4}(\p{L}[\p{L}\d _-]{0,30}):+\s*(.*)$/su.exec(part) ?? [];
     const name = label
       ?.toLowerCase()
       .replace(/[\s_-]+/g, ' ')

@@ -1,6 +1,7 @@
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { gfm } from 'micromark-extension-gfm';
 import Markdown, { type Components } from 'react-markdown';
+import { limitMarkdown } from '../../../src/kernel/markdown-limits.ts';
 import { Output } from './layout.tsx';
 
 const Heading: Components['h1'] = ({ children }) => <h3>{children}</h3>;
@@ -50,7 +51,7 @@ export function Prose({ children }: { children: string }) {
   return (
     <div className="prose">
       <Markdown remarkPlugins={[gitHubMarkdown]} components={COMPONENTS}>
-        {children}
+        {limitMarkdown(children)}
       </Markdown>
     </div>
   );

@@ -8,7 +8,7 @@ export function SignIn({ error = null }: { error?: Error | null }) {
     // The whole link will do as well as the token at its end.
     token.set(
       String(fields.get('token'))
-        .replace(/.*#token=/, '')
+        .replace(/^.*#token=/, '')
         .replace(/[^\w-]/g, ''),
     );
   };

@@ -37,7 +37,7 @@ const SAYS_UNFINISHED =
   /implement|\b(?:finish|stub|placeholder|for now|hard-?cod|actual|real(?:ly)?\b|proper|wire|hook up|fill in|the rest|remaining|not (?:yet|done|handled|supported)|still|fix (?:this|me)|broken|re-?enable|temporar)/i;
 /** A wish for another day says nothing against today's work. */
 const SAYS_OPTIONAL =
-  /\b(?:consider|could|maybe|might|perhaps|some ?day|future|(?:once|when|after) (?:we|support|node|python|go|rust)|if (?:this|it|we|profil\w+)|next major)\b|^\w+ ?\(?#?[A-Z-]*\d+/i;
+  /\b(?:consider|could|maybe|might|perhaps|some ?day|future|(?:once|when|after) (?:we|support|node|python|go|rust)|if (?:this|it|we|profil\w+)|next major)\b|^\w{1,40} ?\(?#?[A-Z-]{0,40}\d/i;
 const COMMON_WORDS = new Set(
   'todo fixme this that with from when then should must also into have make them they each only more'.split(
     ' ',

@@ -35,14 +35,14 @@ const ATTRIBUTES: Patterns = {
 const WHOLE_FILE = /nocheck|^#!|(ruff|flake8|mypy):|skip-file|file-ignore|lint-disable$/;
 /** Lines that every project of their language has to excuse. */
 const CUSTOMARY =
-  /\bimport\b.*noqa: ?(F40[13]|E402)|(TYPE_CHECKING|__main__|ImportError).*(no cover)/;
+  /\bimport\b.{0,300}noqa: ?(F40[13]|E402)|(TYPE_CHECKING|__main__|ImportError).{0,300}(no cover)/;
 
 const FOR_NAMED_RULES =
   /^(?:\w+-disable(?:-next)?-line(?= )|biome-ignore(?= )|noqa(?=:)|nolint(?=:)|type: ignore(?=\[)|#\[allow(?=\(clippy))/;
 
 /** What follows each kind of mark when it goes on to name rules. After others, a colon gives a reason. */
 const BEFORE_RULES: [form: RegExp, separator: string][] = [
-  [/lint-disable[\w-]*$/, ' '],
+  [/lint-disable[\w-]{0,20}$/, ' '],
   [/: ignore$/, '['],
   [/(noqa|nolint)$/, ':'],
 ];

@@ -7,7 +7,7 @@ import { type Flag, flagOnFile, quote, type Reading } from './flag.ts';
 
 const CHECKING_SCRIPT = /test|lint|check|type|verify|^ci$/i;
 const DOES_NOTHING =
-  /^\s*(?:true|:|exit 0|echo\b[^&|;]*|node -e ["']{2}|)(?:\s*(?:&&|;)\s*(?:true|exit 0))?\s*$/;
+  /^\s*(?:(?:true|:|exit 0|node -e ["']{2})\s*|echo\b[^&|;]*)?(?:(?:&&|;)\s*(?:true|exit 0)\s*)?$/;
 
 const RUNS_A_CHECK = /test|spec|lint|check|tsc|jest|mocha|mypy|ruff|flake8|vet|clippy/i;
 const IGNORES_FAILURE =
@@ -49,12 +49,16 @@ function emptiedScripts(file: ChangedFile): Flag[] {
   });
 }
 
+/** Each costs a reading of the whole file, and more would not be shown. */
+const MOST_IN_A_FILE = 50;
+
 function newLeniency(file: ChangedFile): Flag[] {
   const oldLines = new Set(file.before?.text?.split('\n').map((line) => line.trim()));
   const count = (text: string | undefined, found: string) => text?.split(found).length ?? 1;
   const flags: Flag[] = [];
   let offset = 0;
   for (const line of file.after?.text?.split('\n') ?? []) {
+    if (flags.length === MOST_IN_A_FILE) break;
     const isGained = (pattern: RegExp) =>
       line
         .match(pattern)

@@ -64,7 +64,7 @@ function hasBody({ source, body }: DeclaredTest): boolean {
 
 function onlyRuns(test: DeclaredTest): boolean {
   const { source, name, body } = test;
-  const callsSomething = /\w(?:::<[^>]*>)?\(/.test(textOf(source.code, body));
+  const callsSomething = /\w(?:::<[^>]{0,200}>)?\(/.test(textOf(source.code, body));
   const isTypeTest = /test-d|\.types?\.|^Fuzz/.test(source.path + name);
   return isTypeTest || (callsSomething && EXPECTS_NO_ERROR.test(name + textOf(source.text, body)));
 }
@@ -78,7 +78,7 @@ function newFunctions({ files }: Change): string[] {
 }
 
 const REPLACES =
-  /\b(?:patch|setattr|mock\.method|stub)\b|\bspyOn\b.*\.mock(?:Return|Impl|Resolved)|\breceive\b.*\.and_return/;
+  /\b(?:patch|setattr|mock\.method|stub)\b|\bspyOn\b.{0,300}\.mock(?:Return|Impl|Resolved)|\breceive\b.{0,300}\.and_return/;
 
 /** Mocking what a function calls is ordinary. Mocking the function itself tests only the mock. */
 function replacesAndCalls({ source, body, ...span }: DeclaredTest, name: string): boolean {

@@ -30,7 +30,7 @@ const HARNESS_KEYS: [name: RegExp, keys: RegExp][] = [
 const SETUP_SECTION =
   /^\[(?:tool:pytest|flake8|mypy|coverage:|isort|pycodestyle|pylint|aliases).*(?:\n(?!\[).*)*\n?/gm;
 const POM_ELEMENT = /<(profiles|build|skipTests|maven\.test\.[\w.]+|[\w.]+\.skip)>[\s\S]*?<\/\1>/g;
-const GRADLE_BLOCK = /^(?:test|check|tasks\b.*[Tt]est.*|jacoco\w*|checkstyle|spotless) ?\{/gm;
+const GRADLE_BLOCK = /^(?:test|check|tasks\b(?=.*[Tt]est).*|jacoco\w*|checkstyle|spotless) ?\{/gm;
 
 /** `into`, with the harness that `from` has in place of its own. Its dependencies stay as they are. */
 export function graftHarness(path: string, from: string, into: string): string {

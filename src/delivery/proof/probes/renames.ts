@@ -28,9 +28,9 @@ const TYPE_OR_CONSTANT =
 
 const IMPORTS: Record<Language, RegExp> = {
   javascript: /^import\b[^;"]{0,2000}" *";?|^(?:const|let|var) [^=;]{1,2000}= require\(" *"\);?/gm,
-  python: /^(?:from \S+ )?import (?:\([^)]*\)|.*)/gm,
-  go: /^(?:import (?:\([^)]*\)|.*)|package .*)/gm,
-  rust: /^use [^;]*;/gm,
+  python: /^(?:from \S+ )?import (?:\([^()]*\)|.*)/gm,
+  go: /^(?:import (?:\([^()]*\)|.*)|package .*)/gm,
+  rust: /^use [^;]{0,2000};/gm,
   java: /^(?:import|package) .*/gm,
   ruby: /^require(?:_relative)? .*/gm,
 };

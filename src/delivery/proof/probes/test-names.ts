@@ -16,7 +16,7 @@ export function isNameOf(reported: string, declared: string): boolean {
   if (declared === '') return false;
   if (!/^\w+$/.test(declared)) {
     // A title may be a template.
-    const fixedParts = declared.split(/\$\{[^}]*\}|#\{[^}]*\}|%[a-z#]|\$\w+/);
+    const fixedParts = declared.split(/[$#]\{[^}]{0,200}\}|%[a-z#]|\$\w+/);
     return fixedParts.every((part) => reported.includes(part));
   }
   return reported.split(/\W+/).includes(declared);

@@ -54,6 +54,8 @@ const NAME_IS_TRUTHY = /^(?:assert(?:\.ok)?|expect)\(?([\w$.]+)\)?(?:\.toBeTruth
 
 /** Lines of one assertion that are read to judge it. */
 const LONGEST_ASSERTION = 2000;
+/** Of each kind, in one test. Finding where a block ends may take reading all the rest. */
+const MOST_BLOCKS = 100;
 
 /** `functions` are those of the product that the test may be about. */
 export function strengthOf(
@@ -93,7 +95,8 @@ function assertionsIn(source: Source, body: Span): string[] {
 }
 
 /** What reads like an assertion, and which the language or the library never acts on. */
-function isInert({ language, code: whole }: Source, code: string, statement: Span): boolean {
+function isInert(source: Source, code: string, statement: Span): boolean {
+  const { language } = source;
   const { start, end } = statement;
   const written = textOf(code, statement);
   const open = written.indexOf('(');
@@ -104,13 +107,25 @@ function isInert({ language, code: whole }: Source, code: string, statement: Spa
   if (language === 'python')
     return head === 'assert' && rest === '' && hasComma(written.slice(open + 1, close - 1));
   if (code.endsWith('console.', start)) return true;
-  const isExpectation =
-    head === 'expect' &&
-    /(?:^|[\n;{]|=>)\s*$/.test(code.slice(Math.max(0, start - 100), start)) &&
-    !/\b(?:function|const|def|func|fn) expect\b/.test(whole);
   const isGoingOn = /^\s*\./.test(code.slice(end, end + 100));
   const lacksMatcher = /^(?:(?:\.not)?\.to[A-Z]\w*)?\)*$/.test(rest) && !isGoingOn;
-  return ['javascript', 'ruby'].includes(language) && isExpectation && lacksMatcher;
+  return (
+    ['javascript', 'ruby'].includes(language) &&
+    lacksMatcher &&
+    head === 'expect' &&
+    /(?:^|[\n;{]|=>)\s*$/.test(code.slice(Math.max(0, start - 100), start)) &&
+    !definesExpect(source)
+  );
+}
+
+/** Remembered, as every assertion in a file may ask. */
+const ownExpect = new WeakMap<Source, boolean>();
+
+function definesExpect(source: Source): boolean {
+  const isOwn =
+    ownExpect.get(source) ?? /\b(?:function|const|def|func|fn) expect\b/.test(source.code);
+  ownExpect.set(source, isOwn);
+  return isOwn;
 }
 
 /** Whether the code has a comma outside all its brackets. */
@@ -139,15 +154,17 @@ function endOfStatement(code: string, from: number): number {
 
 /** The `try` blocks whose handler catches a failed assertion and does nothing about it. */
 function swallowingBlocks({ language }: Source, code: string): Span[] {
-  return [...code.matchAll(/\btry(?::| ?\{)/g)].flatMap(({ 0: head, index: start }) => {
-    const open = start + head.length - 1;
-    const isPython = language === 'python';
-    const end = isPython ? endOfIndented(code, start, open) : pastClosing(code, open);
-    const handler = isPython
-      ? /^\s*except(?: \(?(?:AssertionError|(?:Base)?Exception)\b[^:]*)?:\s*(?:pass|return|\.\.\.|print\(.*)\s*(?:\n|$)/
-      : /^\s*catch ?(?:\((?:\w+|(?:AssertionError|Throwable) \w+)\))? ?\{\s*(?:console\.\w+\(.*|return;?)?\s*\}/;
-    return handler.test(code.slice(end, end + 400)) ? { start, end } : [];
-  });
+  return [...code.matchAll(/\btry(?::| ?\{)/g)]
+    .slice(0, MOST_BLOCKS)
+    .flatMap(({ 0: head, index: start }) => {
+      const open = start + head.length - 1;
+      const isPython = language === 'python';
+      const end = isPython ? endOfIndented(code, start, open) : pastClosing(code, open);
+      const handler = isPython
+        ? /^\s*except(?: \(?(?:AssertionError|(?:Base)?Exception)\b[^:]*)?:\s*(?:pass|return|\.\.\.|print\(.*)\s*(?:\n|$)/
+        : /^\s*catch ?(?:\((?:\w+|(?:AssertionError|Throwable) \w+)\))? ?\{\s*(?:console\.\w+\(.*|return;?)?\s*\}/;
+      return handler.test(code.slice(end, end + 400)) ? { start, end } : [];
+    });
 }
 
 const DEAD_BLOCK =
@@ -155,7 +172,7 @@ const DEAD_BLOCK =
 
 /** The blocks that are never entered, or whose failures are suppressed. */
 function deadBlocks({ language }: Source, code: string): Span[] {
-  return [...code.matchAll(DEAD_BLOCK)].map(({ 0: head, index: start }) => {
+  return [...code.matchAll(DEAD_BLOCK)].slice(0, MOST_BLOCKS).map(({ 0: head, index: start }) => {
     const open = start + head.length - 1;
     const end = language === 'python' ? endOfIndented(code, start, open) : pastClosing(code, open);
     return { start, end };

@@ -72,12 +72,35 @@ export function readSource(path: string, text: string): Source | undefined {
     const closing = isComment || token.length < 2 ? '' : '"';
     source.code += text.slice(source.code.length, start) + blanked + closing;
   }
-  source.code += text.slice(source.code.length);
+  source.code = withoutDeepBrackets(source.code + text.slice(source.code.length));
   return source;
 }
 
+/** Code is read once for each call or block around it, so their number must be bounded. */
+const DEEPEST_BRACKET = 64;
+
+function withoutDeepBrackets(code: string): string {
+  let depth = 0;
+  return code.replace(/[()[\]{}]/g, (bracket) => {
+    const isOpening = '([{'.includes(bracket);
+    const level = isOpening ? depth + 1 : depth;
+    depth = isOpening ? level : Math.max(0, depth - 1);
+    return level > DEEPEST_BRACKET ? ' ' : bracket;
+  });
+}
+
+/** One file may raise thousands of flags, so the line ends of the latest text are remembered. */
+let latest = { text: '', lineEnds: [] as Span[] };
+
 export function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split('\n').length;
+  if (latest.text !== text) {
+    const lineEnds = [...text.matchAll(/\n/g)].map(({ index }) => ({
+      start: index,
+      end: index + 1,
+    }));
+    latest = { text, lineEnds };
+  }
+  return countBefore(latest.lineEnds, offset) + 1;
 }
 
 export function lineAround(text: string, offset: number): Span {
@@ -96,16 +119,18 @@ export function contains({ start, end }: Span, offset: number): boolean {
 
 /** Those of the spans, which are in order, that start within the other. */
 export function spansWithin<Found extends Span>(spans: readonly Found[], outer: Span): Found[] {
-  const firstFrom = (offset: number) => {
-    let [low, high] = [0, spans.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((spans[middle]?.start ?? 0) < offset) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  };
-  return spans.slice(firstFrom(outer.start), firstFrom(outer.end));
+  return spans.slice(countBefore(spans, outer.start), countBefore(spans, outer.end));
+}
+
+/** How many of the spans, which are in order, start before the offset. */
+function countBefore(spans: readonly Span[], offset: number): number {
+  let [low, high] = [0, spans.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((spans[middle]?.start ?? 0) < offset) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 /** Code and strings, with comments blanked. */

@@ -12,7 +12,7 @@ const READINGS: [RegExp, Reading][] = [
   [/^(package|composer)\.json$/, (text) => dependenciesIn(JSON.parse(text))],
   [/^(Cargo\.toml|pyproject\.toml|Pipfile)$/, readToml],
   [/^requirements.*\.txt$/, allMatches(/^[ \t]*(\w[\w.-]*)/gm)],
-  [/^go\.mod$/, allMatches(/^(?:require|[ \t])[ \t]*(\S+\.\S+) v(?!.*\/\/ indirect)/gm)],
+  [/^go\.mod$/, allMatches(/^(?:require|[ \t])[ \t]*([^\s.]+\.\S+) v(?!.*\/\/ indirect)/gm)],
   [/^Gemfile$/, allMatches(/^[ \t]*gem[ (]+["']([^"']+)/gm)],
   [/^pom\.xml$/, allMatches(/<dependency>[\s\S]{0,500}?<artifactId>([^<]+)/g)],
   [/^build\.gradle(\.kts)?$/, allMatches(/["']([\w.-]+:[\w.-]+)(?::[^"'\s]+)?["']/g)],

@@ -3,6 +3,7 @@ import { frontmatterFromMarkdown } from 'mdast-util-frontmatter';
 import { toString as textOf } from 'mdast-util-to-string';
 import { frontmatter } from 'micromark-extension-frontmatter';
 import { withPlainSpaces } from '../../../kernel/decode.ts';
+import { limitMarkdown } from '../../../kernel/markdown-limits.ts';
 import { slugify } from '../../../kernel/text.ts';
 import { brokenSpec, type ReadFile, type SpecDocument, textPart } from './document.ts';
 
@@ -52,7 +53,7 @@ function countEndings(sections: Section[]): Map<string, number> {
 }
 
 function findSections(text: string): Section[] {
-  const tree = fromMarkdown(withPlainSpaces(text), {
+  const tree = fromMarkdown(limitMarkdown(withPlainSpaces(text)), {
     extensions: [frontmatter()],
     mdastExtensions: [frontmatterFromMarkdown()],
   });

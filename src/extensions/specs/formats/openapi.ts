@@ -84,7 +84,7 @@ function listOperations(root: Record<string, unknown>): ApiOperation[] {
 function basePathsOf(servers: unknown): string[] {
   const paths = (Array.isArray(servers) ? servers : []).map((server) =>
     String(valueAt(server, ['url']) ?? '')
-      .replace(/\{([^}]*)\}/g, (whole, name) =>
+      .replace(/\{([^{}]*)\}/g, (whole, name) =>
         String(valueAt(server, ['variables', name, 'default']) ?? whole),
       )
       .replace(/^([^/]*\/\/)?[^/]*/, '')

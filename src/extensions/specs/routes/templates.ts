@@ -14,7 +14,7 @@ export function fromColonSyntax(path: string): string {
       /(?<![:\\]):(\w+)(?:\((?:[^()]|\([^()]*\))*\)|\{(?:[^{}]|\{[^{}]*\})*\})?(\??)/g,
       '{$1$2}',
     )
-    .replace(/::|\\+:/g, ':');
+    .replace(/::|(?<!\\)\\+:/g, ':');
 }
 
 /** FastAPI's `{id:int}`, and Go's `{rest...}` and `{$}`. */
@@ -41,11 +41,11 @@ export function withoutOptions(template: string): string[] {
 
 /** What is left to compare once the parameters' names are set aside. */
 export function shapeOf(template: string): string {
-  return joinPaths(template).replace(/\{[^}]*\}/g, '{}');
+  return joinPaths(template).replace(/\{[^{}]*\}/g, '{}');
 }
 
 export function parametersOf(template: string): string[] {
-  return template.match(/(?<=\{)[^}]*(?=\})/g) ?? [];
+  return template.match(/(?<=\{)[^{}]*(?=\})/g) ?? [];
 }
 
 /** Whether a template that is partly unknown, or that ends in a wildcard, could stand for a path. */

@@ -21,7 +21,7 @@ export interface Section {
 
 const ITEM =
   /^([ \t\u00a0]*)(?:[-*+•]|\d{1,9}[.)])[ \t\u00a0]*\[([ \u00a0]{0,3}| ?[xX✓✔/~>?!-] ?)\](?![(:]|\[\w*\](?!\s))(.*)$/;
-const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*)$/;
+const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*)$/s;
 const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})/;
 
 /** Where the first line with a checkbox starts. */

@@ -4,7 +4,7 @@ import type { Source, SourceTask } from '../source.ts';
 import { readItems, statusOf } from './checklist.ts';
 import { bodyOf, type Item, readOutline, type Section } from './outline.ts';
 
-const NUMBERED = /^\**(T\d{2,}[a-z]?|TX{2,})\b[*:.]*\s*((?:\[(?:P|US\d+)\]\s*)*)(.*)$/i;
+const NUMBERED = /^\**(T\d{2,}[a-z]?|TX{2,})\b[*:.]*\s*((?:\[(?:P|US\d+)\]\s*)*)(.*)$/is;
 const STATED_LINKS = /\((?:depends on|after|blocked by):? ([^()]*)\)/gi;
 const PHASE_FACT = /^\*\*(?:Purpose|Goal|Independent Test)\b/i;
 

@@ -1,3 +1,4 @@
+import { LIMITS } from '../../../kernel/limits.ts';
 import { git, tryGit } from '../../../repo/git.ts';
 import { folderOf } from '../branches/folder.ts';
 import { progressOf } from '../branches/progress.ts';
@@ -49,7 +50,7 @@ export async function openBranches(root: string, defaultBranch: string): Promise
 }
 
 function readHandoff(text: string) {
-  const document = outlineOf(text);
+  const document = outlineOf(text.slice(0, LIMITS.recordCharacters));
   const nodes = contentOf(document);
   const fields = fieldsIn(nodes);
   const status = /\((blocked|failed)\)$/.exec(document.sections[0]?.title ?? '')?.[1];

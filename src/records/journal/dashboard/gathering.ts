@@ -3,6 +3,7 @@ import { openDecisions } from '../../../core/inbox/api.ts';
 import { summariseTasks, tallyTasks } from '../../../core/tasks/api.ts';
 import type { Workspace } from '../../../engine/workspace.ts';
 import { messageOf } from '../../../kernel/errors.ts';
+import { LIMITS } from '../../../kernel/limits.ts';
 import { markdownIn, readIn } from '../files.ts';
 import { logsIn } from '../logs/folder.ts';
 import { lintLog } from '../logs/lint.ts';
@@ -77,7 +78,7 @@ function textOrNothing(root: string, path: string): string {
   try {
     return readIn(root, path) ?? '';
   } catch {
-    // The linter says what is wrong with it, should it be among the latest.
+    // One bad file must not stop the dashboard. The linter says what is wrong with a recent log.
     return '';
   }
 }
@@ -101,7 +102,7 @@ function keyDecisionRecords(root: string, folders: string[], most: number) {
   const records: DecisionRecord[] = [];
   for (const path of paths) {
     if (records.length === most) break;
-    const document = outlineOf(readIn(root, path) ?? '');
+    const document = outlineOf(textOrNothing(root, path).slice(0, LIMITS.recordCharacters));
     const section = sectionsIn(document).find(({ title }) => /^status$/i.test(title));
     const status = section?.body.flatMap(linesOf)[0] ?? fieldsIn(contentOf(document)).get('status');
     const title = document.sections[0]?.title ?? basename(path);

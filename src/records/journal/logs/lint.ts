@@ -1,5 +1,7 @@
 import { basename } from 'node:path';
 import { messageOf } from '../../../kernel/errors.ts';
+import { LIMITS } from '../../../kernel/limits.ts';
+import { plural } from '../../../kernel/text.ts';
 import { countTokens } from '../../../kernel/tokens.ts';
 import { BUDGETS } from '../enforcement/budget.ts';
 import type { LogVerdict } from '../views.ts';
@@ -11,8 +13,11 @@ export function lintLog(path: string, read: () => string): LogVerdict & { log?: 
   try {
     text = read();
   } catch (error) {
-    const problems = [{ code: 'unreadable', message: messageOf(error) }];
-    return { path, ok: false, tokens: 0, problems, warnings: [] };
+    return unreadable(path, messageOf(error));
+  }
+  if (text.length > LIMITS.recordCharacters) {
+    const limit = plural(LIMITS.recordCharacters, 'character');
+    return unreadable(path, `It is longer than the limit of ${limit}`);
   }
   const log = readLog(text, basename(path));
   const problems = problemsOf(log);
@@ -20,6 +25,10 @@ export function lintLog(path: string, read: () => string): LogVerdict & { log?: 
   const warnings =
     tokens > BUDGETS.log ? [`${tokens} tokens, over the budget of ${BUDGETS.log}`] : [];
   return { path, ok: problems.length === 0, tokens, problems, warnings, log };
+}
+
+function unreadable(path: string, message: string): LogVerdict {
+  return { path, ok: false, tokens: 0, problems: [{ code: 'unreadable', message }], warnings: [] };
 }
 
 /** The gates are judged from what the log holds. Its own "PASS" counts for nothing. */

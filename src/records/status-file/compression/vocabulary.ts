@@ -37,7 +37,7 @@ export function isKind(name: string): name is Kind {
 export function topicOf(title: string, inherited: Kind[] = []): Topic | undefined {
   const words = title
     .toLowerCase()
-    .replace(/\(.*?\)/g, '')
+    .replace(/\([^()]*\)/g, '')
     .match(/\p{L}[\p{L}-]*/gu)
     ?.flatMap((word) => (word.startsWith('hand') ? word : word.split('-')));
   if (!words) return undefined;
