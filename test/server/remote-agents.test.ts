@@ -152,6 +152,34 @@ onEachDatabase('claims over HTTP', (database) => {
     expect((await holder.finish('a', { worker_id: 'ada' })).status).toBe('complete');
   });
 
+  test("keep their mail from another agent's token, and do not hold up a namesake's", async () => {
+    const { url, hub, as } = await serve(newProject({ database }));
+    const [holder, namesake] = [queueOf(as('agent')), queueOf(apiOf(url, await newToken(hub)))];
+    for (const id of ['a', 'b']) await holder.add(id);
+    const { claim_id } = await holder.take('ada');
+    await namesake.take('ada');
+    for (const task_id of ['a', 'b'])
+      await hub.call('tell_agent', { task_id, message: 'Use tabs' });
+    const mailOf = async (agent) => (await agent.call('get_status', { worker_id: 'ada' })).warnings;
+
+    await refusal(namesake.finish('a', { claim_id }));
+    expect(await mailOf(namesake)).toEqual([expect.stringContaining('about b:\nUse tabs')]);
+    expect(await mailOf(holder)).toEqual([expect.stringContaining('about a:\nUse tabs')]);
+  });
+
+  test('are passed over by a reviewer who has the same name and another token', async () => {
+    const settings = { review: { agent: 'always' } };
+    const { url, hub, as } = await serve(newProject({ database, settings }));
+    const author = queueOf(as('agent'));
+    await author.add('a');
+    await author.take('ada');
+    await author.finish('a');
+
+    const namesake = apiOf(url, await newToken(hub));
+    const { reason } = await namesake.call('dequeue_review', { worker_id: 'ada' });
+    expect(reason).toBe('1 review is your own work.');
+  });
+
   test('lapse if their worker has moved on, as after a lost answer', async () => {
     const clock = manualClock();
     const { url, tokens } = await serve(newProject({ database }), { clock: clock.now });

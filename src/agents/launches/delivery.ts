@@ -51,6 +51,7 @@ export async function deliverWithReply(ctx: Context, call: Call): Promise<void> 
 }
 
 async function isHolder(ctx: Context, call: Call, task: TaskRow, claim: ClaimRow) {
+  if (ctx.caller.isStrangerTo(claim.token_id)) return false;
   const { claimId, taskId, workerId } = call.identity;
   if (claimId !== undefined) return claimId === claim.id;
   if ((await findCallersClaim(ctx, task, { worker_id: workerId }))?.id !== claim.id) return false;

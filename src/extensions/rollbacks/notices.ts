@@ -69,6 +69,7 @@ async function markRead(ctx: Context, call: Call, notice: RollbackNoticeRow) {
 }
 
 async function isCallers(ctx: Context, call: Call, claim: ClaimRow) {
+  if (ctx.caller.isStrangerTo(claim.token_id)) return 'no';
   const { claimId, taskId, workerId: worker_id } = call.identity;
   if (claimId === claim.id) return 'yes';
   // The runner's own calls reach no model; the agent that it launched makes its own.
