@@ -86,6 +86,20 @@ test('a log fails if its agent left a task without a word, and passes with a not
   );
 });
 
+test("a remote agent's log passes, though Baton cannot see its branch", async () => {
+  const project = newProject();
+  const queue = await remoteQueue(project);
+  await queue.add('a');
+  const { session_id } = await queue.take();
+  await queue.finish('a');
+  await queue.call('end_session', {});
+
+  const { text } = await queue.call('get_session_log', { session_id });
+  expect(text).toMatch(/Branch\*\*: not visible.*brief was received\n.*Compliance: PASS/s);
+  project.write({ '.agents/sessions/remote.md': text });
+  expect(await (await project.hub()).call('lint_logs', {})).toMatchObject({ ok: true, total: 1 });
+});
+
 test('a file is an unsolicited read once, and not at all if the agent wrote it', async () => {
   const agent = await openAgent(await newProject().hub(), 'Executor');
   await agent.write('mine.txt');

@@ -20,6 +20,9 @@ import { describeTry, leftBy } from './tries.ts';
 
 const NOT_RECORDED = 'not recorded';
 
+/** Baton cannot look at a remote agent's checkout, which is no step that the agent missed. */
+const OUT_OF_SIGHT = 'not visible to Baton, as the agent worked remotely';
+
 const MOST_NOTES = 5;
 
 const ABANDONED = {
@@ -59,14 +62,15 @@ function metadata(log: LogAccount, writer: ScaledWriter): string {
   const agent = worker_id && worker_id !== agent_type ? `${worker_id} (${agent_type})` : agent_type;
   const span = Math.max(SECOND, Date.parse(ended_at ?? started_at) - Date.parse(started_at));
   const cause = log.state === 'abandoned' && log.end_cause ? ABANDONED[log.end_cause] : '';
+  const unknown = log.worktree === null ? OUT_OF_SIGHT : NOT_RECORDED;
   return labelled({
     Date: started_at.slice(0, 10),
-    Branch: branch ? maskedCode(branch) : commit ? 'detached HEAD' : NOT_RECORDED,
+    Branch: branch ? maskedCode(branch) : commit ? 'detached HEAD' : unknown,
     'Starting Commit': commit
       ? maskedCode(commit.slice(0, 12))
       : branch
         ? 'before the first'
-        : NOT_RECORDED,
+        : unknown,
     Objective: writer.words(log.objective, 600),
     Ended:
       ended_at &&
@@ -79,7 +83,7 @@ function compliance(log: LogAccount): string {
   const hasNotes = log.notes !== undefined || log.tries.length > 0;
   const missed = [
     !log.briefed && 'Start: the brief was received',
-    !isPlaced && 'Start: the branch and commit are recorded',
+    !isPlaced && log.worktree !== null && 'Start: the branch and commit are recorded',
     log.summary === undefined && 'End: there is a summary',
     !hasNotes && 'End: there are notes for the next session',
     log.dropped.length > 0 && `End: the agent left word on ${maskedText(listSome(log.dropped))}`,
@@ -142,6 +146,8 @@ function references(log: LogAccount, writer: ScaledWriter): string {
   const handoffs = log.handoffs.map(
     ({ id, next_agent, status }) => `${id} to ${writer.words(next_agent, 60)} (${status})`,
   );
+  // The link to the session leads to its incident reports, whose bare name would tell a reader nothing.
+  const artifacts = log.artifacts.filter((artifact) => artifact !== 'incident_report');
   return [
     labelled({
       'In full': maskedCode(`baton session show ${log.session_id}`),
@@ -149,7 +155,7 @@ function references(log: LogAccount, writer: ScaledWriter): string {
       Plan: log.plan && writer.words(log.plan.title, 200),
     }),
     writer.list(handoffs, 10, (handoff) => `**Handoff**: ${handoff}`),
-    writer.list(log.artifacts, 20, (artifact) => `**Artifact**: ${writer.words(artifact, 300)}`),
+    writer.list(artifacts, 20, (artifact) => `**Artifact**: ${writer.words(artifact, 300)}`),
   ]
     .filter(Boolean)
     .join('\n');
