@@ -45,18 +45,23 @@ export async function treeOf(folder: ConfinedPath, depth: number): Promise<strin
 
 export interface FileQuery {
   pattern?: string | undefined;
+  include?: string | undefined;
   regex?: string | undefined;
   query?: string | undefined;
 }
 
 /** The files that meet every part of the query. A glob with no slash is tried on names too. */
-export async function findFiles(folder: ConfinedPath, { pattern, regex, query }: FileQuery) {
-  if ((pattern ?? regex ?? query) === undefined) {
+export async function findFiles(
+  folder: ConfinedPath,
+  { pattern, include, regex, query }: FileQuery,
+) {
+  if ((pattern ?? include ?? regex ?? query) === undefined) {
     throw invalidArgument('pattern', 'is required for the action search, or else query.');
   }
-  const isMatch = scopeMatcher([pattern ?? '**']);
+  const globs = [pattern, include].map((glob) => scopeMatcher([glob ?? '**']));
+  const formsOf = (path: string) => [path, basename(path), fromTop(folder, path)];
   const paths = (await filesBelow(folder, query))
-    .filter((path) => [path, basename(path), fromTop(folder, path)].some((form) => isMatch(form)))
+    .filter((path) => globs.every((isMatch) => formsOf(path).some((form) => isMatch(form))))
     .map((path) => fromTop(folder, path));
   return regex === undefined ? paths : matching(paths, regex);
 }
@@ -64,7 +69,7 @@ export async function findFiles(folder: ConfinedPath, { pattern, regex, query }:
 /** An agent's expression may backtrack without end, and only a script can be given a time limit. */
 function matching(paths: string[], regex: string): string[] {
   try {
-    const values = { paths, expression: new RegExp(regex) };
+    const values = { paths, expression: new RegExp(regex, 'i') };
     return runInNewContext('paths.filter((path) => expression.test(path))', values, {
       timeout: SECOND,
     });

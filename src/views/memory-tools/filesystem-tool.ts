@@ -71,6 +71,11 @@ export const memoryFilesystem = defineActionTool({
       .max(1000)
       .optional()
       .meta({ description: 'A glob for paths.', hint: 'glob' }),
+    include: z
+      .string()
+      .max(1000)
+      .optional()
+      .meta({ description: 'A further glob that paths must match.', unlisted: true }),
     query: z
       .string()
       .max(1000)
@@ -80,7 +85,7 @@ export const memoryFilesystem = defineActionTool({
       .string()
       .max(1000)
       .optional()
-      .meta({ description: 'An expression for paths.', unlisted: true }),
+      .meta({ description: 'An expression for paths, in any letter case.', unlisted: true }),
     max_depth: z
       .int()
       .min(1)

@@ -16,6 +16,7 @@ import {
 import type { Context, Tx } from '../../engine/context.ts';
 import { name } from '../../engine/fields.ts';
 import { listSome } from '../../kernel/text.ts';
+import type { TaskRow } from '../../store/schema/queue.ts';
 import { STEP_MOVES, updateSteps } from './step-changes.ts';
 import { detachStep, orderSteps } from './step-order.ts';
 
@@ -126,6 +127,11 @@ export async function deleteStep(ctx: Context, planId: string, index: number) {
   return { plan_id: planId, deleted: task_id, total_steps: ids.length - 1 };
 }
 
+/** A list that was read with `get` and sent back has its long steps cut short. */
+function isSameStep(task: TaskRow, step: NewStep): boolean {
+  return [task.description, viewStep(task, 0).task].includes(step.task);
+}
+
 /**
  * Makes the list the plan's steps. One whose text the plan has already is that step. Of those that the
  * list lacks, only the pending are deleted; any other has work behind it, and goes to the end.
@@ -136,7 +142,7 @@ export async function replaceSteps(ctx: Context, planId: string, steps: NewStep[
     const tasks = await findTasks(tx, await stepIds(tx, planId));
     const others = tasks.sort((one, other) => one.seq - other.seq);
     const layout = steps.map((step) => {
-      const index = others.findIndex(({ description }) => description === step.task);
+      const index = others.findIndex((task) => isSameStep(task, step));
       return (index === -1 ? undefined : others.splice(index, 1)[0]?.id) ?? step;
     });
     await layOut(tx, planId, [...layout, ...others.map(({ id }) => id)]);
