@@ -17,3 +17,13 @@ test('a validation task that finds fault asks a person, and what waits for it go
   ]);
   expect((await queue.call('get_stats', {})).totals.first_tries).toBe(0);
 });
+
+test('a verdict counts also from one who never took the task, and though the checks pass', async () => {
+  const project = newProject({ settings: { checks: { test: 'true' } } });
+  const queue = queueOf(await project.hub());
+  await queue.add('review', { type: 'validation' });
+  project.write({ 'findings.md': 'Totals are wrong' });
+
+  const verdict = { task_id: 'review', verification: { all_passed: false } };
+  expect((await queue.call('mark_done', verdict)).status).toBe('escalated');
+});

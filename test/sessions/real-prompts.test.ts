@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { openAgent, planWith } from '../support/agents.ts';
 import { newProject, onEachDatabase, PASSED, refusal } from '../support/project.ts';
-import { remoteQueue } from '../support/queue.ts';
+import { queueOf, remoteQueue } from '../support/queue.ts';
 
 onEachDatabase("a plan's steps", (database) => {
   test('are inserted, moved, deleted and replaced, and offered in their new order', async () => {
@@ -57,6 +57,7 @@ test('an agent validates itself, finds files and stores data, and hears of an un
   expect(await paths('search', { pattern: '*.ts' })).toEqual(['src/a/deep.ts', 'src/b.ts']);
   expect(await paths('search', { path: 'src', query: 'refund' })).toEqual(['src/a/deep.ts']);
   expect(await paths('search', { regex: 'b\\.ts$' })).toEqual(['src/b.ts']);
+  expect(await paths('search', { regex: '^SRC', include: 'd*.ts' })).toEqual(['src/a/deep.ts']);
   expect((await refusal(paths('search', { regex: '(' }))).details.field).toBe('regex');
   await refusal(paths('tree', { path: '..' }));
 
@@ -99,4 +100,26 @@ test('proof inside output counts as the verification', async () => {
 
   expect((await refusal(finish({ all_passed: false }))).code).toBe('VERIFICATION_FAILED');
   expect((await finish(PASSED)).evidence).toBe('reported');
+});
+
+test('output may hold anything else under the name verification', async () => {
+  const queue = queueOf(await newProject({ settings: { checks: { test: 'true' } } }).hub());
+  await queue.add('a');
+  await queue.take();
+  const output = { verification: 'Clicked through the cart' };
+
+  expect(await queue.call('complete_task', { task_id: 'a', output })).toMatchObject({
+    status: 'complete',
+    warnings: expect.arrayContaining([expect.stringContaining('output.verification is kept')]),
+  });
+});
+
+test('steps that are read and sent back stay as they are, however long', async () => {
+  const hub = await newProject().hub();
+  const plan_id = await planWith(hub, ['Round each price. '.repeat(30).trim(), 'B']);
+  const { steps } = await hub.call('memory_plan', { action: 'get', plan_id });
+
+  expect((await hub.call('memory_plan', { action: 'update', plan_id, steps })).steps).toEqual(
+    steps,
+  );
 });

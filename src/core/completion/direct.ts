@@ -20,7 +20,7 @@ import {
   requeueTask,
   startClaim,
 } from '../tasks/api.ts';
-import { finishTask } from './finishing.ts';
+import { finishOnce } from './concluding.ts';
 import type { Report } from './report.ts';
 
 /** For work that was done without a claim: it is claimed just long enough to be checked. */
@@ -28,7 +28,7 @@ export async function finishUnclaimed(ctx: Context, task: TaskRow, report: Repor
   const { block, ...held } = await claimForChecking(ctx, task);
   rememberClaim(ctx, held.claim);
   try {
-    return await finishTask(ctx, held, report, { requiresSelfReport: false });
+    return await finishOnce(ctx, held, report, { requiresSelfReport: false });
   } catch (error) {
     // Nobody asked to hold the task or to unblock it, so a refusal must leave it as it was.
     const released = await ctx.write(async (tx) => {

@@ -14,27 +14,21 @@ import {
   claimArguments,
   findCallersClaim,
   findClaim,
-  type Held,
   isRestorable,
   notClaimed,
   patchTask,
   problem,
-  reportFailure,
   requireTask,
-  secureClaim,
   stateOf,
   taskState,
 } from '../tasks/api.ts';
+import { failTask, finishOnce } from './concluding.ts';
 import { finishUnclaimed } from './direct.ts';
-import { type FinishOptions, finishTask } from './finishing.ts';
 import { completionResult, presentOutcome } from './outcome.ts';
-import { negativeVerdictIn, type Report, reportFields, withVerification } from './report.ts';
-import { collectVerdict } from './verification.ts';
+import { reportFields } from './report.ts';
 
 declare module '../../engine/events.ts' {
   interface EventData {
-    /** What a claim has used so far, as told with a completion that may yet be refused. */
-    'task.usage_reported': { claim_id: string; usage: Report['usage'] };
     'task.waived': { check: string; reason: string };
   }
 }
@@ -97,7 +91,7 @@ export const markDone = defineOperation({
     const outcome = await withAttachedHandoff(ctx, handoff, { taskId: task.id }, () =>
       isOwn
         ? finishOnce(ctx, { task, claim }, report, options)
-        : finishUnclaimed(ctx, task, withVerification(report)),
+        : finishUnclaimed(ctx, task, report),
     );
     return presentOutcome(ctx, outcome);
   },
@@ -111,46 +105,6 @@ async function claimToFinish(ctx: Context, task: TaskRow, hints: ClaimHints) {
   const claim = await findCallersClaim(ctx, task, hints);
   const isBareRepeat = !claim && isHandedIn(task) && hints.worker_id === undefined;
   return isBareRepeat ? findClaim(ctx.store, task.claim_id) : claim;
-}
-
-/** Safe to repeat: it collects a verdict that is pending, and reports a completion that is past. */
-async function finishOnce(
-  ctx: Context,
-  { task, claim }: Held,
-  given: Report,
-  options: FinishOptions,
-) {
-  if (claim.state === 'completed' && isHandedIn(task)) return { task, claim };
-  const report = withVerification(given);
-  const objection = negativeVerdictIn(task, report);
-  if (objection) return failTask(ctx, { task, claim }, report, objection);
-  const pending = await collectVerdict(ctx, claim);
-  if (pending) return pending;
-  const held = await secureClaim(ctx, task, claim);
-  if (report.usage) {
-    const data = { claim_id: held.claim.id, usage: report.usage };
-    await ctx.write((tx) => tx.emit({ type: 'task.usage_reported', task: held.task, data }));
-  }
-  return finishTask(ctx, held, report, options);
-}
-
-async function failTask(
-  ctx: Context,
-  known: Held,
-  report: Report,
-  error?: z.output<typeof problem>,
-) {
-  if (known.claim.state === 'failed') return known;
-  const { task, claim } = await secureClaim(ctx, known.task, known.claim);
-  const message =
-    error?.message ?? report.notes ?? `${claim.worker_id} gave up, and gave no reason.`;
-  const failure = { ...error, code: error?.code ?? 'FAILED', message };
-  if (report.spawned_tasks?.length) ctx.warn('spawned_tasks were not added, as the task failed.');
-  return reportFailure(
-    ctx,
-    { task, claim },
-    { problem: failure, notes: report.notes, usage: report.usage },
-  );
 }
 
 export const waiveCheck = defineOperation({

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { refused } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
+import { validate } from '../../kernel/validate.ts';
 import { fromJson } from '../../store/json.ts';
 import type { CheckCommand, ClaimRow, Evidence, TaskRow } from '../../store/schema/queue.ts';
 import { newTask, usage } from '../tasks/api.ts';
@@ -38,7 +39,6 @@ export const reportFields = {
     .looseObject({
       files_created: paths,
       files_modified: paths,
-      verification: verification.optional().meta({ unlisted: true }),
     })
     .optional()
     .describe('What was made. A file named as created must exist.'),
@@ -65,10 +65,14 @@ export const reportFields = {
 
 export type Report = z.output<z.ZodObject<typeof reportFields>>;
 
-/** Many prompts have a worker put its proof inside `output`. */
-export function withVerification<Given extends Report>(report: Given): Given {
-  const verification = report.verification ?? report.output?.verification;
-  return verification ? { ...report, verification } : report;
+/** Many prompts have a worker put its proof inside `output`, which may hold anything under that name. */
+export function withVerification(report: Report, warn: (message: string) => void): Report {
+  const inside = report.output?.verification;
+  if (report.verification || !inside) return report;
+  const read = validate(verification, inside);
+  if (read.ok) return { ...report, verification: read.value };
+  warn('output.verification is kept, but counts as proof only in the shape of verification.');
+  return report;
 }
 
 /** Work of these types often changes no file, and then has nothing for the project's checks to test. */
