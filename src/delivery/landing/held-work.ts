@@ -10,10 +10,14 @@ import type { Delivery } from './deliveries.ts';
 /**
  * The task whose unapproved work would land along with this delivery. An agent that was started by
  * hand is free once its work is held, and may well commit that and do its next task on top of it.
+ * Or it built on a prerequisite that has been sent back since.
  */
 export async function heldWorkBeneath(ctx: Context, { task, claim }: Delivery, tip: string) {
   if (!claim || claim.holder === 'runner') return undefined;
-  const candidates = await heldBefore(ctx.store, claim);
+  const candidates = [
+    ...(await heldBefore(ctx.store, claim)),
+    ...(await sentBackBefore(ctx.store, task.id)),
+  ];
   if (candidates.length === 0) return undefined;
   const { root } = ctx.repository;
   const base = (await findSubmission(ctx.store, task.submission_id))?.base;
@@ -40,5 +44,20 @@ function heldBefore({ db }: Reader, { host, worktree, started_at }: ClaimRow) {
     .where('claims.host', '=', host)
     .where('claims.worktree', '=', worktree)
     .where('claims.ended_at', '<=', started_at)
+    .execute();
+}
+
+/** The work of the task's prerequisites that were complete, and were taken back without landing. */
+function sentBackBefore({ db }: Reader, taskId: string) {
+  const landings = db.selectFrom('events').select('id').where('type', '=', 'task.landed');
+  return db
+    .selectFrom('links')
+    .innerJoin('tasks', 'tasks.id', 'links.needs_id')
+    .innerJoin('submissions', 'submissions.task_id', 'tasks.id')
+    .select(['tasks.id', 'submissions.files'])
+    .where('links.task_id', '=', taskId)
+    .where('tasks.status', '<>', 'complete')
+    .whereRef('tasks.result_commit', '=', 'submissions.commit_id')
+    .where((row) => row.not(row.exists(landings.where('task_id', '=', row.ref('tasks.id')))))
     .execute();
 }
