@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { completeByHand, outcomes } from '../runner/by-hand.ts';
-import { finishes, scriptedRun } from '../runner/scripted-run.ts';
+import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
 import { scratchFolder } from '../support/repository.ts';
 import { trainProject } from './train-project.ts';
 
@@ -71,6 +71,48 @@ test('work that is sent back during the check stays out, and the rest of its bat
 
   expect(outcomes(await landing)).toEqual(['a landed', 'c landed']);
   expect(project.files()).toEqual(['a', 'c']);
+});
+
+/** `a` and `b` are complete, and `b` has built on the work of `a` and edited it. */
+async function chainOfTwo() {
+  const project = await trainProject();
+  await completeByHand(project, 'a', (worktree) => worktree.commit({ a: 'one\n' }));
+  const edit = (worktree) => {
+    worktree.git('merge', 'work-a');
+    worktree.write({ a: 'two\n' });
+  };
+  await completeByHand(project, 'b', edit, { dependencies: ['a'] });
+  return project;
+}
+
+test('work that was sent back does not land beneath its dependent', async () => {
+  const project = await chainOfTwo();
+  await project.call('revise_work', { task_id: 'a', summary: 'Not like this' });
+
+  const { landings } = await project.call('land_work', {});
+
+  expect(landings).toMatchObject([
+    { task_id: 'b', outcome: 'refused', reason: expect.stringContaining('the work of a') },
+  ]);
+  expect(project.files()).toEqual([]);
+});
+
+test('reverting a whole batch by hand takes out each of its tasks', async () => {
+  const project = await chainOfTwo();
+  await project.call('land_work', {});
+  expect(project.line('%s')).toEqual(['Land 2 tasks: a, b']);
+
+  const batch = project.git('rev-parse', BRANCH);
+  const landedAfterReverting = async (...commits: string[]) => {
+    project.git('switch', BRANCH);
+    for (const commit of commits) project.git('revert', '--no-edit', '-m', '1', commit);
+    project.git('switch', 'main');
+    const tasks = [await project.task('a'), await project.task('b')];
+    return tasks.filter((task) => task.landed_commit).map((task) => task.task_id);
+  };
+
+  expect(await landedAfterReverting(batch, 'HEAD')).toEqual(['a', 'b']);
+  expect(await landedAfterReverting(batch)).toEqual([]);
 });
 
 test("one run in Baton's checkout serves completion and landing, and an agent's pass never does", async () => {

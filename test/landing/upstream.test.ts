@@ -103,6 +103,39 @@ test.each(
   expect([project.git('show', `${BRANCH}:a`), project.hasMain()]).toEqual([wanted, true]);
 });
 
+test("a task that is picked out takes none of a person's earlier commits away", async () => {
+  const project = await trainProject('true', FOLLOWS);
+  project.git('switch', '--create', 'feature');
+  project.commit({ mine: '' }, 'Start a feature');
+  await project.complete(['a']);
+  await project.call('land_work', {});
+  project.git('switch', 'main');
+  project.git('cherry-pick', `${BRANCH}^2`);
+
+  expect((await project.call('land_work', {})).followed).toMatchObject([{ outcome: 'merged' }]);
+
+  expect(project.files()).toEqual(['mine']);
+});
+
+test('a revert on main counts also when it takes a repair to merge it in', async () => {
+  const project = await afterOneLanding();
+  project.git('merge', BRANCH);
+  await completeByHand(project, 'b', { shared: 'ours\n' });
+  await project.land();
+  project.git('revert', '--no-edit', '-m', '1', 'HEAD');
+  project.commit({ shared: 'theirs\n' });
+  const [{ repair_id }] = (await project.land()).followed;
+  await completeByHand(project, repair_id, (worktree) => {
+    worktree.git('merge', '--no-edit', '--strategy-option=ours', BRANCH);
+  });
+  await project.complete(['c']);
+
+  const result = await project.land();
+
+  expect(outcomes(result)).toEqual([`${repair_id} landed`, 'c landed']);
+  expect(result.removals).toContainEqual(expect.stringContaining('a was reverted by hand'));
+});
+
 test('a revert on main reaches the branch, and one task picked out takes no other away', async () => {
   const project = await afterOneLanding();
   await project.complete(['b']);

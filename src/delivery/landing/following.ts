@@ -11,6 +11,7 @@ import {
   knownCommits,
   landedSubmissions,
   listCommits,
+  revertedCommits,
   SUBMISSION_TRAILER,
   uncheckedCommits,
 } from './history.ts';
@@ -200,9 +201,17 @@ async function wasReverted(
     }
     return false;
   }
-  // A revert whose conflicts were resolved by hand is known only by git's own words for it.
-  const search = ['rev-list', '-1', `--grep=^This reverts commit ${landed_commit}`, ...range, '--'];
-  return (await git(root, search)) !== '' && !(await change.isIntactIn(tip));
+  // A revert whose conflicts were resolved by hand is known only by git's own words for it. So is
+  // that of a whole batch, in which this task edited what an earlier one wrote.
+  for (const reverted of await revertedCommits(root, range)) {
+    const isOurs = reverted === landed_commit || (await broughtIn(root, reverted, anchor));
+    if (isOurs) return !(await change.isIntactIn(tip));
+  }
+  return false;
+}
+
+async function broughtIn(root: string, merge: string, commit: string): Promise<boolean> {
+  return (await isAncestor(root, commit, merge)) && !(await isAncestor(root, commit, `${merge}^`));
 }
 
 /** Where a history that was rewritten has the work, if it does. */

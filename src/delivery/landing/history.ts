@@ -28,6 +28,19 @@ export async function commitsForPeople(root: string, tip: string, others: string
   return output.split('\n').filter(Boolean);
 }
 
+/** The commits that `git revert` says it took out in a range, unless that was reverted in turn. */
+export async function revertedCommits(root: string, range: string[]): Promise<Set<string>> {
+  const log = ['log', '-z', '--topo-order', '--no-show-signature', '--format=%H%n%B'];
+  const search = [...log, '--grep=^This reverts commit ', ...range, '--'];
+  const reverted = new Set<string>();
+  for (const entry of splitEntries(await git(root, search))) {
+    if (reverted.has(entry.slice(0, entry.indexOf('\n')))) continue;
+    for (const [id] of entry.matchAll(/(?<=^This reverts commit )[0-9a-f]{40,64}/gm))
+      reverted.add(id);
+  }
+  return reverted;
+}
+
 export async function listCommits(root: string, revisions: string[]): Promise<string[]> {
   const listing = ['rev-list', '--ignore-missing', '--stdin'];
   const output = await git(root, listing, { input: `${revisions.join('\n')}\n` });
@@ -83,6 +96,8 @@ export interface LineCommit {
   submitted: string;
   /** Empty also for a copy that a rebase made. */
   taskId: string;
+  /** Empty unless the commit merges a followed branch in. */
+  follows: string;
 }
 
 /** A stretch of a branch's own line, the latest first, with each batch's merges in place of the batch. */
@@ -105,15 +120,17 @@ export async function readLine(root: string, range: string[]): Promise<LineCommi
 }
 
 async function readFirstParents(root: string, range: string[]) {
-  const trailers = [SUBMISSION_TRAILER, 'Baton-Task', BATCH_TRAILER].map(
+  const trailers = [SUBMISSION_TRAILER, 'Baton-Task', FOLLOW_TRAILER, BATCH_TRAILER].map(
     (key) => `%(trailers:key=${key},valueonly,separator=%x2C,unfold)`,
   );
   const format = `--format=${['%H %P', ...trailers, '%s'].join('%n')}`;
   const log = ['log', '-z', '--first-parent', '--no-show-signature', format, '--ignore-missing'];
   return splitEntries(await git(root, [...log, ...range, '--'])).map((entry) => {
-    const [ids = '', submitted = '', taskId = '', batch, subject = ''] = entry.split('\n');
+    const [ids = '', submitted = '', taskId = '', follows = '', batch, subject = ''] =
+      entry.split('\n');
     const [commit = '', parent = '', second] = ids.split(' ');
-    return { commit, parent, batchHead: batch ? second : undefined, subject, submitted, taskId };
+    const batchHead = batch ? second : undefined;
+    return { commit, parent, batchHead, subject, submitted, taskId, follows };
   });
 }
 

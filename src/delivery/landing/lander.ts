@@ -20,6 +20,7 @@ import { TaskLanding } from './task-landing.ts';
 import { afterFailure, afterPass, newTrain, nextBatch, type Train } from './train.ts';
 import { type Boarding, Trial } from './trial.ts';
 import { releaseTasks, withLandingTurn } from './turns.ts';
+import { upstreamOf } from './upstream/repairs.ts';
 import { Upstream } from './upstream/upstream.ts';
 import type { Landing } from './views.ts';
 
@@ -145,6 +146,11 @@ export class Lander {
     return delivery && !(await this.#findUnrecordedLanding(delivery, tip)) ? delivery : undefined;
   }
 
+  /** What people did on the followed branch is looked for in merges on the first-parent line. */
+  async #landsAlone({ task }: Delivery): Promise<boolean> {
+    return (await upstreamOf(this.#ctx.store, task)) !== undefined;
+  }
+
   async #try(
     first: Delivery,
     others: string[],
@@ -159,10 +165,12 @@ export class Lander {
       return candidate;
     };
     const board: Boarding = async (batch, tip) => {
+      if (await this.#landsAlone(first)) return;
       for (const id of others) {
         const aboard = batch.tasks.map((task) => task.id);
         const delivery = await this.#findCompany(id, aboard, tip, options);
-        if (delivery) await batch.offer(candidateFor(delivery, tip));
+        if (!delivery || (await this.#landsAlone(delivery))) continue;
+        await batch.offer(candidateFor(delivery, tip));
       }
     };
     const result = await this.#trial.land(candidateFor(first, start), board);

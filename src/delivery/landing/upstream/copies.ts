@@ -57,18 +57,19 @@ export class TheirHistory {
   }
 
   /**
-   * A squash that has edits of its own is known by the messages that it quotes. Every earlier task
-   * must be quoted too: one that was picked out alone says nothing about the others.
+   * A squash that has edits of its own is known by the messages that it quotes. Every earlier commit
+   * must be quoted too, a person's as well: a task that was picked out says nothing about the rest.
    */
   async #latestQuoted(line: LineCommit[]): Promise<string | undefined> {
-    const landings = line.filter(({ submitted }) => submitted !== '').reverse();
-    const [oldest] = landings;
+    const ours = line.filter(({ submitted, follows }) => submitted || !follows).reverse();
+    const [oldest] = ours;
     if (!oldest) return undefined;
     const lately = await this.#quotedSince(this.#tip);
     if (lately === '') return undefined;
     const ever = await this.#quotedSince(oldest.commit);
-    const gap = landings.findIndex(({ submitted }) => !ever.includes(submitted));
-    const last = landings.slice(0, gap === -1 ? undefined : gap).at(-1);
+    const gap = ours.findIndex(({ submitted, subject }) => !ever.includes(submitted || subject));
+    const quoted = ours.slice(0, gap === -1 ? undefined : gap);
+    const last = quoted.findLast(({ submitted }) => submitted !== '');
     return last && lately.includes(last.submitted) ? last.commit : undefined;
   }
 
