@@ -94,7 +94,8 @@ test('a batch cannot be sent back while it is pushed, outlives a kill, and is re
   await project.complete(['a', 'b', 'c']);
 
   const first = project.startCli(['land']);
-  await expect.poll(() => project.note('pushed'), { timeout: 120_000 }).toBe('yes\n');
+  const progress = () => project.note('pushed') || first.output;
+  await expect.poll(progress, { timeout: 60_000 }).toBe('yes\n');
   const sendBack = project.call('revise_work', { task_id: 'b', summary: 'Too late' });
   expect((await refusal(sendBack)).code).toBe('LANDING_NOW');
   first.child.kill('SIGKILL');
@@ -108,6 +109,30 @@ test('a batch cannot be sent back while it is pushed, outlives a kill, and is re
   await project.call('revert_work', { task_id: 'b' });
   expect(remote.git('diff', '--name-only', 'main', BRANCH)).toBe('a\nc');
   expect((await project.task('c')).landed_commit).not.toBeNull();
+});
+
+test('a task that the remote refuses holds up none that came before it', async () => {
+  const project = await trainProject('true', { remote: 'origin' });
+  const remote = addRemote(project);
+  writeFileSync(remote.path('hooks/update'), '#!/bin/sh\n! git cat-file -e $3:b', { mode: 0o755 });
+  await project.complete(['a', 'b']);
+
+  expect((await refusal(project.call('land_work', {}))).code).toBe('REMOTE_FAILED');
+
+  expect(remote.git('diff', '--name-only', 'main', BRANCH)).toBe('a');
+});
+
+test("a pass that needs the variables of an agent's shell serves no landing", async () => {
+  const project = await scriptedRun({
+    settings: { checks: { test: '[ ! -e a ] || [ -n "$HELPER" ]' }, landing: { batch: 16 } },
+    tasks: { a: 'touch a; export HELPER=1; baton done a' },
+    other: 'rm a',
+  });
+
+  const { stdout } = await project.run('--no-preflight');
+
+  expect(stdout).toContain('fails when merged');
+  expect(project.landedFiles()).not.toContain('a');
 });
 
 test.skipIf(!POSTGRES)(

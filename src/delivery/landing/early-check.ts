@@ -37,6 +37,8 @@ export async function checkAheadOfLanding(
 async function willLandAsItIs(ctx: Context, { task, claim, checks }: Work, commit: string) {
   const settings = await ctx.settings();
   if (settings.landing.batch === 1 || claim.holder !== 'runner') return false;
+  // The agent's shell may have a PATH or a virtual environment that leads into its worktree.
+  if (ctx.caller.holder === 'shell') return false;
   if (checksToLand(settings, task).length !== checks.length) return false;
   const { binding } = await acceptanceTestsFor(ctx.store, task);
   if (binding.some(({ hidden }) => hidden)) return false;

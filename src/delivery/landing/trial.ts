@@ -94,8 +94,9 @@ export class Trial {
       if (failure) return (await this.#wasDisturbed()) ? undefined : failed(failure);
       return await this.#move(batch, checkout, { tip, commit });
     } catch (error) {
-      // The pre-push hook may object to just one of the tasks, which must not hold up the others.
-      if (batch.merges.length > 1 && codeOf(error) === 'PUSH_REFUSED') {
+      // A hook, here or on the remote, may object to just one task, which must not hold up the others.
+      const isPushRefused = ['PUSH_REFUSED', 'REMOTE_FAILED'].includes(codeOf(error) ?? '');
+      if (batch.merges.length > 1 && isPushRefused) {
         return { outcome: 'failed_together', merges: batch.merges };
       }
       const failure = await this.#blame(error, tip);
