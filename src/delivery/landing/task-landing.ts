@@ -2,6 +2,7 @@ import type { OwnCheckout } from '../../core/checks/api.ts';
 import { claimsOn, findSubmission } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { unique } from '../../kernel/collections.ts';
+import { containsSecret } from '../../kernel/secrets.ts';
 import { BATON_IDENTITY, git, isAncestor, splitEntries, tryGit } from '../../repo/git.ts';
 import { ownGit } from '../../repo/own-git.ts';
 import { commitAsUser, signsCommits } from '../../repo/user-commits.ts';
@@ -9,6 +10,7 @@ import { fromJson } from '../../store/json.ts';
 import type { Reader } from '../../store/sql.ts';
 import { acceptanceTestsFor } from './acceptance.ts';
 import type { Candidate } from './batch.ts';
+import { closesIssue, closingNothing } from './closing-words.ts';
 import { type Delivery, isWithdrawn } from './deliveries.ts';
 import {
   FOLLOW_TRAILER,
@@ -122,7 +124,7 @@ export class TaskLanding implements Candidate {
     ].filter((trailer) => typeof trailer === 'string');
     // A repair's description is instructions for its agent. History wants what the work was for.
     const original = await originalOf(this.#ctx.store, task);
-    const notes = unique([original.notes, task.notes]).join('\n\n').trim();
+    const notes = closingNothing(unique([original.notes, task.notes]).join('\n\n').trim());
     const draft = { subjects: subjectsFor(task), body: bodyFor({ ...original, notes }), trailers };
     const message = await settleMessage(this.#ctx, checkout, draft);
     // Whoever counts tasks by their trailers must find each once.
@@ -219,6 +221,8 @@ export class TaskLanding implements Candidate {
     const own = first === -1 ? [] : commits.slice(first);
     if (own.length === 0 || own.some(({ isBatons }) => isBatons)) return undefined;
     if (this.#delivery.job && own.length > MOST_KEPT_COMMITS) return undefined;
+    if (this.#delivery.job && own.some(({ message }) => closesIssue(message))) return undefined;
+    if (own.some(({ message }) => containsSecret(message))) return undefined;
     if (own.some(({ isSigned }) => !isSigned) && (await signsCommits(this.#root))) return undefined;
     const hook = await Hook.find(this.#ctx, 'commit-msg');
     for (const { message } of own) {
