@@ -132,6 +132,14 @@ test("a huge plan fits beside a person's text, with its flags and what it closes
   expect(bodyOf(facts, full)).toBe(full);
 });
 
+test("a person's words stay although they deleted the end of Baton's part", () => {
+  const facts = factsWith('Words');
+  const edited = bodyOf(facts).replace('<!-- baton:end -->', 'Deploy this on Monday.');
+  const rewritten = bodyOf(facts, edited);
+  expect(rewritten.startsWith(edited)).toBe(true);
+  expect(bodyOf(facts, rewritten)).toBe(rewritten);
+});
+
 test.each([
   'https://git.example.invalid/Acme/shop.js',
   'https://user:secret@git.example.invalid:8443/Acme/shop.js.git/',

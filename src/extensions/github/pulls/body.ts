@@ -6,7 +6,8 @@ export const LONGEST_BODY = 65_536;
 
 const START = '<!-- baton:start. Baton rewrites this part. Write above or below it. -->';
 const END = '<!-- baton:end -->';
-const OWN_PART = /<!-- baton:start\b[\s\S]*?<!-- baton:end -->/;
+/** A start whose end a person has deleted must not pair with a later end, across their own words. */
+const OWN_PART = /<!-- baton:start\b(?:(?!<!-- baton:start\b)[\s\S])*?<!-- baton:end -->/;
 
 /** In the order in which GitHub looks. */
 const TEMPLATE_FOLDERS = ['.github/', '', 'docs/'];
