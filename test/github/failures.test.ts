@@ -150,7 +150,7 @@ test('doctor tries the token and its rights, and writes nothing', async () => {
   expect(project.github.sent(/^(?!GET)/)).toEqual([]);
 });
 
-test("the token does not follow a list's next page to another server", async () => {
+test("the token does not follow a list's next page or a redirect to another server", async () => {
   const [project, other] = [await hostedProject(), await hostedProject()];
   const link = `<${other.github.url}/repos/acme/shop/issues?page=2>; rel="next"`;
   project.github.fail(LIST, { status: 200, data: [], headers: { link } });
@@ -158,6 +158,13 @@ test("the token does not follow a list's next page to another server", async () 
     'is not github.api_url',
   );
   expect(other.github.requests).toEqual([]);
+
+  // A job's log is fetched from another server in this way.
+  const location = `${other.github.url}/repos/acme/shop/issues`;
+  project.github.fail(LIST, { status: 302, headers: { location } });
+  other.github.fail(LIST, { status: 200, data: [{ number: 1, pull_request: {} }] });
+  await project.call('sync_issues', {});
+  expect(other.github.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
 });
 
 test("the check against GitHub's description can fail", () => {

@@ -92,6 +92,32 @@ test("a stranger's text reaches a task only as a maintainer labelled it", async 
   await relabel(maintainer);
   await sync();
   expect((await task('TASK-001')).description).toBe('Something else');
+
+  await maintainer('POST /issues/1/labels', { labels: ['bug'] });
+  await stranger('PATCH /issues/1', { body: 'After both labels' });
+  for (const label of ['bug', 'baton']) {
+    await sync({ label });
+    expect((await task('TASK-001')).description).toBe('Something else');
+  }
+});
+
+test('an issue that the list skips is not cancelled', async () => {
+  const { github, open, sync, task } = await withIssues();
+  await open('Cart');
+  await sync();
+  github.fail(/^GET .*\/issues$/, { status: 200, data: [] });
+  expect(await sync()).toMatchObject({ updated: 0, issues: [{ number: 1 }] });
+  expect((await task('TASK-001')).status).toBe('queued');
+});
+
+test('an agent may read the description, and have nothing pushed or synced', async () => {
+  const { github, cli } = await withIssues();
+  const asAgent = (...words: string[]) =>
+    cli([...words, '--json'], { env: { BATON_WORKER: 'codex-1' } });
+  expect((await asAgent('pr')).json.error.code).toBe('NEEDS_PERSON');
+  expect((await asAgent('issues', 'sync')).json.error.code).toBe('NEEDS_PERSON');
+  expect((await asAgent('pr', '--dry-run')).json).toMatchObject({ previews: [] });
+  expect(github.requests).toEqual([]);
 });
 
 test('there is one status comment, even if its reply is lost, it is deleted, or its mark is copied', async () => {

@@ -1,8 +1,10 @@
 import * as z from 'zod';
-import { requireTask } from '../../core/tasks/api.ts';
+import { isPerson, requireTask } from '../../core/tasks/api.ts';
+import type { Context } from '../../engine/context.ts';
 import { name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { byOffset, pageArguments, pageFields, readPage } from '../../engine/paging.ts';
+import { forbidden } from '../../kernel/errors.ts';
 import { PULL_REQUEST_STATES } from '../../store/schema/github.ts';
 import { issueReport, pullRequestReport, pullRequestView, viewPullRequest } from './views.ts';
 
@@ -24,7 +26,10 @@ export const openPullRequest = defineOperation({
   role: 'admin',
   input: pullRequestRequest,
   output: pullRequestReport,
-  handler: async (ctx, input) => (await import('./pulls/sync.ts')).syncOnRequest(ctx, input),
+  async handler(ctx, input) {
+    if (!input.dry_run) await assertPerson(ctx);
+    return (await import('./pulls/sync.ts')).syncOnRequest(ctx, input);
+  },
 });
 
 export const listPullRequests = defineOperation({
@@ -66,5 +71,15 @@ export const syncIssues = defineOperation({
       .describe('The label. Default: github.issue_label in baton.yaml, else baton.'),
   }),
   output: issueReport,
-  handler: async (ctx, { label }) => (await import('./issues/sync.ts')).syncOnRequest(ctx, label),
+  async handler(ctx, { label }) {
+    await assertPerson(ctx);
+    return (await import('./issues/sync.ts')).syncOnRequest(ctx, label);
+  },
 });
+
+/** An agent's shell has an admin's rights, but must not publish work, or choose which issues come in. */
+async function assertPerson(ctx: Context): Promise<void> {
+  if (await isPerson(ctx)) return;
+  const advice = "Call it outside a task's worktree, and without BATON_WORKER.";
+  throw forbidden('NEEDS_PERSON', `Only a person has Baton push or post to GitHub. ${advice}`);
+}

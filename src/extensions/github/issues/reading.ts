@@ -38,6 +38,14 @@ export async function readIssues(
   const pending: Issue[] = (await listLabelled(github, label)).filter(
     (issue) => !issue.pull_request,
   );
+  const wanted = rows.filter((row) => row.is_wanted && isSameLabel(row.label, label));
+  const current = new Map<number, Issue | undefined>(pending.map((one) => [one.number, one]));
+  for (const { number } of wanted.filter((row) => !current.has(row.number))) {
+    const issue = await readIssue(github, number);
+    current.set(number, issue);
+    // A list skips an issue if another leaves it between two pages.
+    if (issue?.state === 'open' && hasLabel(issue, label)) pending.push(issue);
+  }
   const seen = new Set(pending.map(({ number }) => number));
   for (const issue of pending) {
     const admitted = await admit(github, issue, label, known.get(issue.number));
@@ -56,9 +64,8 @@ export async function readIssues(
     }
   }
   const present = new Set(reading.admitted.map(({ number }) => number));
-  const wanted = rows.filter((row) => row.is_wanted && isSameLabel(row.label, label));
   for (const row of wanted.filter(({ number }) => !present.has(number))) {
-    reading.admitted.push(await readDeparted(github, row));
+    reading.admitted.push(departed(row, current.get(row.number)));
   }
   return reading;
 }
@@ -80,14 +87,15 @@ export function labelsOf(issue: Issue | undefined): string[] {
  */
 async function admit(github: Github, issue: Issue, label: string, row: IssueRow | undefined) {
   const isByMaintainer = await github.hasWriteAccess(issue.user);
-  const isLabelled = labelsOf(issue).some((name) => isSameLabel(name, label));
-  const event = isLabelled ? await lastLabelling(github, issue, label) : undefined;
+  const event = hasLabel(issue, label) ? await lastLabelling(github, issue, label) : undefined;
   const isVouchedFor = event ? await github.hasWriteAccess(event.actor) : isByMaintainer;
   if (!isVouchedFor && !row?.is_wanted) return undefined;
 
   const label_event = event && isVouchedFor ? String(event.id) : (row?.label_event ?? null);
   const text = { title: storable(issue.title), body: storable(issue.body ?? '') };
-  const { title, body } = row && !isByMaintainer && label_event === row.label_event ? row : text;
+  // Another label may have been put on long before the edit, so it does not vouch for it.
+  const isRelabelled = isSameLabel(row?.label, label) && label_event !== row?.label_event;
+  const { title, body } = row && !isByMaintainer && !isRelabelled ? row : text;
   return {
     number: issue.number,
     issue,
@@ -96,6 +104,10 @@ async function admit(github: Github, issue: Issue, label: string, row: IssueRow 
     hasHeldEdit: title !== text.title || body !== text.body,
     ...(await relativesOf(github, issue)),
   } satisfies Admitted;
+}
+
+function hasLabel(issue: Issue, label: string): boolean {
+  return labelsOf(issue).some((name) => isSameLabel(name, label));
 }
 
 function isSameLabel(one: string | undefined, other: string): boolean {
@@ -141,16 +153,20 @@ export function isBeside(one: Issue, other: Issue): boolean {
   return one.repository_url === other.repository_url;
 }
 
-async function readDeparted(github: Github, row: IssueRow): Promise<Admitted> {
-  const { number, title, body, label, label_event } = row;
+async function readIssue(github: Github, number: number): Promise<Issue | undefined> {
   const route = 'GET /repos/{owner}/{repo}/issues/{issue_number}';
   const reply = await unless(
     GONE,
     github.rest.request(route, { ...github.one, issue_number: number }),
   );
+  return reply?.data.number === number ? reply.data : undefined;
+}
+
+function departed(row: IssueRow, issue: Issue | undefined): Admitted {
+  const { number, title, body, label, label_event } = row;
   return {
     number,
-    issue: reply?.data.number === number ? reply.data : undefined,
+    issue,
     vouched: { title, body, label, label_event },
     isWanted: false,
     hasHeldEdit: false,
