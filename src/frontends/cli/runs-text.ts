@@ -2,7 +2,7 @@ import { formatDollars } from '../../delivery/costs/api.ts';
 import type { ResultOf } from '../../engine/operation.ts';
 import type { getRun, listRuns, RunView } from '../../extensions/runs/api.ts';
 import { formatDuration } from '../../kernel/clock.ts';
-import { plural } from '../../kernel/text.ts';
+import { oneLine, plural } from '../../kernel/text.ts';
 import type { RunSummary } from '../../runner/api.ts';
 import { summaryText } from './run-text.ts';
 import { eventLine, spendingText } from './run-view.ts';
@@ -55,6 +55,20 @@ export function runsText({ runs, total }: ResultOf<typeof listRuns>): string {
     ),
     ...runs.filter(({ is_live }) => is_live).map((run) => section(run.run_id, seatsText(run))),
     trouble && troubleText(trouble),
+  );
+}
+
+/** The runs that are going on, and the latest of the others if it died or failed and none came after. */
+export function runNews(runs: RunView[]): string {
+  const live = runs.filter(({ is_live }) => is_live);
+  const ended = runs.find(({ is_live }) => !is_live);
+  const isLastWord = ended && live.every(({ started_at }) => started_at < (ended.ended_at ?? ''));
+  return lines(
+    ...live.map((run) => {
+      const state = STATUS_STYLES[run.status](`${run.run_id} is ${run.status}`);
+      return `${state} on ${oneLine(run.host)}, with ${limitsText(run)}. See \`baton runs\`.`;
+    }),
+    isLastWord && troubleText(ended),
   );
 }
 

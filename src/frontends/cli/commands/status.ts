@@ -1,4 +1,5 @@
 import type { ResultOf } from '../../../engine/operation.ts';
+import { listRuns, type RunView } from '../../../extensions/runs/api.ts';
 import { formatDuration } from '../../../kernel/clock.ts';
 import { listSome, oneLine, plural } from '../../../kernel/text.ts';
 import { writeStatusFile } from '../../../records/status-file/api.ts';
@@ -6,9 +7,13 @@ import { getStatus } from '../../../views/overview/api.ts';
 import type { CommandSpec } from '../command.ts';
 import { noticeLines } from '../landing-text.ts';
 import { lookFirstText, recapText } from '../recap-text.ts';
+import { runNews } from '../runs-text.ts';
 import { lines, paragraphs, progressBar, prose, section, style, table } from '../terminal.ts';
 
 type Status = ResultOf<typeof getStatus>;
+
+/** Live runs are listed first, so this many hold them and the latest that has ended. */
+const RUNS_READ = 10;
 
 export const status: CommandSpec = {
   name: 'status',
@@ -18,7 +23,8 @@ export const status: CommandSpec = {
   async run(shell, command) {
     if (!command.opts().write) {
       const state = await shell.call(getStatus, {});
-      return shell.show(state, () => renderStatus(state));
+      const runs = shell.wantsJson ? [] : (await shell.call(listRuns, { limit: RUNS_READ })).runs;
+      return shell.show(state, () => renderStatus(state, runs));
     }
     const outcome = await shell.call(writeStatusFile, {});
     const { path, changed, compression } = outcome;
@@ -31,7 +37,7 @@ export const status: CommandSpec = {
   },
 };
 
-export function renderStatus(state: Status): string {
+export function renderStatus(state: Status, runs: RunView[] = []): string {
   const { workers } = state;
   const taskLines = (tasks: Status['next']) =>
     table(
@@ -44,6 +50,7 @@ export function renderStatus(state: Status): string {
     );
   return paragraphs(
     headline(state),
+    runNews(runs),
     noticeLines(state),
     state.stale_dashboard && style.yellow(prose(state.stale_dashboard)),
     state.recap && lookFirstText(state.recap),
