@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { adding, writes } from '../goals/planned-run.ts';
 import { scriptedRun } from '../runner/scripted-run.ts';
 import { says as prints, withStandIns } from '../runner/stand-ins.ts';
 import { isRunning } from '../support/processes.ts';
@@ -93,4 +94,22 @@ test('what a run has cost counts against its budget after a resume', async () =>
   await project.cli(['runs', 'resume', '--budget', '3'], standIns);
 
   expect(await reaches('stalled')).toMatchObject({ landed: 2, spending: { cost_usd: 4 } });
+});
+
+test('a request starts on a goal, and another on its plan alone once that is approved', async () => {
+  const plan = writes({ title: 'Letters', tasks: [adding('a', { kind: 'chore' })] });
+  const exec = `[ "$BATON_ROLE" = planner ] || { echo a > a.txt; exit; }\n${plan}`;
+  const settings = { runner: { workers: { builder: { exec } } } };
+  const project = await scriptedRun({ settings, tasks: { unplanned: '' } });
+  const { reaches } = watchRuns(project.call);
+
+  await project.call('start_run', { goal: 'Add the letters' });
+  expect(await reaches('stalled')).toMatchObject({ goal: 'Add the letters', title: 'Letters' });
+  const [{ decision_id }] = (await project.call('list_decisions', {})).decisions;
+  expect((await project.cli(['approve', decision_id])).code).toBe(0);
+
+  await project.call('start_run', { plan: 'Letters', agent: 'builder' });
+  expect(await reaches('finished', 'RUN-002')).toMatchObject({ title: 'Letters', landed: 1 });
+  expect(project.landed('a.txt')).toBe('a');
+  expect((await project.task('unplanned')).status).toBe('queued');
 });

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { LONGEST_SILENCE } from '../../src/extensions/runs/api.ts';
 import { moreWorkers } from '../../src/runner/roster.ts';
@@ -31,6 +32,20 @@ onEachDatabase('the record of a run', (database) => {
     });
   });
 
+  test('a person is told once of a run whose process is gone, and not of one that is only silent', async () => {
+    const project = newProject({ database, settings: { notifications: { command: 'true' } } });
+    const clock = manualClock();
+    const { call } = await project.hub({ clock: clock.now });
+    await recordedRun(project, { clock: clock.now });
+    const killed = await recordedRun(project, { clock: clock.now });
+    await killed.beat([], { pid: spawnSync('true').pid });
+
+    clock.advance(LONGEST_SILENCE + 1);
+    expect((await call('get_run', { run_id: killed.run_id })).status).toBe('died');
+    const { notifications } = await call('list_notifications', {});
+    expect(notifications).toMatchObject([{ title: expect.stringContaining('RUN-002 died') }]);
+  });
+
   test('live runs are listed first, and a call that names none of several is refused', async () => {
     const project = newProject({ database });
     const { call } = await project.hub();
@@ -54,6 +69,18 @@ onEachDatabase('the record of a run', (database) => {
     expect(lifted).toMatchObject({ status: 'paused', workers: 3, budget_usd: null });
     expect((await call('get_run', { run_id: 3 })).status).toBe('running');
   });
+});
+
+test('status names a run that is going on, and one that died until another starts', async () => {
+  const project = newProject();
+  const status = async () => (await project.cli(['status'])).stdout;
+  await (await recordedRun(project)).beat([], { outcome: 'died' });
+  expect(await status()).toMatch(/RUN-001 died\..*baton runs resume RUN-001/);
+
+  await (await recordedRun(project)).beat([], { wanted: 'pause' });
+  const later = await status();
+  expect(later).toContain('RUN-002 is paused');
+  expect(later).not.toContain('RUN-001');
 });
 
 test('a request never supplies a command, nor brings back one that was typed', async () => {

@@ -1,4 +1,5 @@
-import { defineFeature } from '../../engine/feature.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
+import { silentRuns } from './records.ts';
 
 export const runs = defineFeature({
   operations: {
@@ -11,4 +12,7 @@ export const runs = defineFeature({
     change_run: async () => (await import('./operations/control.ts')).changeRun,
     stop_run: async () => (await import('./operations/control.ts')).stopRun,
   },
+  chores: [
+    { due: silentRuns, run: lazy(async () => (await import('./deaths.ts')).announceDeaths) },
+  ],
 });

@@ -1,10 +1,11 @@
+import { sql } from 'kysely';
 import type { Context, Tx } from '../../engine/context.ts';
 import { hasDied } from '../../engine/leases.ts';
 import { SECOND } from '../../kernel/clock.ts';
 import { invalid, missing, refused } from '../../kernel/errors.ts';
 import { clip, listSome } from '../../kernel/text.ts';
 import { RUN_OUTCOMES, type RunOutcome, type RunRow } from '../../store/schema/runs.ts';
-import type { Reader } from '../../store/sql.ts';
+import type { Db, Reader } from '../../store/sql.ts';
 
 declare module '../../engine/events.ts' {
   interface EventData {
@@ -24,9 +25,18 @@ const LIVE_STATUSES = { work: 'running', pause: 'paused', stop: 'stopping' } as 
 
 export const RUN_STATUSES = [...Object.values(LIVE_STATUSES), ...RUN_OUTCOMES] as const;
 
-/** Death is worked out and not stored, so a run whose machine only slept goes on when it wakes. */
+/** Silence is never stored as death, so a run whose machine only slept goes on when it wakes. */
 export function isLive(ctx: Context, run: RunRow, now: number): boolean {
   return run.outcome === null && now - run.seen_at <= LONGEST_SILENCE && !hasDied(ctx, run);
+}
+
+/** The runs that have no outcome, and no recent heartbeat. `now` may be a query's placeholder. */
+export function silentRuns(db: Db, now: number) {
+  return db
+    .selectFrom('runs')
+    .selectAll()
+    .where('outcome', 'is', null)
+    .where(sql<number>`seen_at + ${sql.lit(LONGEST_SILENCE)}`, '<', now);
 }
 
 export function statusOf(ctx: Context, run: RunRow, now: number) {
