@@ -51,3 +51,15 @@ test('a transcript is read as it grows, stays text and stays short, beside the c
   await viewer.getByText('Read file-1999').waitFor();
   expect(await viewer.getByLabel('Message to the agent').count()).toBe(0);
 });
+
+test('a task that was launched many times says how many launches it leaves out', async () => {
+  const { project, queue, open } = await newSite();
+  await queue.add('cart');
+  for (let index = 0; index < 11; index += 1) {
+    await recorded(project, () => {}, { task_id: 'cart', worker_id: `worker-${index}` });
+  }
+  const page = await open('/tasks/cart?tab=transcript');
+
+  await page.getByText('Showing 10 of 11.').getByRole('button').click();
+  await page.getByText('worker-0').waitFor();
+});

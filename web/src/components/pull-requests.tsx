@@ -4,11 +4,10 @@ import { countOf } from '../format.ts';
 import { type Look, LookBadge } from './badge.tsx';
 import { Panel } from './layout.tsx';
 import { TaskLink } from './links.tsx';
+import { useMore } from './more.tsx';
 import { announce } from './toasts.tsx';
 
 type PullRequest = Result<'list_pull_requests'>['pull_requests'][number];
-
-const SHOWN = 5;
 
 const LOOKS = {
   open: { label: 'Open', tone: 'blue' },
@@ -19,11 +18,17 @@ const LOOKS = {
   closed: { label: 'Closed', tone: 'amber' },
 } satisfies Record<string, Look>;
 
+function usePulls(task_id?: string) {
+  const { limit, more } = useMore(5);
+  const { data } = useRead('list_pull_requests', { task_id, limit });
+  return { pulls: data?.pull_requests ?? [], more: more(data?.total ?? 0) };
+}
+
 /** The latest pull requests, and the button that does what `baton pr` does. */
 export function PullRequests({ hasLandedWork }: { hasLandedWork: boolean }) {
   const { mayDecide } = useRights();
   const change = useChange('open_pull_request');
-  const pulls = useRead('list_pull_requests', { limit: SHOWN }).data?.pull_requests ?? [];
+  const { pulls, more } = usePulls();
   if (pulls.length === 0 && !(hasLandedWork && mayDecide)) return null;
 
   const onSuccess = ({ news, held, warnings = [] }: Result<'open_pull_request'>) => {
@@ -36,6 +41,7 @@ export function PullRequests({ hasLandedWork }: { hasLandedWork: boolean }) {
   return (
     <Panel title="Pull requests">
       <Rows pulls={pulls} />
+      {more}
       {change.error && (
         <p className="notice small" data-tone="red" role="alert">
           {change.error.message}
@@ -57,11 +63,12 @@ export function PullRequests({ hasLandedWork }: { hasLandedWork: boolean }) {
 }
 
 export function PullRequestsOfTask({ task_id }: { task_id: string }) {
-  const pulls = useRead('list_pull_requests', { task_id, limit: SHOWN }).data?.pull_requests ?? [];
+  const { pulls, more } = usePulls(task_id);
   if (pulls.length === 0) return null;
   return (
     <Panel title="Pull requests">
       <Rows pulls={pulls} />
+      {more}
     </Panel>
   );
 }

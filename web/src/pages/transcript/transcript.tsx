@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import { pathTo } from '../../address.ts';
 import { reading, useRead, useRights } from '../../api/queries.ts';
 import { Empty, Loading, Problem } from '../../components/layout.tsx';
+import { LONGEST_LIST, useMore } from '../../components/more.tsx';
 import { countOf } from '../../format.ts';
 import { LaunchFold } from './launch.tsx';
 import { MessageBox, SentMessage } from './messages.tsx';
@@ -17,8 +18,10 @@ const CLOSED = ['in_review', 'complete', 'failed', 'cancelled'];
 export function Transcript({ taskId }: { taskId: string }) {
   const request = { task_id: taskId };
   const task = useRead('get_task', request).data;
-  const { data, error } = useRead('list_launches', request);
-  const messages = useRead('list_messages', { ...request, limit: 500 }).data?.messages ?? [];
+  const { limit, more } = useMore(10);
+  const { data, error } = useRead('list_launches', { ...request, limit });
+  const messages =
+    useRead('list_messages', { ...request, limit: LONGEST_LIST }).data?.messages ?? [];
   const { mayDecide } = useRights();
   if (!data || !task || !('status' in task)) return error ? <Problem error={error} /> : <Loading />;
 
@@ -44,6 +47,7 @@ export function Transcript({ taskId }: { taskId: string }) {
           messages.
         </Empty>
       )}
+      {more(data.total)}
       {items.map(({ view }) => view)}
       {task.status === 'in_progress' && <ChangesSoFar taskId={taskId} />}
       {mayDecide && (isAtWork || !CLOSED.includes(task.status)) && (
