@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { HOUR, SECOND } from '../../src/kernel/clock.ts';
 import { manualClock } from '../support/project.ts';
+import { queueOf } from '../support/queue.ts';
 import { barriersOn, button, importTasks, newSite, PHONE, times } from './browser.ts';
 
 /** Where each element lies, and whether all of it is inside the window. */
@@ -136,4 +137,17 @@ test('the board is walked by keys, and keeps the focus and the place', async () 
   }
   await page.getByRole('link', { name: 'Board' }).click();
   await expect.poll(() => page.getByRole('searchbox').inputValue()).toBe('');
+});
+
+test('the charts name a check that failed and then passed on the same files', async () => {
+  const run = 'test -e .git/ran || { touch .git/ran; exit 1; }';
+  const { project, open } = await newSite({ settings: { checks: { e2e: { run, retries: 1 } } } });
+  const queue = queueOf(await project.hub());
+  await queue.add('a');
+  await queue.take('ann');
+  await queue.finish('a');
+  const page = await open('/charts', PHONE);
+
+  const row = page.getByRole('row', { name: /^e2e/ });
+  expect(await row.getByRole('cell').first().textContent()).toBe('1');
 });

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { hostedProject } from '../github/hosted.ts';
 import { serve } from '../support/server.ts';
-import { barriersOn, openPage } from './browser.ts';
+import { barriersOn, DATABASE, openPage } from './browser.ts';
 
 test('the button opens a pull request, says why it could not, and takes in a failed check', async () => {
-  const project = await hostedProject();
+  const project = await hostedProject({ database: DATABASE });
   await project.land('a', { 'a.txt': 'a\n' });
   const server = await serve(project);
   const page = await openPage(`${server.url}/#token=${server.tokens.admin}`);
