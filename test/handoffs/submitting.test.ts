@@ -75,6 +75,30 @@ onEachDatabase('submitting a handoff', (database) => {
     expect((await queue.take()).brief).toContain('No sandbox key');
   });
 
+  test('words alone answer one whose options Baton would not act on', async () => {
+    const queue = await open();
+    const answer = 'Use the key in the vault';
+    const blocked = handoffOf({
+      header: { status: 'blocked' },
+      blockers: [{ description: 'No sandbox key', resolution_path: 'Ask billing' }],
+    });
+    const resolve = async (handoff) => {
+      const { escalation_id } = await queue.call('submit_handoff', handoff);
+      return queue.call('resolve_escalation', { escalation_id, answer });
+    };
+    expect((await resolve(blocked)).outcome).toMatchObject({ option: null, answer });
+    await queue.add('A');
+    const holdingTask = await refusal(resolve({ ...blocked, task_id: 'A' }));
+    expect(holdingTask.message).toContain('choose resume, cancel.');
+
+    const reject = () => refusal(queue.call('submit_handoff', invalid()));
+    await reject();
+    await reject();
+    const decision_id = (await reject()).details.escalation_id;
+    const { outcome } = await queue.call('answer_decision', { decision_id, answer });
+    expect(outcome).toMatchObject({ option: null, answer });
+  });
+
   test('one that comes with a completion, a new phase or a gate is validated first', async () => {
     const queue = await open();
     const { plan_id } = await queue.call('create_plan', { title: 'Shop', phase: 'design' });

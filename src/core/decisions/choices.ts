@@ -19,14 +19,19 @@ export function findOption(options: readonly DecisionOption[], given: string) {
   return options.find(({ option }) => option.toLowerCase() === given.toLowerCase());
 }
 
+/** Whether the answer is only for an agent to read. Baton acts on any other, and cannot act on prose. */
+function isOnlyRead({ topic, task_id }: DecisionRow): boolean {
+  if (topic === 'handoff_stopped') return task_id === null;
+  return topic === QUESTION || topic === 'handoff_invalid';
+}
+
 /** Reads a reply as one of the decision's options, as free text, or as both. */
 export function readChoice(decision: DecisionRow, { option, answer }: GivenAnswer): Resolution {
   const options = fromJson(decision.options);
   const chosen = option === undefined ? undefined : findOption(options, option);
   if (chosen) return { option: chosen.option, answer: answer ?? null };
 
-  // An agent reads the answer to its question. Baton acts on any other, and it cannot act on prose.
-  const takesText = decision.topic === QUESTION;
+  const takesText = isOnlyRead(decision);
   const text = [option, answer].filter(Boolean).join('\n');
   if (takesText && text && !LOOKS_LIKE_OPTION.test(option ?? '')) {
     return { option: null, answer: text };

@@ -136,14 +136,17 @@ async function usableId(tx: Tx, given: string | undefined): Promise<string | und
 
 export const resolveEscalation = defineOperation({
   name: 'resolve_escalation',
-  description:
-    'Settle an L1 escalation with an option or in words. Only a person settles L2 or L3.',
+  description: 'Settle an L1 escalation. Only a person settles L2 or L3.',
   role: 'agent',
   tool: 'all',
   input: z.object({
     escalation_id: name.describe('As create_escalation returned it.'),
     option: z.string().trim().optional().describe('The name of the chosen option.'),
-    answer: z.string().trim().optional().describe('A note on the option, or the whole answer.'),
+    answer: z
+      .string()
+      .trim()
+      .optional()
+      .describe('A note on the option, or the whole answer to a question.'),
   }),
   output: escalationState,
   handler: (ctx, { escalation_id, ...reply }) =>

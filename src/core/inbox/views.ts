@@ -48,7 +48,7 @@ export const decisionOutcome = z.object({
 export const decisionView = z.object({
   decision_id: z.string(),
   kind: z.string().describe(`One of ${DECISION_KINDS.join(', ')}.`),
-  topic: z.string().describe('What raised it. Only a `question` can be answered in words alone.'),
+  topic: z.string().describe('What raised it. An agent raised a `question`.'),
   subject: z.string().nullable().describe("What it is about, such as a gate's name."),
   status: z.enum(DECISION_STATUSES),
   level: z.enum(LEVELS),
