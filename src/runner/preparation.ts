@@ -1,7 +1,7 @@
 import { loadPreflight } from '../clients/api.ts';
 import { removeAbandonedCheckouts } from '../core/checks/api.ts';
 import { describeWorker, recordWorker, requirePlan } from '../core/tasks/api.ts';
-import { IntegrationBranch } from '../delivery/landing/api.ts';
+import { followedBranch, IntegrationBranch } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { stateGoal } from '../extensions/goals/api.ts';
 import { openRun, progressOf, type RunOrder, takeOverRun } from '../extensions/runs/api.ts';
@@ -74,14 +74,15 @@ export async function admitRun(ctx: Context, request: RunRequest, options: RunOp
 }
 
 /** Does what may take long or fail before the first task. Returns the plan that a goal has got. */
-export async function prepareRun(ctx: Context, { request, board }: RunScope, tip: string) {
+export async function prepareRun(ctx: Context, scope: RunScope, tip: string) {
+  const { request, board } = scope;
   await removeAbandonedCheckouts(ctx);
   await ctx.write(async (tx) => {
     for (const { worker } of board.seats) {
       await recordWorker(tx, await describeWorker(tx, profileOf(worker), tx.now));
     }
   });
-  await noticeUnseenWork(ctx.repository.root, board, tip);
+  await noticeUnseenWork(ctx, scope, tip);
   if (request.preflight) await passPreflight(ctx, board, tip);
   // Last, so that a run which cannot start leaves no goal behind.
   return request.goal ? (await stateGoal(ctx, request.goal, request.yes)).plan_id : undefined;
@@ -134,9 +135,14 @@ async function passPreflight(ctx: Context, board: Board, commit: string): Promis
 }
 
 /** People expect agents to start from what they see in their own checkout. */
-async function noticeUnseenWork(root: string, board: Board, tip: string): Promise<void> {
+async function noticeUnseenWork(ctx: Context, { board, branch }: RunScope, tip: string) {
+  const { root } = ctx.repository;
+  // What the followed branch has is about to be merged in.
+  const followed = followedBranch(await ctx.settings(), branch.name);
+  const home = branch.remote ? `refs/remotes/${branch.remote.name}` : 'refs/heads';
+  const seen = followed ? [tip, `${home}/${followed}`] : [tip];
   const [commits, { dirty }] = await Promise.all([
-    git(root, ['rev-list', '--count', `${tip}..HEAD`, '--']),
+    git(root, ['rev-list', '--count', '--ignore-missing', 'HEAD', '--not', ...seen, '--']),
     readWorktreeState(root),
   ]);
   const files = Object.keys(dirty).length;

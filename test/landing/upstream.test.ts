@@ -149,3 +149,14 @@ test('a revert on main reaches the branch, and one task picked out takes no othe
 
   expect(removals).toEqual([expect.stringContaining('b was reverted by hand')]);
 });
+
+test('a run does not call unseen the commits that it is about to merge in', async () => {
+  const project = await afterOneLanding();
+  project.commit({ mine: '' });
+  project.git('switch', '--quiet', '--create', 'topic');
+  project.commit({ unshared: '' });
+
+  const { stdout } = await project.cli(['run', '--no-preflight', '--exec', 'true']);
+
+  expect(stdout).toContain(`Your checkout has 1 commit that ${BRANCH} lacks, which agents`);
+});

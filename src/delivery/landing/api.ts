@@ -8,7 +8,7 @@ export {
   unlandedPredecessors,
 } from './deliveries.ts';
 export { rememberBranch } from './destinations.ts';
-export { followGit } from './following.ts';
+export { followedBranch, followGit } from './following.ts';
 export { landedSubmissions, listCommits, uncheckedCommits } from './history.ts';
 export { approvePush, Hook } from './hooks.ts';
 export { IntegrationBranch } from './integration.ts';
