@@ -33,7 +33,8 @@ test("one landing's ignored output does not help the next to pass, but a named c
   });
 
   expect(outcomes(result)).toEqual(['first landed', 'removes landed', 'uses failed']);
-  expect(readFileSync(seen, 'utf8')).toBe('\n\n\n');
+  // One build for each task, and one more to confirm the failure.
+  expect(readFileSync(seen, 'utf8')).toBe('\n'.repeat(4));
 });
 
 test("a pass in the worker's checkout is not reused, and a check that edits files has not passed", async () => {

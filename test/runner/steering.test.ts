@@ -62,9 +62,12 @@ onEachDatabase('steering a run', (database) => {
         ],
       },
     ]);
-    expect((await watching.finished).stdout).toMatch(
-      /red\n.*interrupted.*delivered to exec-\d.*Make it blue.*Repainted\n✓ test passed.*paint is complete/s,
+    const { stdout: watched } = await watching.finished;
+    expect(watched).toMatch(
+      /red\n.*interrupted.*starts at.*Repainted\n.*✓ test passed.*paint is complete/s,
     );
+    // A message counts as delivered at the agent's first output, so either may be seen first.
+    expect(watched).toMatch(/interrupted.*delivered to exec-\d[^\n]*\n +Make it blue/s);
 
     expect(await refusal(call('tell_agent', { task_id: 'paint', text: 'More' }))).toMatchObject({
       code: 'NO_AGENT',
