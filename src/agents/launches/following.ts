@@ -146,6 +146,10 @@ class Follower {
         position,
         recent: this.#onlyRecent,
       });
+      // A message is delivered after its launch is recorded, and is shown before what it led to.
+      if (row.task_id && part.entries.length > 0) {
+        await this.showMessages(row.task_id, row.started_at);
+      }
       if (part.skipped) notice('Some output is left out here.');
       part.entries.forEach(show);
       // From another machine, all that can be seen is the agent's latest activity.
