@@ -45,7 +45,7 @@ test('one that hangs, babbles, quits or is limited ends its own launch, and the 
     /absent could not start .*no-such-agent/,
     /good +landed/,
   ]) {
-    await expect.poll(() => output.stdout, { timeout: 30_000 }).toMatch(line);
+    await expect.poll(() => output.stdout).toMatch(line);
   }
   child.kill('SIGINT');
 
