@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../kernel/errors.ts';
+import { readTextIfPresent, writeFileAtomically } from '../kernel/files.ts';
 import { sha256 } from '../kernel/ids.ts';
 import type { Repository } from './repository.ts';
 
@@ -19,8 +19,9 @@ export function slotVariables(repository: Repository, worktree: string) {
 }
 
 /**
- * A slot is held by a link to its worktree, named `SLOT-HASH`, so it falls free when the worktree is
- * deleted. A worktree makes its link first and looks for a rival's afterwards, which needs no lock.
+ * A slot is held by a file named `SLOT-HASH` that has its worktree's path, so it falls free when the
+ * worktree is deleted. A worktree writes its file first and looks for a rival's afterwards, which
+ * needs no lock. It is not a link, which would send tools that walk the checkout round in circles.
  */
 function slotOf(folder: string, worktree: string): number {
   mkdirSync(folder, { recursive: true });
@@ -29,29 +30,22 @@ function slotOf(folder: string, worktree: string): number {
   if (held) return Number.parseInt(held, 10);
   for (let slot = 1; ; slot += 1) {
     const name = `${slot}-${key}`;
-    const isTaken = () => liveLinks(folder, slot).some((other) => other !== name);
+    const isTaken = () => holdersOf(folder, slot).some((other) => other !== name);
     if (isTaken()) continue;
-    link(worktree, join(folder, name));
+    writeFileAtomically(join(folder, name), worktree);
     if (!isTaken()) return slot;
     rmSync(join(folder, name), { force: true });
   }
 }
 
-/** Removes the links of worktrees that are gone, and returns the rest. */
-function liveLinks(folder: string, slot: number): string[] {
-  const links = readdirSync(folder).filter((name) => name.startsWith(`${slot}-`));
-  const live = links.filter((name) => existsSync(join(folder, name)));
-  for (const name of links) {
+/** Removes the files of worktrees that are gone, and returns the rest. */
+function holdersOf(folder: string, slot: number): string[] {
+  const names = readdirSync(folder).filter((name) => name.startsWith(`${slot}-`));
+  const live = names.filter((name) =>
+    existsSync(readTextIfPresent(join(folder, name))?.text ?? ''),
+  );
+  for (const name of names) {
     if (!live.includes(name)) rmSync(join(folder, name), { force: true });
   }
   return live;
-}
-
-function link(worktree: string, path: string): void {
-  try {
-    symlinkSync(worktree, path);
-  } catch (error) {
-    // Another process has just asked for the same worktree.
-    if (codeOf(error) !== 'EEXIST') throw error;
-  }
 }
