@@ -24,7 +24,7 @@ describe.skipIf(!POSTGRES)('runners in two clones, on one PostgreSQL queue', () 
     const runs = await Promise.all([shop.cli(args), shop.cli(args, { cwd: second.root })]);
 
     for (const run of runs) expect((await finishes(run)).stdout).toContain('started by');
-    await expectShopFinished(shop, remote.root);
+    await expectShopFinished(shop, remote.root, { runners: 2 });
     const tip = remote.git('rev-parse', BRANCH);
     expect([shop, second].map((clone) => clone.git('rev-parse', BRANCH))).toEqual([tip, tip]);
     expect(remote.git('for-each-ref', '--format=%(refname:short)')).toBe(`${BRANCH}\nmain`);

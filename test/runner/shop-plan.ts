@@ -103,7 +103,7 @@ export function shopPlan({ database, settings = {} } = {}) {
   });
 }
 
-export async function expectShopFinished(shop, repository: string) {
+export async function expectShopFinished(shop, repository: string, { runners = 1 } = {}) {
   const { tasks } = await shop.call('list_tasks', {});
   expect(tasks.map(({ status, evidence }) => `${status} ${evidence}`)).toEqual(
     Array(14).fill('complete verified'),
@@ -115,9 +115,11 @@ export async function expectShopFinished(shop, repository: string) {
   expect(shop.note('boast.2.1.md')).toContain('NOTHING_CHANGED');
   const workersOn = (id: string) =>
     shop.launches().flatMap((line) => (line.startsWith(`${id} `) ? line.split(' ')[1] : []));
-  for (const id of ['tax', 'shipping', 'rename', 'receipt', 'gross', 'coupon', 'empty', 'label']) {
+  for (const id of ['tax', 'shipping', 'rename', 'receipt', 'gross', 'coupon', 'label']) {
     expect(workersOn(id), id).toHaveLength(1);
   }
+  // If it started early and was put by, only the runner that launched it can submit it unlaunched.
+  expect(workersOn('empty').length).toBeLessThanOrEqual(runners);
 
   const clone = checkout(scratchFolder());
   clone.git('clone', '--quiet', '--branch', BRANCH, repository, '.');

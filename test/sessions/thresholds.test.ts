@@ -4,6 +4,11 @@ import { manualClock, newProject, onEachDatabase, refusal } from '../support/pro
 
 const MINUTE = 60_000;
 
+/** A file counts as unsolicited only the first time that it is read. */
+const NOTES = Object.fromEntries(
+  Array.from({ length: 12 }, (_none, index) => [`note-${index}.md`, 'A note']),
+);
+
 async function repeat(times: number, action: (turn: number) => Promise<unknown>) {
   for (let turn = 0; turn < times; turn += 1) await action(turn);
 }
@@ -17,7 +22,7 @@ function failAndRetry(agent, retries: number) {
 
 describe('thresholds', () => {
   test('each recommendation starts just past its threshold, over MCP', async () => {
-    const mcp = await newProject().mcp();
+    const mcp = await newProject({ files: NOTES }).mcp();
     const reportAfter = async (
       { retries = 5, reads = 3, blockers = 2, escalations = 0 },
       title,
@@ -25,7 +30,7 @@ describe('thresholds', () => {
       const plan_id = await planWith(mcp, ['A', 'B', 'C'], title);
       const agent = await openAgent(mcp, 'Revisionist', { plan_id });
       await failAndRetry(agent, retries);
-      await repeat(reads, () => agent.read('README.md'));
+      await repeat(reads, (turn) => agent.read(`note-${turn}.md`));
       await repeat(blockers, (step) => agent.step(step, 'blocked', 'Stuck'));
       await repeat(escalations, () => agent.handOff('Coordinator', { scope_escalation: true }));
       const { incident_report } = await agent.complete();
@@ -57,7 +62,7 @@ describe('thresholds', () => {
   });
 
   test('each skill gap starts just past its threshold, over MCP', async () => {
-    const mcp = await newProject().mcp();
+    const mcp = await newProject({ files: NOTES }).mcp();
     const gapsAfter = async (
       { reads = 10, retries = 3, second = 'PORT  81 is taken', escalates = false },
       title,
@@ -65,7 +70,7 @@ describe('thresholds', () => {
       const plan_id = await planWith(mcp, ['A', 'B'], title);
       const agent = await openAgent(mcp, 'Executor', { plan_id });
       await failAndRetry(agent, retries);
-      await repeat(reads, () => agent.read('README.md'));
+      await repeat(reads, (turn) => agent.read(`note-${turn}.md`));
       await agent.step(0, 'blocked', 'Port 8080 is taken');
       await agent.step(1, 'blocked', second);
       await agent.handOff('Archivist', { scope_escalation: escalates });
