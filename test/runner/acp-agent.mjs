@@ -54,6 +54,7 @@ const TURNS = {
   },
   babbles() {
     say('Well.');
+    send({ error: { code: -32603, message: 'An answer to nothing' } });
     console.log('not json\n[1]\n{"jsonrpc": "2.0", "id": 7, "method": "no/such"}\n{"cut": ');
     return { stopReason: 42 };
   },

@@ -100,7 +100,9 @@ export class AcpConversation implements Conversation {
 
   /** Agents print banners and logs among their messages, and those are passed over. */
   #receive(event: Record<string, unknown>): void {
-    if (event.jsonrpc === '2.0') this.#incoming?.enqueue(event as acp.AnyMessage);
+    // The SDK would complain on Baton's own stderr of a message that is neither a call nor an answer.
+    const isMessage = event.jsonrpc === '2.0' && ('method' in event || 'id' in event);
+    if (isMessage) this.#incoming?.enqueue(event as acp.AnyMessage);
   }
 
   #converse(): Promise<void> {
