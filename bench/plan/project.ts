@@ -42,13 +42,18 @@ const FILES = {
   'src/index.js': 'export {};\n',
 };
 
-/** Stands in for npm, so that a set-up and a check take a known time and hardly any of the CPU. */
+/**
+ * Stands in for npm, so that a set-up and a check take a known time and hardly any of the CPU. The
+ * check lists a test for each source file, which gives proof something to compare.
+ */
 const npmFor = ({ setup, check }: Scenario) => `#!/bin/sh
 echo "$1 \${PWD##*/}" >> "$NOTES/npm.log"
 if [ "$1" = ci ]; then
   mkdir -p node_modules/a && echo installed > node_modules/a/index.js && ${setup}
 else
-  test -e node_modules/a/index.js && ${check}
+  test -e node_modules/a/index.js && ${check} || exit 1
+  echo 'TAP version 13'
+  ls src | awk '{ print "ok " NR " - loads " $0 " and finds its name" } END { print "1.." NR }'
 fi
 `;
 

@@ -1,34 +1,14 @@
 import { runChecks } from '../core/checks/api.ts';
-import { type LastWords, planChecks } from '../core/completion/api.ts';
+import { planChecks } from '../core/completion/api.ts';
 import { findTasks, type Held } from '../core/tasks/api.ts';
 import { repairsOf } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import type { HeadStart } from './head-start.ts';
-import type { Launch } from './launch.ts';
-import type { RunScope } from './scope.ts';
 
 // A head start has not passed a landing's checks, so a failure on it may be no fault of the agent's.
 // Such work is put by at no cost, and is judged on the branch once its prerequisites have landed.
 
 export const PUT_BY = 'it fails on work that has yet to land, and will be checked again after that';
-
-/** All that it takes to submit an agent's work without launching it again. */
-export interface FinishedLaunch {
-  launch: Launch;
-  said: LastWords;
-}
-
-const putBy = new WeakMap<RunScope, Map<string, FinishedLaunch>>();
-
-export function putWorkBy(scope: RunScope, taskId: string, finished: FinishedLaunch): void {
-  putBy.set(scope, (putBy.get(scope) ?? new Map()).set(taskId, finished));
-}
-
-export function takeWorkPutBy(scope: RunScope, taskId: string): FinishedLaunch | undefined {
-  const finished = putBy.get(scope)?.get(taskId);
-  putBy.get(scope)?.delete(taskId);
-  return finished;
-}
 
 /** Tries the checks at no cost in attempts, if the start is in doubt. A pass counts for completion. */
 export async function failsOnHeadStart(ctx: Context, { task, claim }: Held, start: HeadStart) {

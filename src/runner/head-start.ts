@@ -23,9 +23,6 @@ export interface HeadStart {
   submitted: string[];
 }
 
-/** For each run, the tasks whose prerequisites would not merge. Their landings will settle that. */
-const denied = new WeakMap<RunScope, Set<string>>();
-
 /** The tasks whose work only waits for its turn to land, or for other work that does. */
 export function deliveriesUnderWay(scope: RunScope, deliveries: Delivery[]): Set<string> {
   const byTask = new Map(deliveries.map((delivery) => [delivery.task.id, delivery]));
@@ -42,7 +39,7 @@ export function deliveriesUnderWay(scope: RunScope, deliveries: Delivery[]): Set
 
 /** A task that has been tried before waits, so that its saved work has only the branch to meet. */
 export async function mayStartEarly(ctx: Context, scope: RunScope, taskId: string) {
-  return !denied.get(scope)?.has(taskId) && (await jobsOn(ctx.store, taskId)).length === 0;
+  return !scope.deniedHeadStarts.has(taskId) && (await jobsOn(ctx.store, taskId)).length === 0;
 }
 
 /** Undefined if the task has to wait for a prerequisite to land. */
@@ -57,17 +54,23 @@ export async function findHeadStart(
   const isUnderWay = deliveriesUnderWay(scope, deliveries).size === deliveries.length;
   if (!isUnderWay || !(await mayStartEarly(ctx, scope, task.id))) return undefined;
 
-  // Read after the deliveries, so that it has whatever they lack for having just landed.
-  let commit: string | undefined = await scope.branch.tip();
-  for (const delivery of deliveries) commit &&= await addWork(ctx, scope, commit, delivery);
+  const commit = await tipWith(ctx, scope, deliveries);
   if (commit)
     return {
       commit,
       taskIds: unlanded,
       submitted: deliveries.flatMap(({ task }) => task.result_commit ?? []),
     };
-  denied.set(scope, (denied.get(scope) ?? new Set<string>()).add(task.id));
+  scope.deniedHeadStarts.add(task.id);
   return undefined;
+}
+
+/** A commit of the branch with this work merged in. Undefined if some of it will not merge. */
+export async function tipWith(ctx: Context, scope: RunScope, deliveries: Delivery[]) {
+  // Read after the deliveries, so that it has whatever they lack for having just landed.
+  let commit: string | undefined = await scope.branch.tip();
+  for (const delivery of deliveries) commit &&= await addWork(ctx, scope, commit, delivery);
+  return commit;
 }
 
 /** False if a prerequisite has been done again, or has left the branch, since the start was found. */

@@ -10,6 +10,7 @@ import {
   reportFailure,
 } from '../core/tasks/api.ts';
 import { Meter, readLedger } from '../delivery/costs/api.ts';
+import { checkBaseAhead } from '../delivery/proof/api.ts';
 import type { Context } from '../engine/context.ts';
 import { SECOND } from '../kernel/clock.ts';
 import { codeOf } from '../kernel/errors.ts';
@@ -25,7 +26,7 @@ import type { Assignment } from './board.ts';
 import { deleteByProducts, moveByProducts } from './by-products.ts';
 import type { ClaimedJob } from './claiming.ts';
 import { Dialogue, type Turn } from './dialogue.ts';
-import { failsOnHeadStart, PUT_BY, putWorkBy, takeWorkPutBy } from './early-work.ts';
+import { failsOnHeadStart, PUT_BY } from './early-work.ts';
 import type { HeadStart } from './head-start.ts';
 import { type Interruption, untilInterrupted } from './interruptions.ts';
 import {
@@ -110,21 +111,27 @@ export class Job {
 
   /** Returns why the task should be handed back if its claim is still held; else undefined. */
   async work(claimed: ClaimedJob): Promise<string | undefined> {
+    const ending = new AbortController();
+    let baseRun: Promise<void> | undefined;
     try {
       const worktree = await this.#prepare(claimed);
       const { headStart } = claimed;
       if (this.#setupFailed && headStart.commit)
         return 'the set-up fails on work that has yet to land';
+      baseRun = checkBaseAhead(this.#ctx, claimed, worktree.base, ending.signal);
       await this.#submitWorkPutBy(worktree);
       const dialogue = await Dialogue.open(this.#ctx, this.#row);
       return await this.#attemptRepeatedly({ worktree, dialogue, headStart });
     } finally {
+      ending.abort();
+      await baseRun;
       await deleteByProducts(this.#row, (path) => this.#madeBySetup.has(path));
     }
   }
 
   async #submitWorkPutBy(worktree: TaskWorktree): Promise<void> {
-    const finished = takeWorkPutBy(this.#scope, this.#row.task_id);
+    const finished = this.#scope.workPutBy.get(this.#row.task_id);
+    this.#scope.workPutBy.delete(this.#row.task_id);
     const held = finished && (await this.#held());
     if (!held || this.#setupFailed || worktree.conflicts(true).length > 0) return;
     this.lastLaunch = finished.launch;
@@ -289,7 +296,7 @@ export class Job {
     Object.assign(this.#assignment, { phase: 'checking', activity: undefined });
     if (await failsOnHeadStart(ctx, held, headStart)) {
       await deleteByProducts(this.#row, (path) => !this.#madeBySetup.has(path));
-      putWorkBy(this.#scope, task.id, { launch, said: { notes, explanation } });
+      this.#scope.workPutBy.set(task.id, { launch, said: { notes, explanation } });
       return { reason: PUT_BY };
     }
     if (explanation || !(await this.#wasJustRefused(before, held))) {

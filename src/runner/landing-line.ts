@@ -13,6 +13,7 @@ import {
 import type { Context } from '../engine/context.ts';
 import { codeOf, messageOf } from '../kernel/errors.ts';
 import { listSome } from '../kernel/text.ts';
+import { NextBatchCheck } from './next-batch.ts';
 import type { RunScope } from './scope.ts';
 import { Setbacks } from './setbacks.ts';
 
@@ -29,13 +30,15 @@ export class LandingLine {
   #isBranchSuspect = false;
   #hasJustFollowed = false;
   #batch: string[] = [];
+  #waiting: string[] = [];
+  #nextCheck: NextBatchCheck | undefined;
   #current: Promise<void> | undefined;
   #cleaning: Promise<unknown> = Promise.resolve();
 
   constructor(ctx: Context, scope: RunScope) {
     this.#ctx = ctx;
     this.#scope = scope;
-    this.#lander = new Lander(ctx, scope.branch);
+    this.#lander = new Lander(ctx, scope.branch, () => void this.#nextCheck?.stop());
   }
 
   get isBusy(): boolean {
@@ -61,6 +64,7 @@ export class LandingLine {
         .filter(({ task }) => !this.setbacks.obstacle(task.id, now))
         .map((delivery) => asPassenger(delivery, delivery.obstacle)),
     );
+    this.#waiting = ready;
     this.#scope.board.toLand = ready.filter((id) => !this.#batch.includes(id)).length;
     if (this.#current) return;
     // A branch that moves all the time must not keep the tasks from landing.
@@ -76,8 +80,17 @@ export class LandingLine {
     });
   }
 
+  /** For when no agent is at work: then no task will join the next batch, and the machine has room. */
+  checkNextBatch(): void {
+    if (this.#nextCheck || this.#batch.length === 0) return;
+    const next = this.#lander.batchAfter(this.#batch, this.#waiting);
+    if (next.length === 0) return;
+    this.#nextCheck = new NextBatchCheck(this.#ctx, this.#scope, this.#batch, next);
+  }
+
   async close(): Promise<void> {
     await this.#current;
+    await this.#nextCheck?.stop();
     await this.#cleaning;
     await this.#lander.close();
   }
@@ -93,8 +106,10 @@ export class LandingLine {
     try {
       this.#batch = await this.#lander.nextBatch(ready);
       board.landing = listSome(this.#batch, 3);
+      await this.#takeNextCheck()?.finishFor(this.#batch);
       const landings = await this.#lander.land(this.#batch, { onFailedBatch });
       for (const landing of landings) this.#conclude(landing, now);
+      if (landings.filter(hasLanded).length < this.#batch.length) await this.#nextCheck?.stop();
     } catch (error) {
       if (ctx.signal.aborted) return;
       const [task_id = ''] = [...this.#batch, ...ready];
@@ -106,6 +121,12 @@ export class LandingLine {
       board.landing = undefined;
       this.#batch = [];
     }
+  }
+
+  #takeNextCheck(): NextBatchCheck | undefined {
+    const begun = this.#nextCheck;
+    this.#nextCheck = undefined;
+    return begun;
   }
 
   #conclude(landing: Landing, now: number): void {
@@ -137,6 +158,7 @@ export class LandingLine {
   async #follow(move: UpstreamTip, now: number): Promise<void> {
     const { board } = this.#scope;
     board.landing = move.name;
+    await this.#nextCheck?.stop();
     const followed = await this.#lander.upstream
       .merge(move)
       .catch((error) => this.#postponeFollowing(error, now));

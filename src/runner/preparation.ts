@@ -1,7 +1,7 @@
 import { loadPreflight } from '../clients/api.ts';
 import { removeAbandonedCheckouts } from '../core/checks/api.ts';
 import { describeWorker, recordWorker, requirePlan } from '../core/tasks/api.ts';
-import { followedBranch, IntegrationBranch } from '../delivery/landing/api.ts';
+import { followedBranch, IntegrationBranch, refOf } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import { stateGoal } from '../extensions/goals/api.ts';
 import { openRun, progressOf, type RunOrder, takeOverRun } from '../extensions/runs/api.ts';
@@ -69,7 +69,18 @@ export async function admitRun(ctx: Context, request: RunRequest, options: RunOp
     board.noticeOnce('baton.yaml has no checks, so work will land untested.');
   }
   const vendors = new Vendors(settings.runner.rate_limit_pause_seconds * SECOND);
-  const scope: RunScope = { runId: run.id, request, planId, branch, folder, baton, board, vendors };
+  const scope: RunScope = {
+    runId: run.id,
+    request,
+    planId,
+    branch,
+    folder,
+    baton,
+    board,
+    vendors,
+    workPutBy: new Map(),
+    deniedHeadStarts: new Set(),
+  };
   return { run, scope, tip };
 }
 
@@ -139,8 +150,8 @@ async function noticeUnseenWork(ctx: Context, { board, branch }: RunScope, tip: 
   const { root } = ctx.repository;
   // What the followed branch has is about to be merged in.
   const followed = followedBranch(await ctx.settings(), branch.name);
-  const home = branch.remote ? `refs/remotes/${branch.remote.name}` : 'refs/heads';
-  const seen = followed ? [tip, `${home}/${followed}`] : [tip];
+  const remote = branch.remote?.name ?? null;
+  const seen = followed ? [tip, refOf({ name: followed, remote })] : [tip];
   const [commits, { dirty }] = await Promise.all([
     git(root, ['rev-list', '--count', '--ignore-missing', 'HEAD', '--not', ...seen, '--']),
     readWorktreeState(root),

@@ -150,6 +150,7 @@ class Run {
     if (workforce.refused.size > this.#refusalsExplained) this.#landings.suspectBranch();
     this.#refusalsExplained = Math.max(this.#refusalsExplained, workforce.refused.size);
     await this.#landings.advance(this.#survey.deliveries, now, this.#wake);
+    if (own.length + workforce.claimIds.length === 0) this.#landings.checkNextBatch();
 
     const { board, request } = this.#scope;
     board.total = before.total - before.byStatus.cancelled;

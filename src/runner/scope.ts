@@ -1,9 +1,17 @@
+import type { LastWords } from '../core/completion/api.ts';
 import { budgetAllowsLaunch, formatDollars } from '../delivery/costs/api.ts';
 import type { IntegrationBranch } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
 import type { Board } from './board.ts';
+import type { Launch } from './launch.ts';
 import type { RunRequest } from './request.ts';
 import type { Vendors } from './vendors.ts';
+
+/** All that it takes to submit an agent's work without launching it again. */
+interface FinishedLaunch {
+  launch: Launch;
+  said: LastWords;
+}
 
 /** What all the parts of one run share. */
 export interface RunScope {
@@ -19,6 +27,10 @@ export interface RunScope {
   baton: string[];
   board: Board;
   vendors: Vendors;
+  /** By task: finished work that failed on its head start, and waits for its prerequisites to land. */
+  workPutBy: Map<string, FinishedLaunch>;
+  /** The tasks whose prerequisites would not merge. Their landings will settle that. */
+  deniedHeadStarts: Set<string>;
 }
 
 /** Why no agent may be launched for a task of this plan; undefined if one may. */

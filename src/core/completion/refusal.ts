@@ -176,7 +176,7 @@ async function resultsBefore(reader: Reader, { task, claim }: Held) {
   const runs = content === undefined ? [] : await runsOnContent(reader, content);
   const earlier = runs
     // Proof's checkout may lack what a worker's has, so its failures excuse nobody.
-    .filter((run) => run.task_id !== task.id && run.purpose !== 'proof')
+    .filter((run) => run.task_id !== task.id && !run.purpose.startsWith('proof'))
     .flatMap((run) => fromJson(run.results));
   return ({ name, command }: CheckResult) =>
     earlier.find((result) => result.name === name && result.command === command);

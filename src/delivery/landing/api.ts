@@ -8,7 +8,8 @@ export {
   unlandedPredecessors,
 } from './deliveries.ts';
 export { rememberBranch } from './destinations.ts';
-export { followedBranch, followGit } from './following.ts';
+export { checkBatchAhead } from './early-check.ts';
+export { followedBranch, followGit, refOf } from './following.ts';
 export { landedSubmissions, listCommits, uncheckedCommits } from './history.ts';
 export { approvePush, Hook } from './hooks.ts';
 export { IntegrationBranch } from './integration.ts';

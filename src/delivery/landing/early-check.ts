@@ -1,14 +1,14 @@
-import { withOwnCheckout } from '../../core/checks/api.ts';
+import { OwnCheckout, withOwnCheckout } from '../../core/checks/api.ts';
 import { predecessorsOf } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import type { SubmittedWork } from '../../engine/feature.ts';
 import { codeOf } from '../../kernel/errors.ts';
 import { resolveCommit, tryGit } from '../../repo/git.ts';
-import type { CheckRunRow } from '../../store/schema/queue.ts';
+import type { CheckRunRow, TaskRow } from '../../store/schema/queue.ts';
 import { acceptanceTestsFor } from './acceptance.ts';
 import { Change } from './changes.ts';
 import { openJobs } from './jobs.ts';
-import { checksToLand } from './judging.ts';
+import { checksToLand, isForOneTask } from './judging.ts';
 
 type Work = Omit<SubmittedWork, 'results'>;
 
@@ -33,6 +33,28 @@ export async function checkAheadOfLanding(
   );
 }
 
+/** Runs the checks that would land these tasks together, so that their landing finds a pass to reuse. */
+export async function checkBatchAhead(
+  ctx: Context,
+  { commit, tasks, signal }: { commit: string; tasks: TaskRow[]; signal: AbortSignal },
+): Promise<void> {
+  const checks = checksToLand(await ctx.settings(), ...tasks);
+  if (checks.length === 0 || checks.some(isForOneTask)) return;
+  for (const task of tasks) if (await hasHiddenTests(ctx, task)) return;
+  const checkout = await OwnCheckout.open(ctx, commit, 'landing');
+  try {
+    const onBehalfOf = tasks[0]?.id;
+    await checkout.runChecks(checks, { purpose: 'landing', onBehalfOf, reuse: true, signal });
+  } finally {
+    await checkout.remove();
+  }
+}
+
+/** Only landing lays them over the work, so no earlier run has its files. */
+async function hasHiddenTests({ store }: Context, task: TaskRow): Promise<boolean> {
+  return (await acceptanceTestsFor(store, task)).binding.some(({ hidden }) => hidden);
+}
+
 /** A wrong guess costs one run of the checks: landing reuses a pass only for the very same files. */
 async function willLandAsItIs(ctx: Context, { task, claim, checks }: Work, commit: string) {
   const settings = await ctx.settings();
@@ -40,8 +62,7 @@ async function willLandAsItIs(ctx: Context, { task, claim, checks }: Work, commi
   // The agent's shell may have a PATH or a virtual environment that leads into its worktree.
   if (ctx.caller.holder === 'shell') return false;
   if (checksToLand(settings, task).length !== checks.length) return false;
-  const { binding } = await acceptanceTestsFor(ctx.store, task);
-  if (binding.some(({ hidden }) => hidden)) return false;
+  if (await hasHiddenTests(ctx, task)) return false;
 
   const jobs = await openJobs(ctx.store);
   const target = jobs.find(({ claim_id }) => claim_id === claim.id)?.target;

@@ -29,7 +29,7 @@ export function followedBranch({ landing, runner }: Settings, into: string): str
 }
 
 /** With a remote, the remote's branch is the real one, as far as this clone has fetched it. */
-export function refOf({ name, remote }: IntegrationBranchRow): string {
+export function refOf({ name, remote }: Pick<IntegrationBranchRow, 'name' | 'remote'>): string {
   return remote === null ? `refs/heads/${name}` : `refs/remotes/${remote}/${name}`;
 }
 

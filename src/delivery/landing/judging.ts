@@ -86,15 +86,15 @@ async function runAll(checkout: OwnCheckout, settings: Settings, proposal: Propo
   return failures;
 }
 
-export function checksToLand(settings: Settings, task: TaskRow): CheckCommand[] {
-  return configuredChecks(settings).filter((check) => binds(check, task));
+export function checksToLand(settings: Settings, ...tasks: TaskRow[]): CheckCommand[] {
+  return configuredChecks(settings).filter((check) => tasks.some((task) => binds(check, task)));
 }
 
 function binds({ name }: CheckCommand, task: TaskRow): boolean {
   return fromJson(task.waivers).every(({ check }) => check !== name);
 }
 
-function isForOneTask({ run }: CheckCommand): boolean {
+export function isForOneTask({ run }: CheckCommand): boolean {
   return run.includes('BATON_TASK_ID');
 }
 

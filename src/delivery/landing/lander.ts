@@ -17,7 +17,7 @@ import type { TrialFailure } from './judging.ts';
 import { findLanding, forgetLanding, saveLanding } from './records.ts';
 import { queueRepair } from './repairs.ts';
 import { TaskLanding } from './task-landing.ts';
-import { afterFailure, afterPass, newTrain, nextBatch, type Train } from './train.ts';
+import { afterFailure, afterPass, batchAfter, newTrain, nextBatch, type Train } from './train.ts';
 import { type Boarding, Trial } from './trial.ts';
 import { releaseTasks, withLandingTurn } from './turns.ts';
 import { upstreamOf } from './upstream/repairs.ts';
@@ -62,10 +62,10 @@ export class Lander {
   readonly #trial: Trial;
   #train: Train = newTrain(1);
 
-  constructor(ctx: Context, branch: IntegrationBranch) {
+  constructor(ctx: Context, branch: IntegrationBranch, onFailedChecks?: () => void) {
     this.#ctx = ctx;
     this.#branch = branch;
-    this.#trial = new Trial(ctx, branch);
+    this.#trial = new Trial(ctx, branch, onFailedChecks);
     this.upstream = new Upstream(ctx, branch, this.#trial);
   }
 
@@ -74,6 +74,11 @@ export class Lander {
     const { batch } = (await this.#ctx.settings()).landing;
     if (batch !== this.#train.most) this.#train = newTrain(batch);
     return nextBatch(this.#train, waiting);
+  }
+
+  /** Which of them would be tried next, if this batch passed. */
+  batchAfter(batch: readonly string[], waiting: readonly string[]): string[] {
+    return batchAfter(this.#train, batch, waiting);
   }
 
   /**

@@ -24,6 +24,13 @@ export function nextBatch({ size, suspects }: Train, waiting: readonly string[])
   return left.slice(0, Math.max(1, Math.floor(left.length / 2)));
 }
 
+/** The batch that follows this one if it passes. Empty while a culprit is sought, or with no batches. */
+export function batchAfter(train: Train, batch: readonly string[], waiting: readonly string[]) {
+  if (train.most === 1 || train.suspects.length > 0) return [];
+  const rest = waiting.filter((id) => !batch.includes(id));
+  return nextBatch(afterPass(train, batch), rest);
+}
+
 /** When suspects land, the fault is among the rest, which need no run to show that they fail. */
 export function afterPass(train: Train, batch: readonly string[]): Train {
   const suspects = train.suspects.filter((id) => !batch.includes(id));

@@ -32,11 +32,14 @@ export type TrialResult = { tip: string } & Outcome;
 export class Trial {
   readonly #ctx: Context;
   readonly #branch: IntegrationBranch;
+  /** Is told of a failure at once, before the second run that has to wait for every other check. */
+  readonly #onFailedChecks: (() => void) | undefined;
   #checkout: OwnCheckout | undefined;
   /** The tree of the last batch that failed. Its culprit, once the rest have landed, has the same. */
   #failedTree: string | undefined;
 
-  constructor(ctx: Context, branch: IntegrationBranch) {
+  constructor(ctx: Context, branch: IntegrationBranch, onFailedChecks?: () => void) {
+    this.#onFailedChecks = onFailedChecks;
     this.#ctx = ctx;
     this.#branch = branch;
   }
@@ -118,6 +121,7 @@ export class Trial {
     if (isLone && tree === this.#failedTree) return run(true);
     const failure = await run(false);
     if (!failure?.failedChecks.length || (await this.#wasDisturbed())) return failure;
+    this.#onFailedChecks?.();
     if (isLone) return run(true);
     this.#failedTree = tree;
     return failure;

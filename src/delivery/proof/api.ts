@@ -1,1 +1,2 @@
+export { checkBaseAhead } from './checking-ahead.ts';
 export { classifyPath } from './paths.ts';

@@ -13,7 +13,7 @@ import { type OldTestsFinding, probeOldTests, restorationOf } from './probes/old
 import { Prober } from './probes/prober.ts';
 import { probeTestsRun } from './probes/tests-run.ts';
 import { readSubject } from './subject.ts';
-import type { Terms } from './terms.ts';
+import { runsProbes, type Terms } from './terms.ts';
 
 const MOST_FLAGS = 50;
 
@@ -40,7 +40,7 @@ export async function examine(
   const prober = new Prober(ctx, work, change.commit);
   try {
     const acceptance = await probeAcceptance(prober, runnable, terms.acceptance);
-    const mayProbe = ['report', 'enforce'].includes(terms.mode) && work.checks.length > 0;
+    const mayProbe = runsProbes(terms) && work.checks.length > 0;
     // Work that fails its acceptance tests is going nowhere without a person.
     const { old, fresh, compared } =
       mayProbe && acceptance.flags.length === 0

@@ -28,6 +28,10 @@ export interface Terms {
 
 const ASKS_TO_RENAME = /\b(?:renam|mov(?:e|ing)\b|split|extract|relocat|reorgani[sz]|restructur)/i;
 
+export function runsProbes({ mode }: Terms): boolean {
+  return mode === 'report' || mode === 'enforce';
+}
+
 export async function termsOf(ctx: Context, { task, claim }: Held): Promise<Terms> {
   const { mode, new_tests } = (await ctx.settings()).proof;
   const repair = repairOf(task);
