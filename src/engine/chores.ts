@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { compiled } from '../store/sql.ts';
+import { compiled, type Lookup } from '../store/sql.ts';
 import type { Context } from './context.ts';
 import type { Chore } from './feature.ts';
 import type { Workspace } from './workspace.ts';
@@ -20,17 +20,27 @@ function prepare(chores: Chore[]) {
 
 const prepared = new WeakMap<Workspace, ReturnType<typeof prepare>>();
 
-/** Settles whatever has fallen due: lapsed leases, dead check runs, deadlines. */
-export async function runDueChores(ctx: Context): Promise<void> {
-  const { workspace, store } = ctx;
+function choresOf(workspace: Workspace) {
   const entry =
     prepared.get(workspace) ?? prepare(workspace.features.flatMap((f) => f.chores ?? []));
   prepared.set(workspace, entry);
+  return entry;
+}
 
-  const [state] = await entry.findDue(store, { now: await store.now() });
+export function dueChoresLookup(workspace: Workspace, now: number): Lookup {
+  return choresOf(workspace).findDue.lookup({ now });
+}
+
+/** Settles whatever had fallen due by that time: lapsed leases, dead check runs, deadlines. */
+export async function runDueChores(ctx: Context, time?: number): Promise<void> {
+  const { workspace, store } = ctx;
+  const entry = choresOf(workspace);
+  const [state] = await entry.findDue(ctx.preflight, { now: time ?? (await store.now()) });
   store.assertKnownVersion(state?.version ?? 0);
   const due = entry.chores.filter((_chore, index) => state?.due[index] === '1');
   for (const chore of due) {
+    // Another process may settle it first, and then no write of this call shows the change.
+    ctx.dropPreflight();
     await ctx.asBaton((own) => own.attempt('Settling overdue work', () => chore.run(own)));
   }
 }

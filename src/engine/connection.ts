@@ -11,7 +11,7 @@ import { assertWithinLimits } from '../kernel/validate.ts';
 import { applyAddressing } from './addressing.ts';
 import { coerceArguments } from './arguments.ts';
 import { Caller, type CallerOptions } from './caller.ts';
-import { runDueChores } from './chores.ts';
+import { dueChoresLookup, runDueChores } from './chores.ts';
 import { type CallOptions, Context } from './context.ts';
 import type { Call, Reply } from './feature.ts';
 import { identify } from './identity.ts';
@@ -52,6 +52,7 @@ export class Connection {
       throw error;
     } finally {
       ctx.markAnswered();
+      ctx.dropPreflight();
     }
   }
 
@@ -83,10 +84,16 @@ export class Connection {
       operation,
       arguments: coerced.all,
       identity: identify(this.caller, coerced.all),
+      at: await ctx.store.now(),
     };
+    ctx.preflight = await ctx.store.readAhead([
+      dueChoresLookup(this.workspace, call.at),
+      ...this.workspace.features.flatMap(({ lookups }) => lookups?.call?.(ctx, call) ?? []),
+      ...(operation.lookups?.(ctx, call.identity) ?? []),
+    ]);
     const wrapped = this.workspace.features.reduceRight(
       (next, { aroundCall }) => (aroundCall ? () => aroundCall(ctx, call, next) : next),
-      () => runDueChores(ctx).then(handle),
+      () => runDueChores(ctx, call.at).then(handle),
     );
     return wrapped();
   }

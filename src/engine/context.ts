@@ -3,6 +3,7 @@ import { forbidden, messageOf } from '../kernel/errors.ts';
 import type { Settings } from '../kernel/settings/index.ts';
 import type { Repository } from '../repo/repository.ts';
 import type { WriteMode } from '../store/engines/engine.ts';
+import type { Lookup, Reader } from '../store/sql.ts';
 import { type Store, Transaction } from '../store/store.ts';
 import { type Arguments, checkArguments, coerceArguments } from './arguments.ts';
 import type { Caller } from './caller.ts';
@@ -48,6 +49,11 @@ export class Context {
   actor: string;
   /** The work is Baton's own, such as a chore, and only happens to run on this caller's connection. */
   isBaton = false;
+  /**
+   * Has the answers to the call's lookups, as they stood when it began. Once the call has written or
+   * waited, this is the store itself.
+   */
+  preflight: Reader;
   #signal: AbortSignal | undefined;
   #hasAnswered = false;
 
@@ -55,6 +61,7 @@ export class Context {
     this.workspace = workspace;
     this.repository = workspace.repository;
     this.store = workspace.store;
+    this.preflight = workspace.store;
     this.caller = caller;
     this.options = options;
     this.worktree = caller.worktree;
@@ -92,6 +99,10 @@ export class Context {
     this.#hasAnswered = true;
   }
 
+  dropPreflight(): void {
+    this.preflight = this.store;
+  }
+
   /** Runs work beside a change that stands whatever happens: a failure is only a warning. */
   async attempt<T>(what: string, work: () => Promise<T>): Promise<T | undefined> {
     try {
@@ -108,6 +119,7 @@ export class Context {
     own.actor = 'baton';
     own.isBaton = true;
     own.warn = (message) => this.warn(message);
+    own.dropPreflight = () => this.dropPreflight();
     return work(own);
   }
 
@@ -127,17 +139,23 @@ export class Context {
 
   /**
    * Makes a change: all or nothing, with its events. The work must not wait for git or a command,
-   * must read through `tx`, and must not start another write.
+   * must read through `tx`, and must not start another write. Its lookups are read as it starts.
    */
-  async write<T>(work: (tx: Tx) => Promise<T>, mode: WriteMode = 'exclusive'): Promise<T> {
-    const { result, events, afterCommit } = await this.store.transact(mode, async (transaction) => {
+  async write<T>(
+    work: (tx: Tx) => Promise<T>,
+    mode: WriteMode = 'exclusive',
+    lookups: readonly Lookup[] = [],
+  ): Promise<T> {
+    this.dropPreflight();
+    const change = async (transaction: Transaction) => {
       const tx = new Tx(this, transaction, mode);
       const result = await work(tx);
       for (const { beforeCommit } of this.workspace.features) {
         if (beforeCommit) await beforeCommit(tx);
       }
       return { result, events: tx.events, afterCommit: tx.afterCommit };
-    });
+    };
+    const { result, events, afterCommit } = await this.store.transact(mode, change, lookups);
     for (const callback of afterCommit) callback();
     for (const event of events) {
       for (const feature of this.workspace.features) {

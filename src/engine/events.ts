@@ -1,7 +1,7 @@
 import { batches } from '../kernel/collections.ts';
 import { toJson } from '../store/json.ts';
 import type { EventsTable } from '../store/schema/core.ts';
-import type { TaskRow } from '../store/schema/queue.ts';
+import type { ClaimRow, TaskRow } from '../store/schema/queue.ts';
 import { compiled } from '../store/sql.ts';
 import type { Transaction } from '../store/store.ts';
 
@@ -16,6 +16,8 @@ export interface EventDraft<Type extends EventType = EventType> {
   data: EventData[Type];
   /** The task as the change leaves it. Handlers get the row; the log keeps its id. */
   task?: TaskRow | undefined;
+  /** The claim that the change has ended, for handlers only. */
+  claim?: ClaimRow | undefined;
   /** Default: the session of the call. */
   sessionId?: string | null | undefined;
   /** Default: the caller. */

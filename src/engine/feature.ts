@@ -11,7 +11,7 @@ import type {
 } from '../store/schema/queue.ts';
 import type { ReviewerKind } from '../store/schema/reviews.ts';
 import type { Proof, SubmissionRow } from '../store/schema/submissions.ts';
-import type { Db } from '../store/sql.ts';
+import type { Db, Lookup, Reader } from '../store/sql.ts';
 import type { Context, Tx } from './context.ts';
 import type { EventHandlers } from './events.ts';
 import type { Identity } from './identity.ts';
@@ -26,6 +26,7 @@ import type { Operation } from './operation.ts';
 export interface Feature<Operations = OperationLoaders> {
   operations: Operations;
   chores?: Chore[];
+  lookups?: Lookups;
   /** Run inside the transaction that emits the event, and so succeed or fail with it. */
   reactions?: EventHandlers<Tx>;
   /** Run after that transaction has committed. A failure is a warning, as the change stands. */
@@ -60,7 +61,22 @@ export interface Feature<Operations = OperationLoaders> {
   judgeUnseenWork?(ctx: Context): Promise<Judgement>;
   /** The decision that `approve` and `reject` mean by a name that is no decision's or gate's. */
   decisionAbout?(ctx: Context, name: string): Promise<DecisionRow | undefined>;
-  briefSections?(ctx: Context, subject: BriefSubject): Promise<BriefSection[]>;
+  /** The reader has the answers to the features' lookups for a brief. */
+  briefSections?(ctx: Context, subject: BriefSubject, reader: Reader): Promise<BriefSection[]>;
+}
+
+/**
+ * The queries that a feature expects to make at the busiest points. Those of all features run as one
+ * statement. One that is left out here still works, and only costs a statement of its own.
+ */
+export interface Lookups {
+  /** Read before a call begins. Ask for them again through `ctx.preflight`. */
+  call?(ctx: Context, call: Call): Lookup[];
+  /** Read at the start of the transaction that claims a task. */
+  claim?(ctx: Context): Lookup[];
+  /** Read at the start of the transaction that completes a claim. */
+  completion?(claim: ClaimRow): Lookup[];
+  brief?(ctx: Context, subject: BriefSubject): Lookup[] | Promise<Lookup[]>;
 }
 
 /**
@@ -103,7 +119,7 @@ export function defineFeature<Operations extends OperationLoaders<keyof Operatio
 
 /** A function whose module is loaded when it is first called. */
 export function lazy<Given extends unknown[], Result>(
-  load: () => Promise<(...given: Given) => Promise<Result>>,
+  load: () => Promise<(...given: Given) => Result | Promise<Result>>,
 ): (...given: Given) => Promise<Result> {
   let loaded: Awaited<ReturnType<typeof load>> | undefined;
   return async (...given) => {
@@ -119,6 +135,13 @@ export interface Call {
   /** Coerced to their declared names and types, but not yet checked. */
   arguments: Record<string, unknown>;
   identity: Identity;
+  /** When it began, by the database's clock. */
+  at: number;
+}
+
+/** Whether the call offers the task that it names as complete. */
+export function isCompleting({ operation }: Call): boolean {
+  return operation.name === 'complete_task' || operation.name === 'mark_done';
 }
 
 /**

@@ -1,5 +1,7 @@
 import type * as z from 'zod';
+import type { Lookup } from '../store/sql.ts';
 import type { Context } from './context.ts';
+import type { Identity } from './identity.ts';
 
 /** In rising order of trust. A viewer only reads, and only an admin, who is a person, decides. */
 export const ROLES = ['viewer', 'agent', 'admin'] as const;
@@ -23,6 +25,8 @@ export interface Operation<
   localOnly?: boolean;
   /** It works with no database, so calling it neither opens nor creates one. */
   offline?: boolean;
+  /** Queries that the handler makes through `ctx.preflight`. The arguments are not yet checked. */
+  lookups?(ctx: Context, identity: Identity): Lookup[];
   handler(ctx: Context, input: z.output<Input>): Promise<z.output<Output>>;
 }
 

@@ -13,7 +13,7 @@ import {
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from 'kysely';
-import type { DatabaseKind, Execute } from './engines/engine.ts';
+import type { DatabaseKind, Execute, Statement } from './engines/engine.ts';
 import type { Tables } from './schema/index.ts';
 
 export type Db = Kysely<Tables>;
@@ -62,6 +62,23 @@ export function queryBuilder(kind: DatabaseKind, execute: Execute): Db {
   });
 }
 
+/** A reader that makes its query builder only if it is used, which compiled queries seldom do. */
+export class LazyReader implements Reader {
+  readonly kind: DatabaseKind;
+  readonly execute: Execute;
+  #db: Db | undefined;
+
+  constructor(kind: DatabaseKind, execute: Execute) {
+    this.kind = kind;
+    this.execute = execute;
+  }
+
+  get db(): Db {
+    this.#db ??= queryBuilder(this.kind, this.execute);
+    return this.#db;
+  }
+}
+
 class Placeholder {
   readonly name: string;
 
@@ -72,23 +89,36 @@ class Placeholder {
 
 const placeholders = new Proxy({}, { get: (_target, name) => new Placeholder(String(name)) });
 
+/** A query with its values, ready to be run together with others. */
+export type Lookup = (reader: Reader) => Statement;
+
+export interface Query<Values, Row> {
+  (reader: Reader, values: Values): Promise<Row[]>;
+  lookup(values: Values): Lookup;
+}
+
 /**
  * A query that is built once and then only given its values, for paths that run on every call.
  * `build` receives placeholders, so it must pass each value on untouched and not branch on one.
  */
 export function compiled<Values extends object, Row>(
   build: (db: Db, values: Values, kind: DatabaseKind) => Compilable<Row>,
-): (reader: Reader, values: Values) => Promise<Row[]> {
+): Query<Values, Row> {
   const queries: Partial<Record<DatabaseKind, CompiledQuery<Row>>> = {};
-  return async (reader, values) => {
+  const bind = (reader: Reader, values: Values): Statement => {
     const { kind } = reader;
     queries[kind] ??= build(reader.db, placeholders as Values, kind).compile();
-    const { sql, parameters } = queries[kind];
-    const bound = parameters.map((parameter) =>
+    const parameters = queries[kind].parameters.map((parameter) =>
       parameter instanceof Placeholder ? values[parameter.name as keyof Values] : parameter,
     );
-    return (await reader.execute(sql, bound)).rows as Row[];
+    return { sql: queries[kind].sql, parameters };
   };
+  const run = async (reader: Reader, values: Values) => {
+    const { sql, parameters } = bind(reader, values);
+    return (await reader.execute(sql, parameters)).rows as Row[];
+  };
+  const lookup = (values: Values) => (reader: Reader) => bind(reader, values);
+  return Object.assign(run, { lookup });
 }
 
 /** Row locks for shared writers. SQLite has none and needs none, as it runs one writer at a time. */

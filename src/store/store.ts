@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { type Clock, within } from '../kernel/clock.ts';
-import type { DatabaseKind, Engine, Execute, TransactionMode } from './engines/engine.ts';
+import { answering } from './answers.ts';
+import type { DatabaseKind, Engine, Execute, TransactionMode, Work } from './engines/engine.ts';
 import { SqliteEngine } from './engines/sqlite.ts';
 import { type StoreLocation, schemaNameFor } from './location.ts';
 import { migrate, schemaTooNew } from './migrate.ts';
 import { MIGRATIONS } from './schema/index.ts';
 import type { Migration } from './schema/migration.ts';
-import { type Db, queryBuilder, type Reader } from './sql.ts';
+import { type Db, LazyReader, type Lookup, queryBuilder, type Reader } from './sql.ts';
 
 export interface StoreOptions {
   location: StoreLocation;
@@ -17,22 +18,13 @@ export interface StoreOptions {
   migrations?: readonly Migration[];
 }
 
-export class Transaction implements Reader {
-  readonly kind: DatabaseKind;
-  readonly execute: Execute;
+export class Transaction extends LazyReader {
   /** One time for everything that the transaction writes. */
   readonly now: number;
-  #db: Db | undefined;
 
   constructor(kind: DatabaseKind, execute: Execute, now: number) {
-    this.kind = kind;
-    this.execute = execute;
+    super(kind, execute);
     this.now = now;
-  }
-
-  get db(): Db {
-    this.#db ??= queryBuilder(this.kind, this.execute);
-    return this.#db;
   }
 }
 
@@ -63,13 +55,33 @@ export class Store implements Reader {
 
   execute: Execute = async (sql, parameters) => (await this.#open()).read(sql, parameters);
 
-  /** The work may run again after a deadlock, so it must change nothing but the database. */
-  async transact<T>(mode: TransactionMode, work: (tx: Transaction) => Promise<T>): Promise<T> {
+  /**
+   * Runs the lookups in one statement. The reader that it returns answers those queries as they
+   * stood then, and asks the database any other, so it is for use at once.
+   */
+  async readAhead(lookups: readonly Lookup[]): Promise<Reader> {
+    const queries = lookups.map((lookup) => lookup(this));
+    const answers = await (await this.#open()).readTogether(queries);
+    return new LazyReader(this.kind, answering(this.execute, queries, answers));
+  }
+
+  /**
+   * The work may run again after a deadlock, so it must change nothing but the database. The lookups
+   * are queries that it is expected to make: they run first, in one statement and in their order.
+   */
+  async transact<T>(
+    mode: TransactionMode,
+    work: (tx: Transaction) => Promise<T>,
+    lookups: readonly Lookup[] = [],
+  ): Promise<T> {
     const engine = await this.#open();
-    return engine.transact(mode, ({ execute, now, schemaVersion }) => {
+    const queries = lookups.map((lookup) => lookup(this));
+    const begin: Work<T> = ({ execute, now, schemaVersion, answers }) => {
       this.assertKnownVersion(schemaVersion);
-      return work(new Transaction(this.kind, execute, this.#options.clock?.() ?? now));
-    });
+      const time = this.#options.clock?.() ?? now;
+      return work(new Transaction(this.kind, answering(execute, queries, answers), time));
+    };
+    return engine.transact(mode, begin, queries);
   }
 
   async now(): Promise<number> {

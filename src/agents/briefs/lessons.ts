@@ -6,7 +6,7 @@ import { unique } from '../../kernel/collections.ts';
 import { inlineCode } from '../../kernel/markdown.ts';
 import { clip } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
-import type { TaskRow } from '../../store/schema/queue.ts';
+import type { Reader } from '../../store/sql.ts';
 import {
   blockersIn,
   extendBundle,
@@ -21,25 +21,32 @@ const NO_LESSON = ['AWAITING_DECISION', 'VERIFICATION_FAILED'];
 const MOST_BLOCKERS = 5;
 const MOST_FOUND_FILES = 12;
 
+export function fieldOf({ task, planId }: BriefSubject): Field {
+  return { planId: planId ?? null, scope: task ? fromJson(task.scope) : [] };
+}
+
 /**
  * The blockers that earlier sessions of the same plan or scope met, and the files that they had to
  * find for themselves.
  */
-export async function lessonSections(ctx: Context, subject: BriefSubject): Promise<BriefSection[]> {
-  const { task, planId } = subject;
-  const field = { planId: planId ?? null, scope: task ? fromJson(task.scope) : [] };
+export async function lessonSections(
+  ctx: Context,
+  subject: BriefSubject,
+  reader: Reader,
+): Promise<BriefSection[]> {
   const sections = [
-    await blockersSection(ctx, field, task),
-    await filesSection(ctx, subject, field),
+    await blockersSection(reader, subject),
+    await filesSection(ctx, subject, reader),
   ];
   return sections.filter(({ body }) => body !== '');
 }
 
-async function blockersSection(ctx: Context, field: Field, task?: TaskRow): Promise<BriefSection> {
+async function blockersSection(reader: Reader, subject: BriefSubject): Promise<BriefSection> {
+  const { task } = subject;
   // A question is over once it is answered, and its answer reaches those whom it concerns. That a
   // check refused some work is no lesson for other work, and a task's last failure has its own section.
   const lastFailure = fromJson(task?.problem ?? null)?.code;
-  const met = (await blockersIn(ctx.store, field)).filter(
+  const met = (await blockersIn(reader, fieldOf(subject))).filter(
     ({ code, task_id }) =>
       !NO_LESSON.includes(code) && !(task_id === task?.id && code === lastFailure),
   );
@@ -55,12 +62,12 @@ async function blockersSection(ctx: Context, field: Field, task?: TaskRow): Prom
 async function filesSection(
   ctx: Context,
   subject: BriefSubject,
-  field: Field,
+  reader: Reader,
 ): Promise<BriefSection> {
   const { task, claim, sessionId } = subject;
   const worktree = claim ? claim.worktree : ctx.worktree;
   const isReachable = worktree !== null && (!claim || claim.host === ctx.workspace.host);
-  const found = (await filesOthersFound(ctx.store, field, sessionId))
+  const found = (await filesOthersFound(reader, fieldOf(subject), sessionId))
     .filter((path) => !isReachable || existsSync(join(worktree, path)))
     .slice(0, MOST_FOUND_FILES);
   const session = task && found.length === 0 ? undefined : await findSession(ctx.store, sessionId);

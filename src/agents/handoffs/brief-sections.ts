@@ -3,7 +3,7 @@ import type { BriefSection, BriefSubject } from '../../engine/feature.ts';
 import { bullets } from '../../kernel/markdown.ts';
 import { clip, oneLine } from '../../kernel/text.ts';
 import type { HandoffRow } from '../../store/schema/handoffs.ts';
-import { compiled } from '../../store/sql.ts';
+import { compiled, type Reader } from '../../store/sql.ts';
 import { agentKey } from './records.ts';
 
 const selectAny = compiled((db, _values: object) =>
@@ -45,23 +45,28 @@ const selectWaitingFor = compiled((db, { agent }: { agent: string }) =>
     .limit(3),
 );
 
-export async function handoffBriefSections(ctx: Context, subject: BriefSubject) {
-  return Promise.all((await handoffsForBrief(ctx, subject)).map(sectionOf));
+export const handoffLookups = () => [selectAny.lookup({})];
+
+export async function handoffBriefSections(ctx: Context, subject: BriefSubject, reader: Reader) {
+  return Promise.all((await handoffsForBrief(ctx, subject, reader)).map(sectionOf));
 }
 
 /** The latest handoffs on the task and on what it depends on, and those addressed to its worker. */
-export async function handoffsForBrief(ctx: Context, subject: BriefSubject): Promise<HandoffRow[]> {
-  const { store } = ctx;
-  if ((await selectAny(store, {})).length === 0) return [];
+export async function handoffsForBrief(
+  ctx: Context,
+  subject: BriefSubject,
+  reader: Reader,
+): Promise<HandoffRow[]> {
+  if ((await selectAny(reader, {})).length === 0) return [];
   const taskId = subject.task?.id;
   const planId = subject.planId ?? subject.task?.plan_id;
   const found: HandoffRow[] = [];
   if (taskId !== undefined) {
-    found.push(...(await selectOnTask(store, { taskId })));
-    found.push(...(await selectOnDependencies(store, { taskId })));
+    found.push(...(await selectOnTask(reader, { taskId })));
+    found.push(...(await selectOnDependencies(reader, { taskId })));
   }
   for (const agent of await namesOfReader(ctx, subject)) {
-    const waiting = await selectWaitingFor(store, { agent });
+    const waiting = await selectWaitingFor(reader, { agent });
     found.push(...waiting.filter(({ plan_id }) => !planId || !plan_id || plan_id === planId));
   }
   return [...new Map(found.map((row) => [row.id, row])).values()];

@@ -12,5 +12,6 @@ export const handoffs = defineFeature({
       async () => (await import('./escalations.ts')).applyAnswerOnStoppedWork,
     ),
   },
+  lookups: { brief: lazy(async () => (await import('./brief-sections.ts')).handoffLookups) },
   briefSections: lazy(async () => (await import('./brief-sections.ts')).handoffBriefSections),
 });

@@ -1,6 +1,12 @@
 import { defineFeature, lazy } from '../../engine/feature.ts';
 import { refused } from '../../kernel/errors.ts';
-import { isWaiting, messageSections, messagesOn, waitingMessages } from './messages.ts';
+import {
+  isWaiting,
+  messageSections,
+  messagesOn,
+  selectMessages,
+  waitingMessages,
+} from './messages.ts';
 import { claimsWithMail, mailbox } from './waiting.ts';
 
 const alertHooks = lazy(async () => (await import('./delivery.ts')).alertHooks);
@@ -48,8 +54,11 @@ export const launches = defineFeature({
     const problem = await objectToCompletion(ctx, claim);
     return problem ? { refusal: { problem, costsAttempt: false } } : {};
   },
-  async briefSections(ctx, subject) {
-    const messages = subject.task ? await messagesOn(ctx.store, subject.task.id) : [];
+  lookups: {
+    brief: (_ctx, { task }) => (task ? [selectMessages.lookup({ taskId: task.id })] : []),
+  },
+  async briefSections(ctx, subject, reader) {
+    const messages = subject.task ? await messagesOn(reader, subject.task.id) : [];
     if (messages.some(isWaiting)) mailbox(ctx.caller).mayHaveMail = true;
     return messageSections(messages, subject);
   },

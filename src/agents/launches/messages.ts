@@ -14,13 +14,13 @@ declare module '../../engine/events.ts' {
 /** It must fit, beside a brief, in a tool's result and in what a hook may inject. */
 export const LONGEST_MESSAGE = 4000;
 
-const selectByTask = compiled((db, { taskId }: { taskId: string }) =>
+export const selectMessages = compiled((db, { taskId }: { taskId: string }) =>
   db.selectFrom('messages').selectAll().where('task_id', '=', taskId).orderBy('id'),
 );
 
 /** The oldest first. */
 export function messagesOn(reader: Reader, taskId: string): Promise<MessageRow[]> {
-  return selectByTask(reader, { taskId });
+  return selectMessages(reader, { taskId });
 }
 
 export async function waitingMessages(reader: Reader, taskId: string): Promise<MessageRow[]> {

@@ -13,7 +13,13 @@ export {
   startClientSession,
 } from './hooks.ts';
 export { incidentReportsOf } from './incidents.ts';
-export { blockersIn, type Field, filesOthersFound, groupBlockers } from './lessons.ts';
+export {
+  blockersIn,
+  type Field,
+  filesOthersFound,
+  groupBlockers,
+  lessonLookups,
+} from './lessons.ts';
 export { sessionForClaim } from './lifecycle.ts';
 export { closeOrphanedSessions } from './liveness.ts';
 export {

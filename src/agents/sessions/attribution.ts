@@ -1,13 +1,20 @@
 import { sql } from 'kysely';
-import { claimsHeldIn, findClaim, findTask } from '../../core/tasks/api.ts';
+import { claimsHeldIn, findClaim, findTask, selectClaim } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import type { Identity } from '../../engine/identity.ts';
 import { type BatonError, forbidden, invalid } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { SessionRow } from '../../store/schema/sessions.ts';
-import { compiled, type Reader } from '../../store/sql.ts';
-import { accountOf, findSession, IS_OPEN, nameOf, noSuchSession } from './records.ts';
+import { compiled, type Lookup, type Reader } from '../../store/sql.ts';
+import {
+  accountOf,
+  findSession,
+  IS_OPEN,
+  nameOf,
+  noSuchSession,
+  selectSession,
+} from './records.ts';
 
 export interface Attribution {
   session?: SessionRow | undefined;
@@ -37,6 +44,18 @@ const selectNearby = compiled((db, here: CallerLocation) =>
     )
     .orderBy('seq'),
 );
+
+function locationOf({ caller, options, worktree }: Context, identity: Identity): CallerLocation {
+  const clientKey = options.clientSessionId ?? null;
+  return { connectionId: caller.id, clientKey, worktree, workerId: identity.workerId ?? null };
+}
+
+/** The first query of `attribute`, which is mostly its last. */
+export function attributionLookups(ctx: Context, identity: Identity): Lookup[] {
+  if (identity.claimId !== undefined) return [selectClaim.lookup({ id: identity.claimId })];
+  if (identity.sessionId !== undefined) return [selectSession.lookup({ id: identity.sessionId })];
+  return [selectNearby.lookup(locationOf(ctx, identity))];
+}
 
 /** The session that a call belongs to: the one that it names, else the nearest that fits it. */
 export async function attribute(
@@ -85,14 +104,9 @@ async function withinReach({ caller }: Context, reader: Reader, sessions: Sessio
 /** Groups of sessions that the caller may mean, the likeliest first. */
 async function* candidateSessions(ctx: Context, reader: Reader, identity: Identity) {
   const { caller, worktree, workspace } = ctx;
-  const clientKey = ctx.options.clientSessionId ?? null;
-  const workerId = identity.workerId ?? null;
-  const nearby = await selectNearby(reader, {
-    connectionId: caller.id,
-    clientKey,
-    worktree,
-    workerId,
-  });
+  const location = locationOf(ctx, identity);
+  const { clientKey, workerId } = location;
+  const nearby = await selectNearby(reader, location);
   const fitting = nearby.filter((session) => fits(session, identity));
   // A client that starts a new conversation may keep its server.
   const isCurrent = (session: SessionRow) =>

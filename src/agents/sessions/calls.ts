@@ -3,8 +3,9 @@ import type { Context, Tx } from '../../engine/context.ts';
 import type { Call, Reply } from '../../engine/feature.ts';
 import { type BatonError, missing, refused } from '../../kernel/errors.ts';
 import { head } from '../../kernel/text.ts';
-import type { SessionRow } from '../../store/schema/sessions.ts';
-import { type Attribution, attribute } from './attribution.ts';
+import type { Counts, SessionRow } from '../../store/schema/sessions.ts';
+import type { Lookup } from '../../store/sql.ts';
+import { type Attribution, attribute, attributionLookups } from './attribution.ts';
 import { addFindings, findingsInRefusal } from './findings.ts';
 import { isOrphaned, ownSessions, resumeSession } from './lifecycle.ts';
 import { addCounts, countCall, nameOf, noteFailedCall } from './records.ts';
@@ -25,6 +26,10 @@ interface CallInProgress extends Attribution {
 }
 
 const inProgress = new WeakMap<Context, CallInProgress>();
+
+export function callLookups(ctx: Context, call: Call): Lookup[] {
+  return isAgentsCall(ctx, call) ? attributionLookups(ctx, call.identity) : [];
+}
 
 /** Attributes a call to its session and counts it exactly once, whether it succeeds or fails. */
 export async function trackCall(ctx: Context, call: Call, next: () => Promise<Reply>) {
@@ -56,7 +61,7 @@ function isAgentsCall({ caller }: Context, { operation, arguments: given }: Call
 }
 
 async function joinSession(ctx: Context, call: Call): Promise<Attribution> {
-  const attribution = await attribute(ctx, ctx.store, call.identity);
+  const attribution = await attribute(ctx, ctx.preflight, call.identity);
   const { session } = attribution;
   if (!session || session.end_cause === 'finished') return attribution;
   const canServe = ctx.caller.holder === 'server' && session.origin === 'hook';
@@ -67,16 +72,23 @@ async function joinSession(ctx: Context, call: Call): Promise<Attribution> {
 
 /** Counts the call in its first write transaction, so that counting needs no commit of its own. */
 export async function countThisCall(tx: Tx): Promise<void> {
+  await countWork(tx, tx.ctx.sessionId);
+}
+
+/** Adds to a session's counts. If the call is that session's, the same update counts it too. */
+export async function countWork(tx: Tx, sessionId: string | null, counts?: Partial<Counts>) {
   const tracked = inProgress.get(tx.ctx);
-  const { sessionId } = tx.ctx;
-  if (!tracked || sessionId === null || tracked.isCounted || tracked.countedIn === tx) return;
+  const isUncounted = tracked && !tracked.isCounted && tracked.countedIn !== tx;
+  if (!isUncounted || sessionId === null || sessionId !== tx.ctx.sessionId) {
+    return counts && addCounts(tx, sessionId, counts);
+  }
   tracked.countedIn = tx;
   tx.afterCommit.push(() => {
     tracked.isCounted = true;
     tracked.problem = undefined;
   });
-  await countCall(tx, sessionId, tracked.name);
-  if (PROTOCOL_CALLS.includes(tracked.name)) await addCounts(tx, sessionId, { protocol_calls: 1 });
+  const protocol_calls = Number(PROTOCOL_CALLS.includes(tracked.name));
+  await countCall(tx, sessionId, tracked.name, { ...counts, protocol_calls });
 }
 
 async function recordFailure(ctx: Context, call: Call, error: unknown): Promise<void> {

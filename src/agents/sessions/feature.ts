@@ -1,7 +1,9 @@
 import { defineFeature, lazy } from '../../engine/feature.ts';
-import { countThisCall, trackCall } from './calls.ts';
+import { callLookups, countThisCall, trackCall } from './calls.ts';
+import { selectSetbacks } from './incidents.ts';
 import { closeSilentSessions, endOwnSessions, renewOwnSessions } from './liveness.ts';
 import { sessionReactions } from './reactions.ts';
+import { selectSession } from './records.ts';
 
 export const sessions = defineFeature({
   operations: {
@@ -14,6 +16,11 @@ export const sessions = defineFeature({
     get_stats: async () => (await import('./stats.ts')).getStats,
   },
   chores: [closeSilentSessions],
+  lookups: {
+    call: callLookups,
+    claim: ({ sessionId }) => (sessionId === null ? [] : [selectSession.lookup({ id: sessionId })]),
+    completion: ({ session_id }) => [selectSetbacks.lookup({ sessionId: session_id })],
+  },
   reactions: sessionReactions,
   effects: { 'plan.archived': lazy(async () => (await import('./profiles.ts')).publishProfile) },
   async aroundCall(ctx, call, next) {

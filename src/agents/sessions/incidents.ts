@@ -87,7 +87,7 @@ export async function noteTakenTask(tx: Tx, sessionId: string, task: TaskRow): P
   await addSetbacks(tx, sessionId, [setbackOf('failed', task)]);
 }
 
-const selectSetbacks = compiled((db, { sessionId }: { sessionId: string }) =>
+export const selectSetbacks = compiled((db, { sessionId }: { sessionId: string }) =>
   db.selectFrom('session_accounts').select('setbacks').where('session_id', '=', sessionId),
 );
 

@@ -6,7 +6,7 @@ import { clip, oneLine } from '../../kernel/text.ts';
 import { fromJson, type Json } from '../../store/json.ts';
 import type { TaskProblem, TaskRow } from '../../store/schema/queue.ts';
 import { SCOPED } from '../../store/schema/sessions.ts';
-import { compiled, type Reader } from '../../store/sql.ts';
+import { compiled, type Lookup, type Query, type Reader } from '../../store/sql.ts';
 
 /** How far back a brief looks, which bounds its cost in a workspace with a long history. */
 const RECENT = 300;
@@ -24,10 +24,14 @@ interface Lesson {
 
 /** The latest lessons of one table that were learnt in the same plan, or in an overlapping scope. */
 function relevant<Row extends Lesson>(
-  ofPlan: (reader: Reader, values: { planId: string }) => Promise<Row[]>,
-  scoped: (reader: Reader, values: object) => Promise<Row[]>,
+  ofPlan: Query<{ planId: string }, Row>,
+  scoped: Query<object, Row>,
 ) {
-  return async (reader: Reader, { planId, scope }: Field): Promise<Row[]> => {
+  const lookups = ({ planId, scope }: Field) => [
+    ...(planId === null ? [] : [ofPlan.lookup({ planId })]),
+    ...(scope.length === 0 ? [] : [scoped.lookup({})]),
+  ];
+  const read = async (reader: Reader, { planId, scope }: Field): Promise<Row[]> => {
     const inPlan = planId === null ? [] : await ofPlan(reader, { planId });
     const byScope = groupBy(scope.length === 0 ? [] : await scoped(reader, {}), (row) => row.scope);
     const inScope = [...byScope].flatMap(([theirs, rows]) =>
@@ -36,6 +40,7 @@ function relevant<Row extends Lesson>(
     const distinct = new Map([...inPlan, ...inScope].map((row) => [row.id, row]));
     return [...distinct.values()].sort((a, b) => a.id - b.id);
   };
+  return Object.assign(read, { lookups });
 }
 
 const IS_SCOPED = sql.raw<SqlBool>(SCOPED);
@@ -67,6 +72,10 @@ export const blockersIn = relevant(
     db.selectFrom('blockers').selectAll().where(IS_SCOPED).orderBy('id', 'desc').limit(RECENT),
   ),
 );
+
+export function lessonLookups(field: Field): Lookup[] {
+  return [...blockersIn.lookups(field), ...filesFoundIn.lookups(field)];
+}
 
 /** The files that other sessions had to find for themselves, those that most of them needed first. */
 export async function filesOthersFound(reader: Reader, field: Field, sessionId?: string) {

@@ -2,7 +2,7 @@ import { claimsOn, findClaim } from '../../core/tasks/api.ts';
 import type { Tx } from '../../engine/context.ts';
 import type { DomainEvent, EventHandlers } from '../../engine/events.ts';
 import { fromJson } from '../../store/json.ts';
-import { countThisCall } from './calls.ts';
+import { countThisCall, countWork } from './calls.ts';
 import { extendBundle, filesToRead } from './file-use.ts';
 import { addFindings, findingsInCompletion } from './findings.ts';
 import { isMending, noteTakenTask, reportIncidents } from './incidents.ts';
@@ -65,7 +65,7 @@ export const sessionReactions: EventHandlers<Tx> = {
 
 async function onClaimed(tx: Tx, { task, sessionId, data }: DomainEvent<'task.claimed'>) {
   if (!task || sessionId === null) return;
-  if (!data.for_checking) await addCounts(tx, sessionId, { steps_attempted: 1 });
+  if (!data.for_checking) await countWork(tx, sessionId, { steps_attempted: 1 });
   await extendBundle(tx, sessionId, filesToRead(fromJson(task.context), data.worktree));
   await noteTakenTask(tx, sessionId, task);
 }
@@ -77,14 +77,14 @@ function isRunners(tx: Tx): boolean {
 
 /** Work counts for its session when its checks pass, since the session may be over by the approval. */
 async function onHandedIn(tx: Tx, event: DomainEvent<'task.completed' | 'task.in_review'>) {
-  const { type, task, sessionId, data } = event;
+  const { type, task, claim, sessionId, data } = event;
   if (!task || sessionId === null || 'reviewed' in data) return;
   const claims = type === 'task.in_review' ? await claimsOn(tx, task.id) : [];
   const isRevision = claims.some(({ id, state }) => state === 'completed' && id !== data.claim_id);
   const hadFailed = await isMending(tx, sessionId, task);
   const isFirstTry = Number(task.attempts === 0 && !hadFailed && !isRevision);
-  const claim = await findClaim(tx, data.claim_id);
-  await addCounts(tx, sessionId, {
+
+  await countWork(tx, sessionId, {
     steps_completed: 1,
     steps_verified: Number(data.evidence === 'verified'),
     first_tries: isFirstTry,

@@ -15,12 +15,12 @@ import { COUNT_NAMES, NO_COUNTS, tabulate } from './counters.ts';
 
 export const IS_OPEN = sql.raw<SqlBool>(OPEN_SESSION);
 
-const selectById = compiled((db, { id }: { id: string }) =>
+export const selectSession = compiled((db, { id }: { id: string }) =>
   db.selectFrom('sessions').selectAll().where('id', '=', id),
 );
 
 export async function findSession(reader: Reader, id: string | null | undefined) {
-  return id ? (await selectById(reader, { id }))[0] : undefined;
+  return id ? (await selectSession(reader, { id }))[0] : undefined;
 }
 
 export async function requireSession(reader: Reader, id: string): Promise<SessionRow> {
@@ -55,11 +55,12 @@ export async function patchAccount(tx: Tx, sessionId: string, changes: Partial<S
   await update.where('session_id', '=', sessionId).execute();
 }
 
+function increased(counts: Counts) {
+  return tabulate(COUNT_NAMES, (name) => sql<number>`${sql.ref(name)} + ${counts[name]}`);
+}
+
 const increment = compiled((db, values: Counts & { id: string }) =>
-  db
-    .updateTable('sessions')
-    .set(tabulate(COUNT_NAMES, (name) => sql<number>`${sql.ref(name)} + ${values[name]}`))
-    .where('id', '=', values.id),
+  db.updateTable('sessions').set(increased(values)).where('id', '=', values.id),
 );
 
 /** Safe in a shared write, and it keeps other writers off the session until the commit. */
@@ -67,21 +68,23 @@ export async function addCounts(tx: Tx, id: string | null, counts: Partial<Count
   if (id !== null) await increment(tx, { ...NO_COUNTS, ...counts, id });
 }
 
-const noteCall = compiled((db, { id, now }: { id: string; now: number }) =>
+const noteCall = compiled((db, values: Counts & { id: string; now: number }) =>
   db
     .updateTable('sessions')
-    .set({
-      tool_call_count: sql`tool_call_count + 1`,
-      active_at: now,
-      expires_at: sql`lease + ${now}`,
-    })
-    .where('id', '=', id)
+    .set({ ...increased(values), active_at: values.now, expires_at: sql`lease + ${values.now}` })
+    .where('id', '=', values.id)
     .returning('failed_calls'),
 );
 
-/** Counts one call of a tool, which is a retry if the last call of that name failed. */
-export async function countCall(tx: Tx, id: string, call: string): Promise<void> {
-  const [row] = await noteCall(tx, { id, now: tx.now });
+/** Counts one call of a tool with what it did. It is a retry if the last call of that name failed. */
+export async function countCall(tx: Tx, id: string, call: string, counts?: Partial<Counts>) {
+  const [row] = await noteCall(tx, {
+    ...NO_COUNTS,
+    ...counts,
+    tool_call_count: 1,
+    id,
+    now: tx.now,
+  });
   const failed = row ? fromJson(row.failed_calls) : [];
   if (!failed.includes(call)) return;
   await addCounts(tx, id, { tool_retries: 1 });

@@ -20,6 +20,8 @@ export {
   type RunOutcome,
   recordRefusal,
   runsOnContent,
+  selectLatestRun,
+  selectRun,
 } from './records.ts';
 export type { TestCounts, TestOutcome } from './reports/report.ts';
 export { awaitRun, checksInterrupted, executeRun, finishRun, runChecks } from './running.ts';

@@ -11,7 +11,7 @@ import {
   type TaskRow,
   UNFINISHED_RUN,
 } from '../../store/schema/queue.ts';
-import type { Reader } from '../../store/sql.ts';
+import { compiled, type Db, type Reader } from '../../store/sql.ts';
 import { recordFlaky } from './flakiness.ts';
 
 declare module '../../engine/events.ts' {
@@ -42,10 +42,27 @@ export function isUnfinished(run: CheckRunRow): boolean {
   return run.state === 'waiting' || run.state === 'running';
 }
 
+/** The live runs that are using a checkout. Two at once would trample each other's build output. */
+export function runsUsing(db: Db, { host, worktree, now }: CheckoutAtTime) {
+  return db
+    .selectFrom('check_runs')
+    .selectAll()
+    .where(IS_UNFINISHED)
+    .where('state', '=', 'running')
+    .where('expires_at', '>', now)
+    .where('worktree', '=', worktree)
+    .where('host', '=', host);
+}
+
+type CheckoutAtTime = Pick<CheckRunRow, 'host' | 'worktree'> & { now: number };
+
+/** The run has its checkout at once if no other is using it, and otherwise waits for its turn. */
 export function openRun(
   tx: Tx,
   { purpose, worktree, task, claim }: RunRequest,
 ): Promise<CheckRunRow> {
+  const { host, pid } = thisProcess(tx.ctx);
+  const ahead = runsUsing(tx.db, { host, worktree, now: tx.now });
   return tx.db
     .insertInto('check_runs')
     .values({
@@ -53,8 +70,9 @@ export function openRun(
       purpose,
       task_id: task?.id,
       claim_id: claim?.id,
-      state: 'waiting',
-      ...thisProcess(tx.ctx),
+      state: sql`case when exists ${ahead} then 'waiting' else 'running' end`,
+      host,
+      pid,
       worktree,
       results: toJson([]),
       collected: 0,
@@ -79,15 +97,18 @@ export type RunOutcome = Pick<CheckRunRow, 'state'> &
     flaky?: string[];
   };
 
-export async function closeRun(tx: Tx, id: string, { flaky = [], ...outcome }: RunOutcome) {
+/** A caller that has locked the run's task passes it on. */
+export async function closeRun(
+  tx: Tx,
+  id: string,
+  { flaky = [], ...outcome }: RunOutcome,
+  lockedTask?: TaskRow,
+) {
   const run = await patchOpenRun(tx, id, { ...outcome, ended_at: tx.now });
   if (!run) return undefined;
   const failed = fromJson(run.results).flatMap((result) => (result.passed ? [] : result.name));
-  const task = await tx.db
-    .selectFrom('tasks')
-    .selectAll()
-    .where('id', '=', run.task_id)
-    .executeTakeFirst();
+  const tasks = tx.db.selectFrom('tasks').selectAll();
+  const task = lockedTask ?? (await tasks.where('id', '=', run.task_id).executeTakeFirst());
   const data = { check_run_id: id, purpose: run.purpose, state: run.state, failed };
   await tx.emit({ type: 'checks.finished', task, data });
   if (run.content) await recordFlaky(tx, flaky, run.content);
@@ -106,24 +127,35 @@ export async function markCollected(ctx: Context, run: CheckRunRow): Promise<voi
   );
 }
 
-export function findRun(reader: Reader, id: string): Promise<CheckRunRow | undefined> {
-  return reader.db.selectFrom('check_runs').selectAll().where('id', '=', id).executeTakeFirst();
+export const selectRun = compiled((db, { id }: { id: string }) =>
+  db.selectFrom('check_runs').selectAll().where('id', '=', id),
+);
+
+export async function findRun(reader: Reader, id: string): Promise<CheckRunRow | undefined> {
+  return (await selectRun(reader, { id }))[0];
 }
 
 /** Any other run for a task is a probe, whose output may quote a hidden acceptance test. */
 const SHOWN_WITH_A_TASK = ['completion', 'landing'];
 
-export function latestRunOf(
+function latestRun(db: Db) {
+  const unfinishedFirst = sql`case when ended_at is null then 0 else 1 end`;
+  const runs = db.selectFrom('check_runs').selectAll();
+  return runs.orderBy(unfinishedFirst).orderBy('started_at', 'desc').limit(sql.lit(1));
+}
+
+/** The concatenation keeps the planner on the task's index, away from that of purposes. */
+export const selectLatestRun = compiled((db, { taskId }: { taskId: string }) =>
+  latestRun(db).where('task_id', '=', taskId).where(sql`purpose || ''`, 'in', SHOWN_WITH_A_TASK),
+);
+
+export async function latestRunOf(
   reader: Reader,
   filter: { taskId: string } | { purpose: string; worktree: string },
 ): Promise<CheckRunRow | undefined> {
-  const runs = reader.db.selectFrom('check_runs').selectAll();
-  const query =
-    'taskId' in filter
-      ? runs.where('task_id', '=', filter.taskId).where('purpose', 'in', SHOWN_WITH_A_TASK)
-      : runs.where('purpose', '=', filter.purpose).where('worktree', '=', filter.worktree);
-  const unfinishedFirst = sql`case when ended_at is null then 0 else 1 end`;
-  return query.orderBy(unfinishedFirst).orderBy('started_at', 'desc').limit(1).executeTakeFirst();
+  if ('taskId' in filter) return (await selectLatestRun(reader, filter))[0];
+  const ofPurpose = latestRun(reader.db).where('purpose', '=', filter.purpose);
+  return ofPurpose.where('worktree', '=', filter.worktree).executeTakeFirst();
 }
 
 /** The finished runs on this content, the latest first. */

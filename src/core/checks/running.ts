@@ -26,6 +26,7 @@ import {
   type RunOutcome,
   type RunRequest,
   runsOnContent,
+  runsUsing,
 } from './records.ts';
 
 export interface RunPlan {
@@ -105,19 +106,10 @@ export function executeRun(ctx: Context, run: CheckRunRow, plan: RunPlan): Promi
   });
 }
 
-/** Two runs in one checkout would trample each other's build output. */
 async function waitForCheckout(ctx: Context, run: CheckRunRow, signal: AbortSignal): Promise<void> {
-  const ahead = (db: Db, now: number) =>
-    db
-      .selectFrom('check_runs')
-      .selectAll()
-      .where(IS_UNFINISHED)
-      .where('state', '=', 'running')
-      .where('expires_at', '>', now)
-      .where('worktree', '=', run.worktree)
-      .where('host', '=', run.host)
-      .execute()
-      .then((runs) => runs.some((other) => !isOrphaned(ctx, other)));
+  if (run.state === 'running') return;
+  const ahead = async (db: Db, now: number) =>
+    (await runsUsing(db, { ...run, now }).execute()).some((other) => !isOrphaned(ctx, other));
   while (!signal.aborted) {
     const isOurTurn = await ctx.write(async (tx) => {
       if (await ahead(tx.db, tx.now)) return false;

@@ -16,14 +16,15 @@ import {
   completeClaim,
   createTasks,
   enqueue,
-  findClaim,
   type Held,
   holdForReview,
+  lockClaim,
   lockHeld,
   lockTask,
   type NewTask,
   patchClaim,
   readinessOf,
+  storeSubmission,
 } from '../tasks/api.ts';
 import type { Report } from './report.ts';
 
@@ -55,10 +56,12 @@ export async function acceptWork(
   { hold, reviewers = ['person'] }: Pick<Judgement, 'hold' | 'reviewers'> = {},
 ): Promise<Held> {
   const { work, report } = offer;
-  const current = (await findClaim(tx, offer.claim.id)) ?? offer.claim;
+  const submissionId = offer.submission?.id;
+  const current = await lockClaim(tx, offer.claim);
   if (current.state === 'completed') return { task, claim: current };
   const held = current.state === 'held' ? { task, claim: current } : await lockHeld(tx, current);
   await assertNothingAwaited(tx, held.task);
+  if (offer.submission) await storeSubmission(tx, offer.submission);
 
   // Baton put the acceptance tests there, wherever the scope ends.
   const given = (await acceptanceTestsOf(tx, task.id)).map(({ path }) => path);
@@ -67,7 +70,7 @@ export async function acceptWork(
   if (hold !== undefined) {
     await rehearseFollowUps(tx, task, spawned_tasks);
     const kept = { ...report, outside_scope: outsideScope };
-    const completion = { evidence, work, outsideScope, report: kept };
+    const completion = { evidence, work, submissionId, outsideScope, report: kept };
     return holdForReview(tx, held, completion, { reason: hold, reviewers });
   }
   const spawned =
@@ -75,7 +78,7 @@ export async function acceptWork(
       ? await addHeldFollowUps(tx, task, await claimsOn(tx, task.id))
       : await addFollowUps(tx, task, spawned_tasks);
   const stored = { ...said, spawned, outside_scope: outsideScope };
-  return completeClaim(tx, held, { evidence, work, outsideScope, report: stored });
+  return completeClaim(tx, held, { evidence, work, submissionId, outsideScope, report: stored });
 }
 
 /** Completes a task that was in review, and adds the follow-ups that were held with its work. */

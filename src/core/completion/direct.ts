@@ -10,7 +10,6 @@ import {
   cannotBecome,
   describeWorker,
   findClaim,
-  type Held,
   handBack,
   lockTask,
   notClaimed,
@@ -21,10 +20,15 @@ import {
   startClaim,
 } from '../tasks/api.ts';
 import { finishOnce } from './concluding.ts';
+import type { Outcome } from './outcome.ts';
 import type { Report } from './report.ts';
 
 /** For work that was done without a claim: it is claimed just long enough to be checked. */
-export async function finishUnclaimed(ctx: Context, task: TaskRow, report: Report): Promise<Held> {
+export async function finishUnclaimed(
+  ctx: Context,
+  task: TaskRow,
+  report: Report,
+): Promise<Outcome> {
   const { block, ...held } = await claimForChecking(ctx, task);
   rememberClaim(ctx, held.claim);
   try {

@@ -7,7 +7,7 @@ export const completion = defineFeature({
     waive_check: async () => (await import('./operations.ts')).waiveCheck,
   },
   reactions: {
-    'checks.finished': lazy(async () => (await import('./verification.ts')).leaveVerifying),
+    'checks.finished': lazy(async () => (await import('./returning.ts')).leaveVerifying),
   },
   wouldQueueFix: lazy(async () => (await import('./refusal.ts')).wouldShareFix),
 });

@@ -5,11 +5,13 @@ import { randomId } from '../../kernel/ids.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { Evidence, SavedWork, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
 import type { Proof, SubmissionRow } from '../../store/schema/submissions.ts';
-import { acceptanceTestsOf, type Held, lockTask, recordSubmission } from '../tasks/api.ts';
+import { acceptanceTestsOf, type Held, recordSubmission } from '../tasks/api.ts';
 import { acceptWork, type Offer } from './acceptance.ts';
 import { hasChangedUnder, refuseOutdatedWork } from './edited-tasks.ts';
+import type { Outcome } from './outcome.ts';
 import { refuseJudgedWork } from './refusal.ts';
 import type { Report } from './report.ts';
+import { returnToWorker } from './returning.ts';
 
 export async function draftSubmission(
   ctx: Context,
@@ -53,29 +55,42 @@ async function judgeUnseen(ctx: Context, task: TaskRow): Promise<Judgement> {
     if (judgeUnseenWork) Object.assign(judgement, await judgeUnseenWork(ctx));
   }
   // Otherwise a remote agent could get round them by naming no commit.
-  if ((await acceptanceTestsOf(ctx.store, task.id)).length === 0) return judgement;
+  if ((await acceptanceTestsOf(ctx.preflight, task.id)).length === 0) return judgement;
   return {
     hold: 'Its acceptance tests could not be run, because Baton cannot see the work.',
     reviewers: unique([...(judgement.reviewers ?? []), 'person' as const]),
   };
 }
 
-/** Carries out the judgement: the task is complete, waits for review, or its worker hears why not. */
+/**
+ * Carries out the judgement on a locked task: it is complete, waits for review, or its worker hears
+ * why not.
+ */
 export async function applyJudgement(
   tx: Tx,
+  task: TaskRow,
   offer: Offer,
   evidence: Evidence,
   { proof, refusal, ...review }: Judgement,
-): Promise<Held | { refusal: TaskProblem }> {
-  if (offer.submission)
-    await recordSubmission(tx, { ...offer.submission, proof: proof ? toJson<Proof>(proof) : null });
-  const task = await lockTask(tx, offer.claim.task_id);
+): Promise<Outcome | { refusal: TaskProblem }> {
+  const submission = offer.submission && {
+    ...offer.submission,
+    proof: proof ? toJson<Proof>(proof) : null,
+  };
   // The task may have been edited while its checks ran.
-  if (hasChangedUnder(offer.claim, task)) {
-    return { refusal: await refuseOutdatedWork(tx, offer.claim) };
+  const isOutdated = hasChangedUnder(offer.claim, task);
+  if (!refusal && !isOutdated) {
+    const held = await acceptWork(tx, task, { ...offer, submission }, evidence, review);
+    return { ...held, submission };
   }
-  if (!refusal) return acceptWork(tx, task, offer, evidence, review);
-  return { refusal: await refuseJudgedWork(tx, offer, refusal, proof) };
+  await returnToWorker(tx, task);
+  if (submission) await recordSubmission(tx, submission);
+  return {
+    refusal:
+      refusal && !isOutdated
+        ? await refuseJudgedWork(tx, offer, refusal, proof)
+        : await refuseOutdatedWork(tx, offer.claim),
+  };
 }
 
 /** The run of the checks that a feature has made in a checkout of its own, if one has. */

@@ -2,15 +2,18 @@ import * as z from 'zod';
 import { attachedHandoff, withAttachedHandoff } from '../../engine/attached-handoff.ts';
 import type { Context } from '../../engine/context.ts';
 import { name, taskId, worktree } from '../../engine/fields.ts';
+import type { Identity } from '../../engine/identity.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { TaskRow, Waiver } from '../../store/schema/queue.ts';
-import { assertChecksExist } from '../checks/api.ts';
+import type { Lookup } from '../../store/sql.ts';
+import { assertChecksExist, selectLatestRun } from '../checks/api.ts';
 import { isHandedIn, isHeld } from '../lifecycle.ts';
 import {
   type ClaimHints,
   CREDENTIALS_WAIVER,
   cannotBecome,
+  checkoutLookups,
   claimArguments,
   findCallersClaim,
   findClaim,
@@ -20,6 +23,7 @@ import {
   problem,
   requireTask,
   stateOf,
+  taskLookups,
   taskState,
 } from '../tasks/api.ts';
 import { failTask, finishOnce } from './concluding.ts';
@@ -41,6 +45,10 @@ const completionFields = {
   worktree,
 };
 
+function lookUpTask(ctx: Context, { taskId = '' }: Identity): Lookup[] {
+  return [...taskLookups(taskId), selectLatestRun.lookup({ taskId }), ...checkoutLookups(ctx)];
+}
+
 export const completeTask = defineOperation({
   name: 'complete_task',
   description:
@@ -54,11 +62,12 @@ export const completeTask = defineOperation({
     error: problem.optional().describe('Why it failed. With recoverable false, a person is asked.'),
   }),
   output: completionResult,
+  lookups: lookUpTask,
   async handler(
     ctx,
     { task_id, worker_id, claim_id, worktree, handoff, status, error, ...report },
   ) {
-    const task = await requireTask(ctx.store, task_id);
+    const task = await requireTask(ctx.preflight, task_id);
     const claim = await claimToFinish(ctx, task, { worker_id, claim_id });
     if (!claim) throw await notClaimed(ctx.store, task);
     const options = { namedWorktree: worktree, requiresSelfReport: true };
@@ -79,8 +88,9 @@ export const markDone = defineOperation({
   role: 'agent',
   input: z.object(completionFields),
   output: completionResult,
+  lookups: lookUpTask,
   async handler(ctx, { task_id, worker_id, claim_id, worktree, handoff, ...report }) {
-    const task = await requireTask(ctx.store, task_id);
+    const task = await requireTask(ctx.preflight, task_id);
     const claim = await claimToFinish(ctx, task, { worker_id, claim_id });
     if (isHandedIn(task)) {
       return presentOutcome(ctx, { task, claim: await findClaim(ctx.store, task.claim_id) });

@@ -2,7 +2,8 @@ import * as z from 'zod';
 import type { Context } from '../../engine/context.ts';
 import { listSome } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
-import type { ClaimRow, SavedWork, TaskRow } from '../../store/schema/queue.ts';
+import type { CheckRunRow, ClaimRow, SavedWork, TaskRow } from '../../store/schema/queue.ts';
+import type { SubmissionRow } from '../../store/schema/submissions.ts';
 import { checkRunView, latestRunOf, viewCheckRun } from '../checks/api.ts';
 import {
   evidence,
@@ -39,17 +40,28 @@ const NEXT_STEPS: Partial<Record<TaskRow['status'], string>> = {
   escalated: 'The task now waits for a person. Call dequeue_task.',
 };
 
+/** A task and the caller's claim on it, with whatever else about them has just been read or written. */
+export interface Outcome {
+  task: TaskRow;
+  claim: ClaimRow | undefined;
+  run?: CheckRunRow | undefined;
+  submission?: SubmissionRow | null | undefined;
+}
+
 /** Built from what is stored, so that a repeated call gets the same answer as the first. */
-export async function presentOutcome(
-  ctx: Context,
-  { task, claim }: { task: TaskRow; claim: ClaimRow | undefined },
-): Promise<CompletionResult> {
+export async function presentOutcome(ctx: Context, outcome: Outcome): Promise<CompletionResult> {
+  const { task, claim } = outcome;
   const work = fromJson(claim?.work ?? null);
   const report = storedReport.parse(fromJson(claim?.report ?? null) ?? {});
   const wasChecked = claim?.state === 'completed' && claim.checks !== '[]';
-  const run = wasChecked ? await latestRunOf(ctx.store, { taskId: task.id }) : undefined;
+  const run = wasChecked
+    ? (outcome.run ?? (await latestRunOf(ctx.store, { taskId: task.id })))
+    : undefined;
   const submissionId = claim?.state === 'completed' ? task.submission_id : null;
-  const submission = await findSubmission(ctx.store, submissionId);
+  const submission =
+    outcome.submission?.id === submissionId
+      ? outcome.submission
+      : await findSubmission(ctx.store, submissionId);
   if (claim?.state === 'completed') forgetClaim(ctx, claim);
 
   if (claim?.shared_checkout) ctx.warn(SHARED_CHECKOUT_ADVICE);

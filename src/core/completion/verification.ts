@@ -1,5 +1,4 @@
 import type { Context, Tx } from '../../engine/context.ts';
-import type { DomainEvent } from '../../engine/events.ts';
 import type { Judgement } from '../../engine/feature.ts';
 import { within } from '../../kernel/clock.ts';
 import { toBatonError } from '../../kernel/errors.ts';
@@ -16,31 +15,38 @@ import {
   checksInterrupted,
   closeRun,
   executeRun,
+  findRun,
   isUnfinished,
   latestRunOf,
   markCollected,
   openRun,
   type RunOutcome,
   recordRefusal,
+  selectRun,
 } from '../checks/api.ts';
 import {
   byHolder,
+  completionLookups,
   findClaim,
-  type Held,
+  findSubmission,
   lockHeld,
+  lockLookups,
+  lockTask,
   moveTask,
-  patchClaim,
-  recordSubmission,
   requireTask,
+  selectClaim,
+  selectSubmission,
+  selectTask,
+  storeSubmission,
 } from '../tasks/api.ts';
 import type { Offer } from './acceptance.ts';
 import { CheckEdits } from './check-edits.ts';
 import { disputesAcceptanceTest } from './disputes.ts';
 import { applyJudgement, checkElsewhere, judgeOffer } from './judging.ts';
+import type { Outcome } from './outcome.ts';
 import { refusalError, refuseWork } from './refusal.ts';
 import { type CheckPlan, evidenceOfSelfReport } from './report.ts';
-
-const PURPOSE = 'completion';
+import { PURPOSE, returnToWorker } from './returning.ts';
 
 export interface Verification {
   task: TaskRow;
@@ -59,19 +65,10 @@ export interface Verification {
 }
 
 /** Starts the checks, and waits for their verdict for as long as the caller can. */
-export async function verify(ctx: Context, verification: Verification): Promise<Held> {
+export async function verify(ctx: Context, verification: Verification): Promise<Outcome> {
   const { worktree, offer } = verification;
-  const { run, isNew } = await ctx.write(async (tx) => {
-    const { task, claim } = await lockHeld(tx, offer.claim);
-    const going = task.status === 'verifying' && (await latestRunOf(tx, { taskId: task.id }));
-    if (going) return { run: going, isNew: false };
-    if (offer.submission) await recordSubmission(tx, offer.submission);
-    const opened = await openRun(tx, { purpose: PURPOSE, worktree, task, claim });
-    const verifying = await moveTask(tx, task.id, 'start_checks', { by: claim });
-    const data = { claim_id: claim.id, check_run_id: opened.id };
-    await tx.emit({ type: 'task.verifying', task: verifying, ...byHolder(claim), data });
-    return { run: opened, isNew: true };
-  });
+  const start = (tx: Tx) => startChecks(tx, offer, worktree);
+  const { run, isNew } = await ctx.write(start, 'exclusive', lockLookups(offer.claim));
 
   const deadline = performance.now() + ctx.caller.maxWaitMs;
   if (isNew) {
@@ -79,33 +76,64 @@ export async function verify(ctx: Context, verification: Verification): Promise<
     verification.running.push(judging);
     await within(ctx.caller.maxWaitMs, judging);
   }
-  const held = await deliverVerdict(ctx, await awaitRun(ctx, run, deadline), offer.claim);
-  if (!held) throw checksInterrupted();
-  return held;
+  const outcome = await deliverVerdict(ctx, run, offer, deadline);
+  if (!outcome) throw checksInterrupted();
+  return outcome;
+}
+
+async function startChecks(tx: Tx, offer: Offer, worktree: string) {
+  const { task, claim } = await lockHeld(tx, offer.claim);
+  const going = task.status === 'verifying' && (await latestRunOf(tx, { taskId: task.id }));
+  if (going) return { run: going, isNew: false };
+  if (offer.submission) await storeSubmission(tx, offer.submission);
+  const run = await openRun(tx, { purpose: PURPOSE, worktree, task, claim });
+  const set = { submission_id: offer.submission?.id ?? task.submission_id };
+  const verifying = await moveTask(tx, task.id, 'start_checks', { by: claim, set });
+  const data = { claim_id: claim.id, check_run_id: run.id };
+  await tx.emit({ type: 'task.verifying', task: verifying, ...byHolder(claim), data });
+  return { run, isNew: true };
 }
 
 /** What became of checks that an earlier call left running. Undefined if there are none to hear of. */
-export async function collectVerdict(ctx: Context, claim: ClaimRow): Promise<Held | undefined> {
+export async function collectVerdict(ctx: Context, claim: ClaimRow): Promise<Outcome | undefined> {
   if (claim.checks === '[]') return undefined;
-  const run = await latestRunOf(ctx.store, { taskId: claim.task_id });
+  const run = await latestRunOf(ctx.preflight, { taskId: claim.task_id });
   if (run?.claim_id !== claim.id || run.purpose !== PURPOSE || run.collected) return undefined;
-  return deliverVerdict(
-    ctx,
-    await awaitRun(ctx, run, performance.now() + ctx.caller.maxWaitMs),
-    claim,
-  );
+  ctx.dropPreflight();
+  const deadline = performance.now() + ctx.caller.maxWaitMs;
+  return deliverVerdict(ctx, run, { claim, submission: null }, deadline);
 }
 
-async function deliverVerdict(ctx: Context, run: CheckRunRow, known: ClaimRow) {
+/** Waits until the deadline for the run to end. Undefined if it ended with no verdict. */
+async function deliverVerdict(
+  ctx: Context,
+  known: CheckRunRow,
+  offer: Pick<Offer, 'claim' | 'submission'>,
+  deadline: number,
+): Promise<Outcome | undefined> {
+  const submissionId = offer.submission?.id ?? '';
+  const ahead = await ctx.store.readAhead([
+    selectRun.lookup(known),
+    selectClaim.lookup(offer.claim),
+    selectTask.lookup({ id: offer.claim.task_id }),
+    selectSubmission.lookup({ id: submissionId }),
+  ]);
+  const found = (await findRun(ahead, known.id)) ?? known;
+  const [run, reader] = isUnfinished(found)
+    ? [await awaitRun(ctx, found, deadline), ctx.store]
+    : [found, ahead];
+
   const refusal = fromJson(run.refusal);
   if (refusal) {
     await markCollected(ctx, run);
     throw refusalError(refusal);
   }
-  const claim = (await findClaim(ctx.store, known.id)) ?? known;
-  const task = await requireTask(ctx.store, claim.task_id);
-  const isPending = isUnfinished(run) && claim.state === 'held';
-  return isPending || claim.state === 'completed' ? { task, claim } : undefined;
+  const claim = (await findClaim(reader, offer.claim.id)) ?? offer.claim;
+  const task = await requireTask(reader, claim.task_id);
+  if (isUnfinished(run) && claim.state === 'held') return { task, claim };
+  if (claim.state !== 'completed') return undefined;
+  const submission = await findSubmission(reader, task.submission_id);
+  return { task, claim, submission, run: run.state === 'passed' ? run : undefined };
 }
 
 /** Runs the checks and records the verdict. Nobody may be waiting by then, so it never rejects. */
@@ -137,12 +165,16 @@ async function runAndRecordVerdict(
       afterChecks,
     });
     const judged = { ...verification, offer: edits.offer };
-    await ctx.write((tx) => recordVerdict(tx, run, outcome, judged, judgement));
+    const record = (tx: Tx) => recordVerdict(tx, run, outcome, judged, judgement);
+    await ctx.write(record, 'exclusive', completionLookups(ctx, edits.offer.claim));
   } catch (cause) {
     // The checks' result stands even so, and a pass is reused when the call is corrected.
     const refusal = toJson<TaskProblem>(toBatonError(cause).toJSON().error);
     await ctx.attempt('Recording the checks', () =>
-      ctx.write((tx) => closeRun(tx, run.id, { ...outcome, refusal })),
+      ctx.write(async (tx) => {
+        const closed = await closeRun(tx, run.id, { ...outcome, refusal });
+        if (closed) await returnToWorker(tx, await lockTask(tx, verification.task.id));
+      }),
     );
   }
 }
@@ -155,27 +187,21 @@ async function recordVerdict(
   judgement: Judgement,
 ) {
   const { plan, offer } = verification;
-  const closed = await closeRun(tx, run.id, outcome);
+  const { task_id } = offer.claim;
+  const closed = await closeRun(tx, run.id, outcome, await lockTask(tx, task_id));
   const isDisputed = closed?.state === 'failed' && judgement.hold !== undefined;
   if (closed?.state === 'passed' || isDisputed) {
     const ofPass = plan.waived.length === 0 ? 'verified' : evidenceOfSelfReport(offer.report);
     const evidence = isDisputed ? 'none' : ofPass;
-    const settled = await applyJudgement(tx, offer, evidence, judgement);
+    const settled = await applyJudgement(
+      tx,
+      await lockTask(tx, task_id),
+      offer,
+      evidence,
+      judgement,
+    );
     if ('refusal' in settled) await recordRefusal(tx, closed, settled.refusal);
   } else if (closed?.state === 'failed') {
     await recordRefusal(tx, closed, await refuseWork(tx, closed, offer));
   }
-}
-
-/**
- * Returns a task from `verifying` to its worker when its checks end, even if their process died.
- * The verdict is applied separately.
- */
-export async function leaveVerifying(tx: Tx, { task, data }: DomainEvent<'checks.finished'>) {
-  if (data.purpose !== PURPOSE || task?.status !== 'verifying') return;
-  const going = await latestRunOf(tx, { taskId: task.id });
-  if (going && isUnfinished(going)) return;
-  await moveTask(tx, task.id, 'end_checks', { by: 'baton' });
-  const claim = data.state === 'interrupted' ? undefined : await findClaim(tx, task.claim_id);
-  if (claim) await patchClaim(tx, claim, { expires_at: tx.now + claim.lease, active_at: tx.now });
 }

@@ -5,7 +5,7 @@ import { clip, oneLine } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { DecisionRow } from '../../store/schema/decisions.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
-import { compiled } from '../../store/sql.ts';
+import { compiled, type Lookup, type Reader } from '../../store/sql.ts';
 import { describeOutcome, viewDecision } from '../inbox/api.ts';
 
 /** An answer that belongs to no task has no particular reader, so for a while everybody gets it. */
@@ -34,17 +34,28 @@ const clarificationsFor = compiled((db, { id }: { id: string }) =>
     .orderBy('tasks.seq', 'desc'),
 );
 
-/** The answers to what was asked about this task, the latest first. */
-export async function answerSections(ctx: Context, { task, claim }: BriefSubject) {
+async function answersWanted(ctx: Context, { task, claim }: BriefSubject) {
   const since = (claim?.started_at ?? (await ctx.store.now())) - GENERAL_ANSWERS.period;
-  const found = await answersFor(ctx.store, { taskId: task?.id ?? null, since });
+  return { taskId: task?.id ?? null, since };
+}
+
+export async function answerLookups(ctx: Context, subject: BriefSubject): Promise<Lookup[]> {
+  const { task, claim } = subject;
+  if (!task || !claim) return [];
+  return [answersFor.lookup(await answersWanted(ctx, subject)), clarificationsFor.lookup(task)];
+}
+
+/** The answers to what was asked about this task, the latest first. */
+export async function answerSections(ctx: Context, subject: BriefSubject, reader: Reader) {
+  const { task } = subject;
+  const found = await answersFor(reader, await answersWanted(ctx, subject));
   const answered = found.filter(({ status }) => status === 'resolved');
   // A verdict on the task's work has a section of its own.
   const own = answered.filter(({ task_id, kind }) => task_id !== null && kind !== 'review');
   const general = answered.filter(({ task_id, kind }) => task_id === null && kind === 'escalation');
   const sections: BriefSection[] = [
     { topic: 'answers', title: 'Decided for this task', body: listAnswers(own), source: SOURCE },
-    ...(task ? await clarificationSections(ctx, task) : []),
+    ...(task ? await clarificationSections(reader, task) : []),
     {
       topic: 'notes',
       title: 'Decided lately',
@@ -65,8 +76,8 @@ function listAnswers(decisions: DecisionRow[]): string {
   return items.join('\n');
 }
 
-async function clarificationSections(ctx: Context, task: TaskRow): Promise<BriefSection[]> {
-  return (await clarificationsFor(ctx.store, task)).map((clarification) => {
+async function clarificationSections(reader: Reader, task: TaskRow): Promise<BriefSection[]> {
+  return (await clarificationsFor(reader, task)).map((clarification) => {
     const { id, title, status, notes, report, result_commit } = clarification;
     const output = fromJson(report)?.output;
     const answer = [

@@ -20,5 +20,6 @@ export const decisions = defineFeature({
     'task.completed': lazy(async () => (await import('./clarifications.ts')).resumeRequester),
     'task.cancelled': lazy(async () => (await import('./clarifications.ts')).resumeRequester),
   },
+  lookups: { brief: lazy(async () => (await import('./brief-sections.ts')).answerLookups) },
   briefSections: lazy(async () => (await import('./brief-sections.ts')).answerSections),
 });

@@ -4,16 +4,21 @@ import { writeFileAtomically } from '../../kernel/files.ts';
 import { confine } from '../../repo/confine.ts';
 import { git } from '../../repo/git.ts';
 import type { ClaimRow } from '../../store/schema/queue.ts';
+import type { Reader } from '../../store/sql.ts';
 import { acceptanceTestsOf } from './acceptance-tests.ts';
 
 /**
  * Puts a task's visible acceptance tests in its claim's worktree. This is only for the worker's
  * convenience, as the stored ones are what is run, so a file that cannot be written is a warning.
  */
-export async function placeAcceptanceTests(ctx: Context, claim: ClaimRow): Promise<void> {
+export async function placeAcceptanceTests(
+  ctx: Context,
+  claim: ClaimRow,
+  reader: Reader = ctx.store,
+): Promise<void> {
   const { worktree } = claim;
   if (worktree === null) return;
-  const tests = await acceptanceTestsOf(ctx.store, claim.task_id);
+  const tests = await acceptanceTestsOf(reader, claim.task_id);
   for (const { path, content } of tests.filter(({ hidden }) => !hidden)) {
     await ctx.attempt(`Writing the acceptance test ${path}`, async () => {
       const { absolute, relative } = confine(worktree, path);

@@ -10,13 +10,13 @@ import { compiled, type Reader } from '../../store/sql.ts';
 import { claimsHeldIn, claimsOn } from './claims.ts';
 import type { AcceptanceTest } from './fields.ts';
 
-const selectTests = compiled((db, { taskId }: { taskId: string }) =>
+export const selectAcceptanceTests = compiled((db, { taskId }: { taskId: string }) =>
   db.selectFrom('acceptance_tests').selectAll().where('task_id', '=', taskId).orderBy('path'),
 );
 
 /** With the content of hidden ones, which must never reach an agent. */
 export function acceptanceTestsOf(reader: Reader, taskId: string): Promise<AcceptanceTestRow[]> {
-  return selectTests(reader, { taskId });
+  return selectAcceptanceTests(reader, { taskId });
 }
 
 /** Every task's tests as they were given, the content of hidden ones included. */

@@ -21,8 +21,10 @@ export {
   forgetClaim,
   heldClaims,
   IS_HELD,
+  lockClaim,
   patchClaim,
   rememberClaim,
+  selectClaim,
 } from './claims.ts';
 export { createTasks, gateName, reserveTaskIds, type TaskDraft, titleFrom } from './create.ts';
 export { changeTask, type TaskChanges } from './edit.ts';
@@ -61,6 +63,7 @@ export {
   tallyLandings,
   tallyTasks,
 } from './listing.ts';
+export { checkoutLookups, completionLookups, lockLookups, taskLookups } from './lookups.ts';
 export { cannotBecome, moveTask } from './moving.ts';
 export { dequeueTask } from './operations/dequeue.ts';
 export { editTask, enqueueTask } from './operations/enqueue.ts';
@@ -123,8 +126,15 @@ export {
   workerSuits,
 } from './rules.ts';
 export { findOverlap, heldScopes, NO_SCOPE } from './scopes.ts';
-export { countProven, findSubmission, recordSubmission, submissionsOf } from './submissions.ts';
-export { findTask, findTasks, lockTask, patchTask, requireTask } from './tasks.ts';
+export {
+  countProven,
+  findSubmission,
+  recordSubmission,
+  selectSubmission,
+  storeSubmission,
+  submissionsOf,
+} from './submissions.ts';
+export { findTask, findTasks, lockTask, patchTask, requireTask, selectTask } from './tasks.ts';
 export {
   blockTask,
   cancelTask,

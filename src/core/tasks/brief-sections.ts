@@ -4,31 +4,48 @@ import { inlineCode } from '../../kernel/markdown.ts';
 import { clip, listSome, oneLine, plural } from '../../kernel/text.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ClaimRow, TaskRow } from '../../store/schema/queue.ts';
-import { acceptanceTestsOf } from './acceptance-tests.ts';
-import { claimsSinceRevert } from './claims.ts';
+import type { Lookup, Reader } from '../../store/sql.ts';
+import { acceptanceTestsOf, selectAcceptanceTests } from './acceptance-tests.ts';
+import { claimsSinceRevert, selectClaimsOn } from './claims.ts';
+import { selectPrerequisites } from './links.ts';
 import { codeToMerge } from './missing-code.ts';
-import { type Predecessor, predecessorsOf } from './predecessors.ts';
-import { recentNotes } from './progress.ts';
+import { type Predecessor, predecessorsOf, selectCompletedBefore } from './predecessors.ts';
+import { recentNotes, selectLatestNotes } from './progress.ts';
 import { ATTEMPTS_PER_RUN, priorityAt, RUNS_PER_TASK } from './rules.ts';
 import { findTask } from './tasks.ts';
 
+const NOTES_SHOWN = 5;
+
+export function queueBriefLookups(_ctx: Context, { task }: BriefSubject): Lookup[] {
+  if (!task) return [];
+  return [
+    selectClaimsOn.lookup({ taskId: task.id }),
+    selectAcceptanceTests.lookup({ taskId: task.id }),
+    selectPrerequisites.lookup(task),
+    selectCompletedBefore.lookup(task),
+    selectLatestNotes.lookup({ taskId: task.id, limit: NOTES_SHOWN }),
+  ];
+}
+
 /** What the queue knows that a worker should: the task, its checks, its past, and the work before it. */
-export async function queueBriefSections(ctx: Context, { task, claim }: BriefSubject) {
+export async function queueBriefSections(
+  ctx: Context,
+  { task, claim }: BriefSubject,
+  reader: Reader,
+) {
   if (!task) return [];
   const source = `get_task ${task.id}`;
-  const earlier = (await claimsSinceRevert(ctx.store, task.id)).filter(
-    ({ id }) => id !== claim?.id,
-  );
-  const predecessors = await predecessorsOf(ctx.store, task);
+  const earlier = (await claimsSinceRevert(reader, task.id)).filter(({ id }) => id !== claim?.id);
+  const predecessors = await predecessorsOf(reader, task);
   const sections = [
     taskSection(task),
     claim && checksSection(task, claim),
-    await acceptanceSection(ctx, task, claim),
+    await acceptanceSection(reader, task, claim),
     failureSection(task),
-    await parentSection(ctx, task),
+    await parentSection(reader, task),
     savedWorkSection(earlier, claim ?? { host: ctx.workspace.host, worktree: ctx.worktree }),
     await mergeSection(ctx, predecessors, claim),
-    await notesSection(ctx, task, predecessors),
+    await notesSection(reader, task, predecessors),
   ];
   return sections.flatMap((section): BriefSection[] => (section ? [{ source, ...section }] : []));
 }
@@ -78,8 +95,8 @@ function checksSection(task: TaskRow, claim: ClaimRow): Section {
   };
 }
 
-async function acceptanceSection(ctx: Context, task: TaskRow, claim: ClaimRow | undefined) {
-  const tests = await acceptanceTestsOf(ctx.store, task.id);
+async function acceptanceSection(reader: Reader, task: TaskRow, claim: ClaimRow | undefined) {
+  const tests = await acceptanceTestsOf(reader, task.id);
   if (tests.length === 0) return undefined;
   const visible = tests.flatMap(({ path, hidden }) => (hidden ? [] : inlineCode(path)));
   const hidden = tests.length - visible.length;
@@ -105,8 +122,8 @@ function failureSection(task: TaskRow): Section | undefined {
   };
 }
 
-async function parentSection(ctx: Context, task: TaskRow): Promise<Section | undefined> {
-  const parent = task.parent_id === null ? undefined : await findTask(ctx.store, task.parent_id);
+async function parentSection(reader: Reader, task: TaskRow): Promise<Section | undefined> {
+  const parent = task.parent_id === null ? undefined : await findTask(reader, task.parent_id);
   if (!parent) return undefined;
   const title = `Part of ${parent.id}: ${parent.title}`;
   const body = parent.description === parent.title ? '' : parent.description;
@@ -115,19 +132,19 @@ async function parentSection(ctx: Context, task: TaskRow): Promise<Section | und
 
 function savedWorkSection(
   earlier: ClaimRow[],
-  reader: Pick<ClaimRow, 'host' | 'worktree'>,
+  here: Pick<ClaimRow, 'host' | 'worktree'>,
 ): Section | undefined {
   const previous = earlier.find((candidate) => fromJson(candidate.work)?.commit);
   const work = previous && fromJson(previous.work);
   if (!previous || !work) return undefined;
   const saved = work.ref ?? work.commit;
-  const isHere = previous.worktree === reader.worktree && previous.host === reader.host;
+  const isHere = previous.worktree === here.worktree && previous.host === here.host;
   const lines = [
     `${previous.worker_id} had changed ${listSome(work.files.map(inlineCode), 8)}.`,
     isHere
       ? `That was in this worktree; a copy is saved at ${saved}.`
       : `See it with \`git show ${saved}\`; build on it with \`git merge ${saved}\`.`,
-    previous.host !== reader.host && `It was saved on ${previous.host}, and may need fetching.`,
+    previous.host !== here.host && `It was saved on ${previous.host}, and may need fetching.`,
     work.left_out.length > 0 && `Not saved: ${listSome(work.left_out.map(inlineCode))}.`,
     work.set_aside?.length && `Set aside, and not in the files: ${listSome(work.set_aside)}.`,
   ];
@@ -149,8 +166,8 @@ async function mergeSection(
   return { topic: 'code', title: 'Merge first', body } satisfies Section;
 }
 
-async function notesSection(ctx: Context, task: TaskRow, predecessors: Predecessor[]) {
-  const progress = await recentNotes(ctx.store, task.id, 5);
+async function notesSection(reader: Reader, task: TaskRow, predecessors: Predecessor[]) {
+  const progress = await recentNotes(reader, task.id, NOTES_SHOWN);
   const lines = [
     ...(task.notes ? [`- The last run of this task: ${oneLine(task.notes)}`] : []),
     ...progress.map((note) => `- ${note.actor}: ${clip(oneLine(note.message), 400)}`),

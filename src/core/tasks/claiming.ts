@@ -1,14 +1,17 @@
+import { readForBrief } from '../../engine/briefs/compose.ts';
 import type { Context, Tx } from '../../engine/context.ts';
+import type { BriefSubject } from '../../engine/feature.ts';
 import { randomId } from '../../kernel/ids.ts';
 import type { Settings } from '../../kernel/settings/index.ts';
 import { type Json, toFlag, toJson } from '../../store/json.ts';
 import type { Baseline, ClaimRow, TaskRow, WorkerRow } from '../../store/schema/queue.ts';
-import { compiled } from '../../store/sql.ts';
+import { compiled, type Lookup, type Reader } from '../../store/sql.ts';
 import { checksFor } from '../checks/api.ts';
 import { placeAcceptanceTests } from './acceptance-files.ts';
 import { claimsHeldIn, patchClaim, rememberClaim } from './claims.ts';
+import { checkoutLookups } from './lookups.ts';
 import { moveTask } from './moving.ts';
-import { peekAtQueue, pickTask } from './picking.ts';
+import { LOCK_FRONT, peekAtQueue, pickTask } from './picking.ts';
 import { whyNotClaimable } from './readiness.ts';
 import { leaseFor } from './rules.ts';
 import { lockTask } from './tasks.ts';
@@ -18,6 +21,11 @@ import { type Applicant, recordWorker } from './workers.ts';
 export interface Held {
   task: TaskRow;
   claim: ClaimRow;
+}
+
+/** A new claim, with what was read for its brief. */
+export interface Claimed extends Held {
+  reader: Reader;
 }
 
 /** What a claim needs from git, gathered first because no transaction may wait for git. */
@@ -34,9 +42,9 @@ export async function readClaimBaseline(ctx: Context): Promise<ClaimBaseline> {
 }
 
 /** Claims the task at the front of the queue for this worker, if there is one. */
-export async function claimNext(ctx: Context, applicant: Applicant): Promise<Held | undefined> {
+export async function claimNext(ctx: Context, applicant: Applicant): Promise<Claimed | undefined> {
   const { worker } = applicant;
-  const isOnOffer = async () => (await peekAtQueue(ctx.store, worker)) !== undefined;
+  const isOnOffer = async () => (await peekAtQueue(ctx.preflight, worker)) !== undefined;
   // Check for a task first, so that an idle worker does not pay for reading git's state. A remote
   // worker has no such state to read.
   if (ctx.worktree !== null && !(await isOnOffer())) return undefined;
@@ -47,10 +55,10 @@ export async function claimNext(ctx: Context, applicant: Applicant): Promise<Hel
   };
   // A claim must see the other claims in its checkout, which takes an exclusive write. Claims with
   // no checkout can be written concurrently.
-  let held = await ctx.write(take, ctx.worktree === null ? 'shared' : 'exclusive');
+  const lookups = [LOCK_FRONT, ...claimLookups(ctx)];
+  let held = await ctx.write(take, ctx.worktree === null ? 'shared' : 'exclusive', lookups);
   if (!held && ctx.worktree === null && (await isOnOffer())) held = await ctx.write(take);
-  if (held) await handOver(ctx, held.claim);
-  return held;
+  return held && handOver(ctx, held);
 }
 
 /** Claims one task by name, or says why it cannot be had. */
@@ -58,7 +66,7 @@ export async function claimByName(
   ctx: Context,
   wanted: TaskRow,
   applicant: Applicant,
-): Promise<Held | { reason: string }> {
+): Promise<Claimed | { reason: string }> {
   const obstacle = await whyNotClaimable(ctx.store, wanted, applicant.worker);
   if (obstacle) return { reason: obstacle };
   const claimBaseline = await readClaimBaseline(ctx);
@@ -67,13 +75,23 @@ export async function claimByName(
     const reason = await whyNotClaimable(tx, task, applicant.worker);
     return reason ? { reason } : startClaim(tx, task, applicant, claimBaseline);
   });
-  if ('claim' in outcome) await handOver(ctx, outcome.claim);
-  return outcome;
+  return 'claim' in outcome ? handOver(ctx, outcome) : outcome;
 }
 
-function handOver(ctx: Context, claim: ClaimRow): Promise<void> {
-  rememberClaim(ctx, claim);
-  return placeAcceptanceTests(ctx, claim);
+function claimLookups(ctx: Context): Lookup[] {
+  const wanted = ctx.workspace.features.flatMap(({ lookups }) => lookups?.claim?.(ctx) ?? []);
+  return [...checkoutLookups(ctx), ...wanted];
+}
+
+async function handOver(ctx: Context, held: Held): Promise<Claimed> {
+  rememberClaim(ctx, held.claim);
+  const reader = await readForBrief(ctx, briefSubjectOf(held));
+  await placeAcceptanceTests(ctx, held.claim, reader);
+  return { ...held, reader };
+}
+
+export function briefSubjectOf({ task, claim }: Held): BriefSubject {
+  return { task, claim, planId: task.plan_id, sessionId: claim.session_id };
 }
 
 const insertClaim = compiled((db, claim: ClaimRow) =>

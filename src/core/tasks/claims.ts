@@ -3,19 +3,23 @@ import { perCaller } from '../../engine/caller.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import { fromJson } from '../../store/json.ts';
 import { type ClaimRow, HELD } from '../../store/schema/queue.ts';
-import { compiled, type Reader } from '../../store/sql.ts';
+import { compiled, lockingRows, type Reader } from '../../store/sql.ts';
 
 export const IS_HELD = sql.raw<SqlBool>(HELD);
 
-const selectById = compiled((db, { id }: { id: string }) =>
+export const selectClaim = compiled((db, { id }: { id: string }) =>
   db.selectFrom('claims').selectAll().where('id', '=', id),
 );
 
-const selectByTask = compiled((db, { taskId }: { taskId: string }) =>
+export const selectClaimForUpdate = compiled((db, { id }: { id: string }, kind) =>
+  lockingRows(db.selectFrom('claims').selectAll().where('id', '=', id), kind),
+);
+
+export const selectClaimsOn = compiled((db, { taskId }: { taskId: string }) =>
   db.selectFrom('claims').selectAll().where('task_id', '=', taskId).orderBy('started_at', 'desc'),
 );
 
-const selectHeldIn = compiled((db, { host, worktree }: { host: string; worktree: string }) =>
+export const selectHeldIn = compiled((db, { host, worktree }: { host: string; worktree: string }) =>
   db
     .selectFrom('claims')
     .selectAll()
@@ -25,12 +29,17 @@ const selectHeldIn = compiled((db, { host, worktree }: { host: string; worktree:
 );
 
 export async function findClaim(reader: Reader, id: string | null): Promise<ClaimRow | undefined> {
-  return id === null ? undefined : (await selectById(reader, { id }))[0];
+  return id === null ? undefined : (await selectClaim(reader, { id }))[0];
+}
+
+/** The claim as it stands, kept from other shared writers. Lock its task first. */
+export async function lockClaim(tx: Tx, known: ClaimRow): Promise<ClaimRow> {
+  return (await selectClaimForUpdate(tx, known))[0] ?? known;
 }
 
 /** The latest first. */
 export function claimsOn(reader: Reader, taskId: string): Promise<ClaimRow[]> {
-  return selectByTask(reader, { taskId });
+  return selectClaimsOn(reader, { taskId });
 }
 
 export function heldClaims(reader: Reader): Promise<ClaimRow[]> {

@@ -58,6 +58,7 @@ function summariseProblem(problem: TaskProblem): string {
 export interface Completion {
   evidence: Evidence;
   work: SavedWork | null;
+  submissionId?: string | undefined;
   outsideScope: string[];
   report: Record<string, unknown> & { notes?: string | undefined; usage?: Usage | undefined };
 }
@@ -70,13 +71,14 @@ export async function completeClaim(tx: Tx, held: Held, completion: Completion):
   const task = await moveTask(tx, claim.task_id, 'complete', { by: claim, set });
   await releaseDependents(tx, task);
   const data = describeResult(claim, completion);
-  await tx.emit({ type: 'task.completed', task, ...byHolder(claim), data });
+  await tx.emit({ type: 'task.completed', task, claim, ...byHolder(claim), data });
   return { task, claim };
 }
 
-function resultOf({ evidence, work, report }: Completion): TaskColumns {
+function resultOf({ evidence, work, submissionId, report }: Completion): TaskColumns {
   return {
     evidence,
+    ...(submissionId && { submission_id: submissionId }),
     notes: report.notes ?? null,
     result_commit: work?.commit ?? null,
     // Earlier work may have finished landing just after it was sent back.
@@ -107,7 +109,7 @@ export async function holdForReview(
   const set = resultOf(completion);
   const task = await moveTask(tx, claim.task_id, 'hold_for_review', { by: claim, set });
   const data = { ...describeResult(claim, completion), ...review };
-  await tx.emit({ type: 'task.in_review', task, ...byHolder(claim), data });
+  await tx.emit({ type: 'task.in_review', task, claim, ...byHolder(claim), data });
   return { task, claim };
 }
 
@@ -118,7 +120,7 @@ export async function completeApproved(tx: Tx, { claim }: Held, outsideScope: st
   const work = fromJson(claim.work);
   const completion = { evidence: task.evidence ?? 'none', work, outsideScope, report: {} };
   const data = { ...describeResult(claim, completion), reviewed: true as const };
-  await tx.emit({ type: 'task.completed', task, ...byHolder(claim), data });
+  await tx.emit({ type: 'task.completed', task, claim, ...byHolder(claim), data });
   return task;
 }
 

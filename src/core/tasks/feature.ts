@@ -1,5 +1,11 @@
 import { defineFeature, lazy } from '../../engine/feature.ts';
-import { handBackOwnClaims, lapseOverdueClaims, renewOnCall, renewOwnClaims } from './leases.ts';
+import {
+  handBackOwnClaims,
+  lapseOverdueClaims,
+  renewalLookups,
+  renewOnCall,
+  renewOwnClaims,
+} from './leases.ts';
 
 export const queue = defineFeature({
   operations: {
@@ -14,6 +20,10 @@ export const queue = defineFeature({
     retry_task: async () => (await import('./operations/status.ts')).retryTask,
   },
   chores: [lapseOverdueClaims],
+  lookups: {
+    call: renewalLookups,
+    brief: lazy(async () => (await import('./brief-sections.ts')).queueBriefLookups),
+  },
   reactions: {
     'decision.resolved': lazy(
       async () => (await import('./transitions.ts')).applyAnswerOnSpentTask,

@@ -6,7 +6,7 @@ import { formatDuration } from '../../kernel/clock.ts';
 import { readWorktreeState } from '../../repo/worktree-state.ts';
 import { fromJson } from '../../store/json.ts';
 import type { ClaimRow } from '../../store/schema/queue.ts';
-import { compiled, type Db } from '../../store/sql.ts';
+import { compiled, type Db, type Lookup } from '../../store/sql.ts';
 import {
   findClaim,
   IS_HELD,
@@ -78,16 +78,27 @@ const ageingClaimsOf = compiled((db, { workerId, now }: { workerId: string; now:
     .where(sql`expires_at - lease + lease / 10`, '<', now),
 );
 
+/** A shell renews nothing by itself, so its claims live by the calls that name their worker. */
+function shellWorkerOf(ctx: Context, call: Call) {
+  const { workerId } = call.identity;
+  const isShell = workerId !== undefined && ctx.caller.holder === 'shell';
+  return isShell ? { workerId, now: call.at } : undefined;
+}
+
+export function renewalLookups(ctx: Context, call: Call): Lookup[] {
+  const worker = shellWorkerOf(ctx, call);
+  return worker ? [ageingClaimsOf.lookup(worker)] : [];
+}
+
 /** Any call is a sign of life, for this connection's claims and for those of the worker it names. */
 export async function renewOnCall(ctx: Context, call: Call): Promise<void> {
-  const now = await ctx.store.now();
-  lastCall(ctx.caller).at = now;
+  lastCall(ctx.caller).at = call.at;
   await renewOwnClaims(ctx);
 
-  const { workerId } = call.identity;
-  if (workerId === undefined || ctx.caller.holder !== 'shell') return;
+  const worker = shellWorkerOf(ctx, call);
+  if (!worker) return;
   // Several agents may share a name, and one must not keep the claim of another, dead one alive.
-  const ageing = await ageingClaimsOf(ctx.store, { workerId, now });
+  const ageing = await ageingClaimsOf(ctx.preflight, worker);
   for (const claim of ageing.filter(({ worktree }) => worktree === ctx.worktree)) {
     if (await showsWorkOn(ctx, call, claim)) await ctx.write((tx) => renewClaim(tx, claim));
   }

@@ -4,7 +4,7 @@ import { batches, unique } from '../../kernel/collections.ts';
 import { findCycle } from '../../kernel/cycles.ts';
 import { refused } from '../../kernel/errors.ts';
 import type { LinkRow } from '../../store/schema/queue.ts';
-import { compiled, type Reader } from '../../store/sql.ts';
+import { compiled, type Db, type Reader } from '../../store/sql.ts';
 import { withDescendants } from './tasks.ts';
 
 /**
@@ -134,32 +134,46 @@ async function recountWhere(tx: Tx, condition: Expression<SqlBool>): Promise<voi
   await tx.db.updateTable('tasks').set({ waits }).where(condition).execute();
 }
 
-/** Counts down instead of recounting, which stays right when shared writers complete side by side. */
-export const releaseDependents = compiled((db, { id }: { id: string }) =>
+export const selectAnyDependent = compiled((db, { id }: { id: string }) =>
+  db.selectFrom('links').select('task_id').where('needs_id', '=', id).limit(sql.lit(1)),
+);
+
+const countDown = compiled((db, { id }: { id: string }) =>
   db
     .updateTable('tasks')
     .set({ waits: sql`waits - 1` })
     .where('id', 'in', db.selectFrom('links').select('task_id').where('needs_id', '=', id)),
 );
 
+/** Counts down instead of recounting, which stays right when shared writers complete side by side. */
+export async function releaseDependents(tx: Tx, task: { id: string }): Promise<void> {
+  if ((await selectAnyDependent(tx, task)).length > 0) await countDown(tx, task);
+}
+
 export interface Prerequisite extends LinkRow {
   status: string;
   is_unmet: SqlBool;
 }
 
+function prerequisites(db: Db, taskIds: readonly string[]) {
+  return db
+    .selectFrom('links')
+    .innerJoin('tasks as needed', 'needed.id', 'links.needs_id')
+    .select(['links.task_id', 'links.needs_id', 'links.kind', 'needed.status'])
+    .select(IS_UNMET.as('is_unmet'))
+    .where('links.task_id', 'in', taskIds)
+    .orderBy('needed.seq');
+}
+
+export const selectPrerequisites = compiled((db, { id }: { id: string }) =>
+  prerequisites(db, [id]),
+);
+
 /** The tasks' direct prerequisites, oldest first. */
 export async function prerequisitesOf(reader: Reader, ids: readonly string[]) {
   const found: Prerequisite[] = [];
   for (const batch of batches(ids)) {
-    const rows = await reader.db
-      .selectFrom('links')
-      .innerJoin('tasks as needed', 'needed.id', 'links.needs_id')
-      .select(['links.task_id', 'links.needs_id', 'links.kind', 'needed.status'])
-      .select(IS_UNMET.as('is_unmet'))
-      .where('links.task_id', 'in', batch)
-      .orderBy('needed.seq')
-      .execute();
-    for (const row of rows) found.push(row);
+    for (const row of await prerequisites(reader.db, batch).execute()) found.push(row);
   }
   return found;
 }

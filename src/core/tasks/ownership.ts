@@ -5,7 +5,7 @@ import type { ClaimRow, SavedWork, TaskRow } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
 import { isHeld } from '../lifecycle.ts';
 import { type Held, joinCheckout } from './claiming.ts';
-import { claimsOn, findClaim, ownClaims, patchClaim, rememberClaim } from './claims.ts';
+import { claimsOn, findClaim, lockClaim, ownClaims, patchClaim, rememberClaim } from './claims.ts';
 import { byHolder } from './endings.ts';
 import { recountWaits, removeLinks } from './links.ts';
 import { moveTask } from './moving.ts';
@@ -27,7 +27,7 @@ export function isRunnerClaimFor(ctx: Context, claim: ClaimRow): boolean {
 
 /** The claim that a call on this task means, whether or not it is still held. */
 export async function findCallersClaim(ctx: Context, task: TaskRow, hints: ClaimHints) {
-  const claims = await claimsOn(ctx.store, task.id);
+  const claims = await claimsOn(ctx.preflight, task.id);
   const isOwn = (claim: ClaimRow) => !ctx.caller.isStrangerTo(claim.token_id);
   const meant = matchClaim(ctx, task, claims, hints);
   if (!meant || isOwn(meant)) return meant;
@@ -166,7 +166,7 @@ async function saveLateWork(ctx: Context, task: TaskRow, claim: ClaimRow): Promi
  */
 export async function lockHeld(tx: Tx, known: ClaimRow): Promise<Held> {
   const task = await lockTask(tx, known.task_id);
-  const claim = (await findClaim(tx, known.id)) ?? known;
+  const claim = await lockClaim(tx, known);
   if (claim.state === 'held') return { task, claim };
   const restored = tx.isExclusive ? await restoreClaim(tx, claim) : undefined;
   if (restored) return restored;

@@ -41,6 +41,11 @@ const routeAfter = compiled((db, { route }: { route: string }) =>
     .limit(sql.lit(1)),
 );
 
+/** Every worker looks at the front of the open route: before its transaction, and again in it. */
+const OPEN_FRONT = { route: OPEN_ROUTE, ...FRONT };
+export const PEEK_AT_FRONT = peekOnRoute.lookup(OPEN_FRONT);
+export const LOCK_FRONT = lockOnRoute.lookup(OPEN_FRONT);
+
 /** The distinct routes of the tasks on offer, found by one index lookup each rather than a scan. */
 export async function routesOnOffer(reader: Reader): Promise<string[]> {
   const routes: string[] = [];

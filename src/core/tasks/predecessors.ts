@@ -4,7 +4,7 @@ import { compiled, type Reader } from '../../store/sql.ts';
 /** Work further back than this is reached through the commits of the nearer tasks. */
 const MOST_PREDECESSORS = 40;
 
-const completedBefore = compiled((db, { id }: { id: string }) =>
+export const selectCompletedBefore = compiled((db, { id }: { id: string }) =>
   db
     .selectFrom('links')
     .innerJoin('tasks', 'tasks.id', 'links.needs_id')
@@ -21,7 +21,9 @@ const completedBefore = compiled((db, { id }: { id: string }) =>
     .where('tasks.status', '=', 'complete'),
 );
 
-export type Predecessor = Awaited<ReturnType<typeof completedBefore>>[number] & { depth: number };
+export type Predecessor = Awaited<ReturnType<typeof selectCompletedBefore>>[number] & {
+  depth: number;
+};
 
 /** The complete tasks that this one waited for, nearest first; all the direct ones are there. */
 export async function predecessorsOf(reader: Reader, task: TaskRow): Promise<Predecessor[]> {
@@ -29,7 +31,7 @@ export async function predecessorsOf(reader: Reader, task: TaskRow): Promise<Pre
   const pending = [{ id: task.id, depth: 0 }];
   for (const { id, depth } of pending) {
     if (found.size >= MOST_PREDECESSORS) break;
-    for (const row of await completedBefore(reader, { id })) {
+    for (const row of await selectCompletedBefore(reader, { id })) {
       if (found.has(row.id)) continue;
       found.set(row.id, { ...row, depth: depth + 1 });
       pending.push({ id: row.id, depth: depth + 1 });

@@ -11,19 +11,20 @@ export interface ProgressNote {
 /** The concatenation keeps the planner on the task's index, away from that of all notes ever. */
 const IS_NOTE = sql<boolean>`type || '' = 'task.progress'`;
 
-const selectLatest = compiled((db, { taskId, limit }: { taskId: string; limit: number }) =>
-  db
-    .selectFrom('events')
-    .select(['at', 'actor', 'data'])
-    .where('task_id', '=', taskId)
-    .where(IS_NOTE)
-    .orderBy('id', 'desc')
-    .limit(limit),
+export const selectLatestNotes = compiled(
+  (db, { taskId, limit }: { taskId: string; limit: number }) =>
+    db
+      .selectFrom('events')
+      .select(['at', 'actor', 'data'])
+      .where('task_id', '=', taskId)
+      .where(IS_NOTE)
+      .orderBy('id', 'desc')
+      .limit(limit),
 );
 
 /** The latest notes on a task, oldest first. */
 export async function recentNotes(reader: Reader, taskId: string, limit: number) {
-  const rows = await selectLatest(reader, { taskId, limit });
+  const rows = await selectLatestNotes(reader, { taskId, limit });
   return rows.reverse().map(
     ({ at, actor, data }): ProgressNote => ({
       at,

@@ -5,7 +5,7 @@ import type { SubmissionRow } from '../../store/schema/submissions.ts';
 import { compiled, type Reader } from '../../store/sql.ts';
 import { levelOf } from './proof-view.ts';
 
-const selectById = compiled((db, { id }: { id: string }) =>
+export const selectSubmission = compiled((db, { id }: { id: string }) =>
   db.selectFrom('submissions').selectAll().where('id', '=', id),
 );
 
@@ -13,7 +13,7 @@ export async function findSubmission(
   reader: Reader,
   id: string | null,
 ): Promise<SubmissionRow | undefined> {
-  return id === null ? undefined : (await selectById(reader, { id }))[0];
+  return id === null ? undefined : (await selectSubmission(reader, { id }))[0];
 }
 
 /** The latest first. */
@@ -22,14 +22,33 @@ export function submissionsOf(reader: Reader, taskId: string): Promise<Submissio
   return all.orderBy('created_at', 'desc').execute();
 }
 
-/** Stores the submission as its task's latest. Storing it again adds its proof. */
-export async function recordSubmission(tx: Tx, submission: SubmissionRow): Promise<void> {
-  const { id, task_id, proof } = submission;
-  await tx.db
+const upsert = compiled((db, row: SubmissionRow) =>
+  db
     .insertInto('submissions')
-    .values(submission)
-    .onConflict((conflict) => conflict.column('id').doUpdateSet({ proof }))
-    .execute();
+    .values({
+      id: row.id,
+      task_id: row.task_id,
+      claim_id: row.claim_id,
+      commit_id: row.commit_id,
+      base: row.base,
+      files: row.files,
+      task_version: row.task_version,
+      explanation: row.explanation,
+      proof: row.proof,
+      created_at: row.created_at,
+    })
+    .onConflict((conflict) => conflict.column('id').doUpdateSet({ proof: row.proof })),
+);
+
+/** Storing it again adds its proof. The caller names it in the task's next move. */
+export async function storeSubmission(tx: Tx, submission: SubmissionRow): Promise<void> {
+  await upsert(tx, submission);
+}
+
+/** Stores the submission as its task's latest. */
+export async function recordSubmission(tx: Tx, submission: SubmissionRow): Promise<void> {
+  const { id, task_id } = submission;
+  await storeSubmission(tx, submission);
   await tx.db.updateTable('tasks').set({ submission_id: id }).where('id', '=', task_id).execute();
 }
 

@@ -6,21 +6,21 @@ import { listSome } from '../../kernel/text.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import { compiled, lockingRows, type Reader } from '../../store/sql.ts';
 
-const selectById = compiled((db, { id }: { id: string }) =>
+export const selectTask = compiled((db, { id }: { id: string }) =>
   db.selectFrom('tasks').selectAll().where('id', '=', id),
 );
 
-const lockById = compiled((db, { id }: { id: string }, kind) =>
+export const selectTaskForUpdate = compiled((db, { id }: { id: string }, kind) =>
   lockingRows(db.selectFrom('tasks').selectAll().where('id', '=', id), kind),
 );
 
 export async function findTask(reader: Reader, id: string): Promise<TaskRow | undefined> {
-  return (await selectById(reader, { id }))[0];
+  return (await selectTask(reader, { id }))[0];
 }
 
 /** The task as it stands, kept from other shared writers until the transaction ends. */
 export async function lockTask(tx: Tx, id: string): Promise<TaskRow> {
-  const [task] = await lockById(tx, { id });
+  const [task] = await selectTaskForUpdate(tx, { id });
   if (!task) throw noSuchTask(id, 'task_id');
   return task;
 }

@@ -12,7 +12,7 @@ import { predecessorsOf } from './predecessors.ts';
  */
 export async function startOfWork(ctx: Context, claim: ClaimRow, claimedAt: string | null) {
   if (claimedAt === null || claim.holder === 'runner') return claimedAt;
-  for (const earlier of await claimsSinceRevert(ctx.store, claim.task_id)) {
+  for (const earlier of await claimsSinceRevert(ctx.preflight, claim.task_id)) {
     const work = earlier.id === claim.id ? null : fromJson(earlier.work);
     if (!work?.commit || !work.base || work.base === claimedAt) continue;
     const { root } = ctx.repository;

@@ -13,7 +13,7 @@ export interface WorkerProfile {
   capabilities?: string[] | undefined;
 }
 
-const selectById = compiled((db, { id }: { id: string }) =>
+export const selectWorker = compiled((db, { id }: { id: string }) =>
   db.selectFrom('workers').selectAll().where('id', '=', id),
 );
 
@@ -33,7 +33,7 @@ export interface Applicant {
 
 /** The worker as this call describes it, without writing anything. */
 export async function describeWorker(reader: Reader, profile: WorkerProfile, now: number) {
-  const [stored] = await selectById(reader, { id: profile.id });
+  const [stored] = await selectWorker(reader, { id: profile.id });
   const capabilities = profile.capabilities && toJson<string[]>(unique(profile.capabilities));
   const worker: WorkerRow = {
     id: profile.id,

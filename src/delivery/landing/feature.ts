@@ -1,7 +1,7 @@
 import type { Tx } from '../../engine/context.ts';
 import type { DomainEvent } from '../../engine/events.ts';
 import { defineFeature, lazy } from '../../engine/feature.ts';
-import { closeDeliveredJobs, withholdFurtherTasks } from './jobs.ts';
+import { closeDeliveredJobs, endedJobLookups, withholdFurtherTasks } from './jobs.ts';
 import { followGitFirst } from './reading-calls.ts';
 import { forgetLanding } from './records.ts';
 import { assertNotHeld } from './turns.ts';
@@ -41,6 +41,10 @@ export const landing = defineFeature({
   },
   aroundCall: (ctx, call, next) =>
     followGitFirst(ctx, call, () => withholdFurtherTasks(ctx, call, next)),
+  lookups: {
+    call: endedJobLookups,
+    brief: lazy(async () => (await import('./reverts/brief-sections.ts')).revertLookups),
+  },
   briefSections: lazy(async () => (await import('./reverts/brief-sections.ts')).revertSections),
   checkElsewhere: lazy(async () => (await import('./early-check.ts')).checkAheadOfLanding),
   guardCompletion: lazy(async () => (await import('./repairs.ts')).refuseUnresolvedConflicts),

@@ -4,7 +4,7 @@ import type { DomainEvent } from '../../engine/events.ts';
 import type { Call, Reply } from '../../engine/feature.ts';
 import { thisProcess } from '../../engine/leases.ts';
 import { type JobRow, OPEN_JOB } from '../../store/schema/runner.ts';
-import { compiled, type Reader } from '../../store/sql.ts';
+import { compiled, type Lookup, type Reader } from '../../store/sql.ts';
 
 const IS_OPEN = sql.raw<SqlBool>(OPEN_JOB);
 
@@ -54,14 +54,24 @@ const endedJobsIn = compiled((db, { host, worktree }: { host: string; worktree: 
     .where('claims.state', '<>', 'held'),
 );
 
+/** Where the call is asking for a task from, if it is, and is local. */
+function askerOf({ workspace, worktree }: Context, { operation }: Call) {
+  const isAsking = operation.name === 'dequeue_task' && worktree !== null;
+  return isAsking ? { host: workspace.host, worktree } : undefined;
+}
+
+export function endedJobLookups(ctx: Context, call: Call): Lookup[] {
+  const asker = askerOf(ctx, call);
+  return asker ? [endedJobsIn.lookup(asker)] : [];
+}
+
 /**
  * Agents are taught to ask for the next task after each one. One that a runner launched must stop
  * instead, or it would do that task on this one's branch.
  */
 export async function withholdFurtherTasks(ctx: Context, call: Call, next: () => Promise<Reply>) {
-  const { worktree } = ctx;
-  if (call.operation.name !== 'dequeue_task' || worktree === null) return next();
-  const [job] = await endedJobsIn(ctx.store, { host: ctx.workspace.host, worktree });
+  const asker = askerOf(ctx, call);
+  const [job] = asker ? await endedJobsIn(ctx.preflight, asker) : [];
   if (!job) return next();
   const reason = `You were started for ${job.task_id} alone, and your turn on it is over. Stop now.`;
   return { task_id: null, reason, remaining: 0 };

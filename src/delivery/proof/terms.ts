@@ -49,7 +49,7 @@ export async function termsOf(ctx: Context, { task, claim }: Held): Promise<Term
     request,
     mayRename: !isAboutBehaviour && ASKS_TO_RENAME.test(request),
     scope: fromJson(original.scope),
-    acceptance: (await acceptanceTestsFor(ctx.store, task)).binding,
+    acceptance: (await acceptanceTestsFor(ctx.preflight, task)).binding,
     isUnclaimed: fromJson(claim.baseline)?.isAfterWork === true && isCoding,
     repair,
     originalProof: fromJson(repaired?.proof ?? null),

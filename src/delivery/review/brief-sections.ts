@@ -3,19 +3,24 @@ import type { BriefSection, BriefSubject } from '../../engine/feature.ts';
 import { blocks, fenced, inlineCode } from '../../kernel/markdown.ts';
 import { fromJson } from '../../store/json.ts';
 import type { LineComment, VerdictRow } from '../../store/schema/reviews.ts';
+import type { Lookup, Reader } from '../../store/sql.ts';
 import { placeOf } from './comments.ts';
-import { verdictsOn } from './records.ts';
+import { selectVerdicts, verdictsOn } from './records.ts';
 import { roundsOf } from './rounds.ts';
 
 /** With more comments than this, each shows only its own line, so that they all fit. */
 const MOST_WITH_NEIGHBOURS = 6;
 
+export function sentBackLookups(_ctx: Context, { task }: BriefSubject): Lookup[] {
+  return task ? [selectVerdicts.lookup({ taskId: task.id })] : [];
+}
+
 /** What reviewers asked for, until work that answers it has passed its checks. */
-export async function sentBackSections(ctx: Context, { task }: BriefSubject) {
-  const verdicts = task ? await verdictsOn(ctx.store, task.id) : [];
+export async function sentBackSections(_ctx: Context, { task }: BriefSubject, reader: Reader) {
+  const verdicts = task ? await verdictsOn(reader, task.id) : [];
   const last = verdicts.at(-1);
   if (!task || last?.verdict !== 'revise' || task.status === 'in_review') return [];
-  const round = (await roundsOf(ctx.store, task)).at(-1);
+  const round = (await roundsOf(reader, task)).at(-1);
   if (round && round.claim.id !== last.claim_id) return [];
 
   // The last word comes first, since a person who is called in may overrule the agent before them.

@@ -30,5 +30,6 @@ export const review = defineFeature({
   judgeSubmission: (ctx, _work, soFar) => holdIfAsked(ctx, soFar),
   judgeUnseenWork: (ctx) => holdIfAsked(ctx, {}),
   decisionAbout: lazy(async () => (await import('./verdicts.ts')).questionAbout),
+  lookups: { brief: lazy(async () => (await import('./brief-sections.ts')).sentBackLookups) },
   briefSections: lazy(async () => (await import('./brief-sections.ts')).sentBackSections),
 });

@@ -51,7 +51,7 @@ export function patchReview(tx: Tx, review: ReviewRow, changes: Partial<ReviewRo
     .executeTakeFirstOrThrow();
 }
 
-const selectVerdicts = compiled((db, { taskId }: { taskId: string }) =>
+export const selectVerdicts = compiled((db, { taskId }: { taskId: string }) =>
   db.selectFrom('verdicts').selectAll().where('task_id', '=', taskId).orderBy('position'),
 );
 

@@ -8,5 +8,6 @@ export const goals = defineFeature({
     'decision.resolved': lazy(async () => (await import('./approval.ts')).applyAnswerOnGoal),
     'plan.archived': lazy(async () => (await import('./approval.ts')).shelveGoal),
   },
+  lookups: { brief: lazy(async () => (await import('./brief-sections.ts')).goalLookups) },
   briefSections: lazy(async () => (await import('./brief-sections.ts')).goalSections),
 });

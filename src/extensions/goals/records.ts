@@ -3,7 +3,7 @@ import type { Tx } from '../../engine/context.ts';
 import { clip } from '../../kernel/text.ts';
 import { toFlag, toJson } from '../../store/json.ts';
 import type { GoalRow } from '../../store/schema/goals.ts';
-import type { Reader } from '../../store/sql.ts';
+import { compiled, type Reader } from '../../store/sql.ts';
 
 declare module '../../engine/events.ts' {
   interface EventData {
@@ -37,8 +37,15 @@ export async function insertGoal(tx: Tx, text: string, isPreapproved: boolean): 
   return goal;
 }
 
-export function findGoal(reader: Reader, planId: string | null): Promise<GoalRow | undefined> {
-  return reader.db.selectFrom('goals').selectAll().where('plan_id', '=', planId).executeTakeFirst();
+export const selectGoal = compiled((db, { planId }: { planId: string | null }) =>
+  db.selectFrom('goals').selectAll().where('plan_id', '=', planId),
+);
+
+export async function findGoal(
+  reader: Reader,
+  planId: string | null,
+): Promise<GoalRow | undefined> {
+  return (await selectGoal(reader, { planId }))[0];
 }
 
 /** The goals whose plans are not archived, oldest first. */

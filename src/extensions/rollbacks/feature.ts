@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { defineFeature, lazy } from '../../engine/feature.ts';
 import { assertCauseRecorded, tickSmokeTest } from './follow-ups.ts';
-import { deliverNotices, dropOldNotices, rollbackBriefSections } from './notices.ts';
+import { deliverNotices, dropOldNotices, noticeLookups, rollbackBriefSections } from './notices.ts';
 
 export const rollbacks = defineFeature({
   operations: {
@@ -39,5 +39,6 @@ export const rollbacks = defineFeature({
     return next();
   },
   guardCompletion: (ctx, work) => assertCauseRecorded(ctx.store, work),
-  briefSections: rollbackBriefSections,
+  lookups: { call: noticeLookups, brief: noticeLookups },
+  briefSections: (_ctx, _subject, reader) => rollbackBriefSections(reader),
 });

@@ -9,13 +9,15 @@ import { clip } from '../../kernel/text.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { ClaimRow } from '../../store/schema/queue.ts';
 import { type RollbackNoticeRow, type RollbackRow, routeOf } from '../../store/schema/rollbacks.ts';
-import { compiled, type Db } from '../../store/sql.ts';
+import { compiled, type Db, type Reader } from '../../store/sql.ts';
 import { causeOf } from './records.ts';
 
 /** The table is empty but for the day after a rollback, so every call can afford to look. */
 const currentNotices = compiled((db) =>
   db.selectFrom('rollback_notices').selectAll().orderBy('expires_at'),
 );
+
+export const noticeLookups = () => [currentNotices.lookup({})];
 
 /** The notices that a connection knows of; undefined until its first call. */
 const memory = perCaller((): { known?: Set<string> } => ({}));
@@ -39,7 +41,7 @@ export async function postNotice(tx: Tx, rollback: RollbackRow, state: string): 
  * client connects anew for each call, and is known by the claim that it holds.
  */
 export async function deliverNotices(ctx: Context, call: Call): Promise<void> {
-  const notices = await currentNotices(ctx.store, {});
+  const notices = await currentNotices(ctx.preflight, {});
   const remembered = memory(ctx.caller);
   const { known } = remembered;
   remembered.known = new Set(notices.map(({ id }) => id));
@@ -82,8 +84,8 @@ async function isCallers(ctx: Context, call: Call, claim: ClaimRow) {
 }
 
 /** For whoever starts work after the notice was posted. */
-export async function rollbackBriefSections(ctx: Context): Promise<BriefSection[]> {
-  const notices = await currentNotices(ctx.store, {});
+export async function rollbackBriefSections(reader: Reader): Promise<BriefSection[]> {
+  const notices = await currentNotices(reader, {});
   if (notices.length === 0) return [];
   const body = bullets(notices.map(({ message }) => message));
   return [{ topic: 'answers', title: 'Rollbacks in the last day', body, source: 'baton rollback' }];

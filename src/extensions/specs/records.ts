@@ -17,12 +17,12 @@ declare module '../../engine/events.ts' {
   }
 }
 
-const selectAll = compiled((db, _none: object) =>
+export const selectSpecs = compiled((db, _none: object) =>
   db.selectFrom('specs').selectAll().orderBy('name'),
 );
 
 export function allSpecs(reader: Reader): Promise<SpecRow[]> {
-  return selectAll(reader, {});
+  return selectSpecs(reader, {});
 }
 
 /** The specs that a word can mean: the one of that name or file first, then all of that type. */

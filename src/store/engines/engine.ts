@@ -7,6 +7,11 @@ export type Execute = (
   parameters: readonly unknown[],
 ) => Promise<QueryResult<unknown>>;
 
+export interface Statement {
+  sql: string;
+  parameters: readonly unknown[];
+}
+
 /**
  * `exclusive` writers take turns, so they need no further thought about races. `shared` writers may
  * overlap with each other on PostgreSQL, and must lock the rows that they depend on.
@@ -16,19 +21,25 @@ export type WriteMode = 'exclusive' | 'shared';
 /** A `snapshot` only reads, sees one moment throughout, and holds up no writer. */
 export type TransactionMode = WriteMode | 'snapshot';
 
-export interface OpenTransaction {
+interface OpenTransaction {
   execute: Execute;
   /** The database's time when the transaction acquired its lock. */
   now: number;
   schemaVersion: number;
+  /** The rows of each query that the transaction was opened with. */
+  answers: unknown[][];
 }
+
+export type Work<T> = (open: OpenTransaction) => Promise<T>;
 
 /** Everything in which SQLite and PostgreSQL differ, apart from column types and text search. */
 export interface Engine {
   /** Runs one statement that only reads. */
   read: Execute;
-  /** Commits when the work resolves, and rolls back when it rejects. */
-  transact<T>(mode: TransactionMode, work: (open: OpenTransaction) => Promise<T>): Promise<T>;
+  /** Runs several queries as one statement, and returns the rows of each. */
+  readTogether(queries: readonly Statement[]): Promise<unknown[][]>;
+  /** Commits when the work resolves, and rolls back when it rejects. The queries run first. */
+  transact<T>(mode: TransactionMode, work: Work<T>, queries?: readonly Statement[]): Promise<T>;
   /** The database's time, as last observed and advanced since. */
   now(): number;
   /** Resolves soon after anybody commits, or when the signal aborts. May resolve for nothing. */

@@ -6,11 +6,13 @@ import { sha256 } from '../../kernel/ids.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import {
   type Engine,
-  type OpenTransaction,
   READ_VERSION,
+  type Statement,
   type TransactionMode,
   VERSION_TABLE,
+  type Work,
 } from './engine.ts';
+import { queryJoiner } from './joining.ts';
 import { ChangeSignal } from './postgres-changes.ts';
 import { SERVER_LIFE, type SentCommit, TRANSACTION_ID, wasCommitted } from './postgres-commits.ts';
 import { assertOwnSession } from './postgres-pooler.ts';
@@ -25,6 +27,11 @@ const NOW = '(extract(epoch from clock_timestamp()) * 1000)::bigint';
 const numbersAsNumbers = new pg.TypeOverrides();
 numbersAsNumbers.setTypeParser(pg.types.builtins.INT8, Number);
 numbersAsNumbers.setTypeParser(pg.types.builtins.NUMERIC, Number);
+
+const readJoined = queryJoiner((sql, parametersBefore) => {
+  const renumbered = sql.replace(/\$(\d+)/g, (_, place) => `$${Number(place) + parametersBefore}`);
+  return `select json_agg(found)::text from (${renumbered}) as found`;
+});
 
 /** Each workspace has a schema to itself, so no query can reach another workspace's rows. */
 export class PostgresEngine implements Engine {
@@ -81,10 +88,12 @@ export class PostgresEngine implements Engine {
   read: Engine['read'] = (sql, parameters) =>
     this.#withClient((client) => this.#execute(client, sql, parameters));
 
-  async transact<T>(mode: TransactionMode, work: (open: OpenTransaction) => Promise<T>) {
+  readTogether: Engine['readTogether'] = (queries) => readJoined(this.read, queries);
+
+  async transact<T>(mode: TransactionMode, work: Work<T>, queries: readonly Statement[] = []) {
     for (let attempt = 1; ; attempt += 1) {
       try {
-        const result = await this.#transactOnce(mode, work);
+        const result = await this.#transactOnce(mode, work, queries);
         if (mode !== 'snapshot') this.#changes.announce();
         return result;
       } catch (error) {
@@ -122,13 +131,14 @@ export class PostgresEngine implements Engine {
     }
   }
 
-  async #transactOnce<T>(mode: TransactionMode, work: (open: OpenTransaction) => Promise<T>) {
+  async #transactOnce<T>(mode: TransactionMode, work: Work<T>, queries: readonly Statement[]) {
     let committing: { result: T; commit: SentCommit } | undefined;
     const runOn = async (client: pg.PoolClient) => {
       try {
         const { now, version, id } = await this.#readState(client, this.#begin[mode], mode);
         const execute: Engine['read'] = (sql, parameters) => this.#execute(client, sql, parameters);
-        const result = await work({ execute, now, schemaVersion: version });
+        const answers = await readJoined(execute, queries);
+        const result = await work({ execute, now, schemaVersion: version, answers });
         if (id !== null) committing = { result, commit: { id, life: this.#lives.get(client) } };
         const { command } = await client.query('commit');
         // After a failed statement, even one whose error was caught, the server rolls back silently.

@@ -5,11 +5,14 @@ import { MINUTE, pause, within } from '../../kernel/clock.ts';
 import { randomId } from '../../kernel/ids.ts';
 import {
   type Engine,
-  type OpenTransaction,
+  type Execute,
   READ_VERSION,
+  type Statement,
   type TransactionMode,
   VERSION_TABLE,
+  type Work,
 } from './engine.ts';
+import { queryJoiner } from './joining.ts';
 import {
   ensureDatabaseFile,
   explainSqliteError,
@@ -22,12 +25,18 @@ import {
 const BUSY_TIMEOUT_MS = MINUTE;
 const CHANGE_POLL = 40;
 const CACHED_STATEMENTS = 300;
+const VERSION_QUERY: Statement = { sql: READ_VERSION, parameters: [] };
 
 /** One SQLite connection, with its prepared statements. */
 class Link {
   readonly #path: string;
   readonly #handle: SqliteHandle;
   readonly #statements = new Map<string, { statement: StatementSyncInstance; hasRows: boolean }>();
+  readonly #join = queryJoiner((sql) => {
+    const columns = this.#handle.prepare(sql).columns();
+    const fields = columns.map(({ name }) => `'${name}', "${name}"`);
+    return `select json_group_array(json_object(${fields})) from (${sql})`;
+  });
 
   constructor(path: string) {
     this.#path = path;
@@ -38,25 +47,33 @@ class Link {
    * Waits out other processes here, and not in SQLite's busy handler: that blocks the event loop,
    * and its growing pauses let a process that has just written starve those that waited longest.
    */
-  execute = async (sql: string, parameters: readonly unknown[] = []) => {
+  async #patiently<T>(action: () => T | Promise<T>): Promise<T> {
     const start = performance.now();
     for (;;) {
       try {
-        return this.#run(sql, parameters);
+        return await action();
       } catch (error) {
         const waited = performance.now() - start;
         if (!isBusy(error) || waited > BUSY_TIMEOUT_MS) throw explainSqliteError(error, this.#path);
         await pause(1 + Math.random() * 4);
       }
     }
-  };
+  }
 
-  async transact<T>(begin: string, work: (open: OpenTransaction) => Promise<T>): Promise<T> {
+  execute = (sql: string, parameters: readonly unknown[] = []) =>
+    this.#patiently(() => this.#run(sql, parameters));
+
+  readTogether(queries: readonly Statement[]): Promise<unknown[][]> {
+    const run: Execute = async (sql, parameters) => this.#run(sql, parameters);
+    return this.#patiently(() => this.#join(run, queries));
+  }
+
+  async transact<T>(begin: string, work: Work<T>, queries: readonly Statement[]): Promise<T> {
     await this.execute(begin);
     try {
-      const { rows } = await this.execute(READ_VERSION);
-      const [{ version }] = rows as [{ version: number }];
-      const result = await work({ execute: this.execute, now: Date.now(), schemaVersion: version });
+      const [versions, ...answers] = await this.readTogether([VERSION_QUERY, ...queries]);
+      const [{ version: schemaVersion }] = versions as [{ version: number }];
+      const result = await work({ execute: this.execute, now: Date.now(), schemaVersion, answers });
       await this.execute('commit');
       return result;
     } finally {
@@ -118,10 +135,13 @@ export class SqliteEngine implements Engine {
 
   read: Engine['read'] = (sql, parameters) => this.#reader.execute(sql, parameters);
 
-  async transact<T>(mode: TransactionMode, work: (open: OpenTransaction) => Promise<T>) {
-    if (mode === 'snapshot') return this.#withOwnLink((link) => link.transact('begin', work));
+  readTogether: Engine['readTogether'] = (queries) => this.#reader.readTogether(queries);
+
+  async transact<T>(mode: TransactionMode, work: Work<T>, queries: readonly Statement[] = []) {
+    if (mode === 'snapshot')
+      return this.#withOwnLink((link) => link.transact('begin', work, queries));
     const earlier = this.#writesUnderWay > 0 ? this.#lastWrite : undefined;
-    const write = this.#writeAfter(earlier, work);
+    const write = this.#writeAfter(earlier, work, queries);
     this.#lastWrite = Promise.allSettled([earlier, write]).then(() => true);
     return write;
   }
@@ -160,7 +180,8 @@ export class SqliteEngine implements Engine {
 
   async #writeAfter<T>(
     earlier: Promise<unknown> | undefined,
-    work: (open: OpenTransaction) => Promise<T>,
+    work: Work<T>,
+    queries: readonly Statement[],
   ): Promise<T> {
     this.#writesUnderWay += 1;
     try {
@@ -170,7 +191,7 @@ export class SqliteEngine implements Engine {
         await writer.execute('pragma synchronous = full');
         this.#writer = writer;
       }
-      return await this.#writer.transact('begin immediate', work);
+      return await this.#writer.transact('begin immediate', work, queries);
     } finally {
       this.#writesUnderWay -= 1;
     }

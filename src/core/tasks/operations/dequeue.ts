@@ -9,14 +9,21 @@ import { isoTime, SECOND } from '../../../kernel/clock.ts';
 import { fromJson } from '../../../store/json.ts';
 import type { TaskRow } from '../../../store/schema/queue.ts';
 import { isFinished } from '../../lifecycle.ts';
-import { claimByName, claimNext, type Held } from '../claiming.ts';
+import { briefSubjectOf, type Claimed, claimByName, claimNext } from '../claiming.ts';
 import { claimsHeldIn } from '../claims.ts';
-import { prerequisitesOf } from '../links.ts';
+import { selectPrerequisites } from '../links.ts';
+import { checkoutLookups } from '../lookups.ts';
 import { isRunnerClaimFor } from '../ownership.ts';
-import { explainIdleness } from '../picking.ts';
+import { explainIdleness, PEEK_AT_FRONT } from '../picking.ts';
 import { requireTask } from '../tasks.ts';
 import { taskView, viewTask } from '../views.ts';
-import { describeWorker, needsRecording, recordWorker, type WorkerProfile } from '../workers.ts';
+import {
+  describeWorker,
+  needsRecording,
+  recordWorker,
+  selectWorker,
+  type WorkerProfile,
+} from '../workers.ts';
 
 const workerFields = {
   worker_id: name.describe('A name for the worker. Several processes may share one.'),
@@ -72,6 +79,11 @@ export const dequeueTask = defineOperation({
     worktree,
   }),
   output: z.union([claimedTask, noTask]),
+  lookups: (ctx, { workerId = '' }) => [
+    selectWorker.lookup({ id: workerId }),
+    ...checkoutLookups(ctx),
+    ...(ctx.worktree === null ? [] : [PEEK_AT_FRONT]),
+  ],
   async handler(ctx, input) {
     const runnerClaim = await findRunnerClaim(ctx);
     if (runnerClaim) return viewClaimedTask(ctx, runnerClaim);
@@ -89,6 +101,7 @@ export const dequeueTask = defineOperation({
       const timeLeft = wanted && isFinished(wanted) ? 0 : deadline - performance.now();
       if (timeLeft > 0) {
         ctx.progress({ message: 'Waiting for a task' });
+        ctx.dropPreflight();
         // Leases lapse without any commit, so look again each second whatever happens.
         await ctx.store.changed(Math.min(timeLeft, SECOND), ctx.signal);
         await runDueChores(ctx);
@@ -102,7 +115,7 @@ export const dequeueTask = defineOperation({
 });
 
 async function tryToClaim(ctx: Context, profile: WorkerProfile, wanted: TaskRow | undefined) {
-  const applicant = await describeWorker(ctx.store, profile, await ctx.store.now());
+  const applicant = await describeWorker(ctx.preflight, profile, await ctx.store.now());
   const outcome = wanted
     ? await claimByName(ctx, wanted, applicant)
     : await claimNext(ctx, applicant);
@@ -112,22 +125,22 @@ async function tryToClaim(ctx: Context, profile: WorkerProfile, wanted: TaskRow 
 }
 
 /** An agent that a runner started is given the task that the runner claimed for it. */
-async function findRunnerClaim(ctx: Context): Promise<Held | undefined> {
+async function findRunnerClaim(ctx: Context): Promise<Claimed | undefined> {
   if (ctx.caller.holder === 'runner') return undefined;
-  const here = await claimsHeldIn(ctx.store, ctx.workspace.host, ctx.worktree);
+  const here = await claimsHeldIn(ctx.preflight, ctx.workspace.host, ctx.worktree);
   const claim = here.find((candidate) => isRunnerClaimFor(ctx, candidate));
-  return claim && { claim, task: await requireTask(ctx.store, claim.task_id) };
+  return claim && { claim, task: await requireTask(ctx.store, claim.task_id), reader: ctx.store };
 }
 
 async function viewClaimedTask(
   ctx: Context,
-  { task, claim }: Held,
+  { task, claim, reader }: Claimed,
 ): Promise<z.output<typeof claimedTask>> {
   ctx.sessionId = claim.session_id;
   if (claim.shared_checkout) {
     ctx.warn('Another task is held in this checkout. Give each agent its own `git worktree`.');
   }
-  const prerequisites = await prerequisitesOf(ctx.store, [task.id]);
+  const prerequisites = await selectPrerequisites(reader, task);
   const readiness = { ready: false, reason: null, workerId: claim.worker_id, prerequisites };
   const reply = {
     ...viewTask(task, readiness),
@@ -135,12 +148,7 @@ async function viewClaimedTask(
     claim_id: claim.id,
     session_id: claim.session_id,
     lease_expires_at: isoTime(claim.expires_at),
-    brief: await composeBrief(ctx, {
-      task,
-      claim,
-      planId: task.plan_id,
-      sessionId: claim.session_id,
-    }),
+    brief: await composeBrief(ctx, { ...briefSubjectOf({ task, claim }), reader }),
   };
   // The description gets the room that the brief leaves. The brief says how to read the rest.
   const { text, next_offset } = takeText(ctx, task.description, 0, reply);

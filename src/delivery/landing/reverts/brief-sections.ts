@@ -2,11 +2,16 @@ import type { Reversal } from '../../../core/tasks/api.ts';
 import type { Context } from '../../../engine/context.ts';
 import type { BriefSection, BriefSubject } from '../../../engine/feature.ts';
 import { blocks, inlineCode } from '../../../kernel/markdown.ts';
-import { historyOf } from './history.ts';
+import type { Lookup, Reader } from '../../../store/sql.ts';
+import { historyOf, selectHistory } from './history.ts';
 
-export async function revertSections(ctx: Context, { task, claim }: BriefSubject) {
+export function revertLookups(_ctx: Context, { task }: BriefSubject): Lookup[] {
+  return task ? [selectHistory.lookup({ taskId: task.id })] : [];
+}
+
+export async function revertSections(_ctx: Context, { task, claim }: BriefSubject, reader: Reader) {
   if (!task) return [];
-  const { revert, landings, recalledFor } = await historyOf(ctx.store, task.id);
+  const { revert, landings, recalledFor } = await historyOf(reader, task.id);
   const section = { topic: 'review', source: `\`baton log --task ${task.id}\`` } as const;
   const sections: BriefSection[] = [];
   if (revert && landings.length === 0) {

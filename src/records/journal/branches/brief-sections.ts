@@ -8,12 +8,13 @@ import { cutToTokens } from '../../../kernel/tokens.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
 import { currentBranch } from '../../../repo/repository.ts';
 import { fromJson } from '../../../store/json.ts';
+import type { Reader } from '../../../store/sql.ts';
 import { BUDGETS } from '../enforcement/budget.ts';
 import { markdownIn, readIn } from '../files.ts';
 import { fileNameOf, folderOf } from './folder.ts';
 
 /** The handoffs on the reader's branch, newest first. A claim knows its branch, and runs no git. */
-export async function branchBriefSections(ctx: Context, subject: BriefSubject) {
+export async function branchBriefSections(ctx: Context, subject: BriefSubject, reader: Reader) {
   const { claim } = subject;
   const root = claim && ctx.worktree !== null ? claim.worktree : ctx.worktree;
   if (root === null || !existsSync(join(root, OWN_PATHS.branchHandoffs))) return [];
@@ -21,7 +22,7 @@ export async function branchBriefSections(ctx: Context, subject: BriefSubject) {
   const paths = branch ? markdownIn(root, folderOf(branch)) : [];
   if (!branch || paths.length === 0) return [];
 
-  const given = (await handoffsForBrief(ctx, subject)).map(fileNameOf);
+  const given = (await handoffsForBrief(ctx, subject, reader)).map(fileNameOf);
   const texts = paths
     .filter((path) => !given.includes(basename(path)))
     .reverse()

@@ -1,0 +1,27 @@
+import type { Execute, Statement } from './engines/engine.ts';
+
+const WRITTEN_TABLE = /^(?:update|insert into|delete from) "(\w+)"/;
+
+/**
+ * Answers the queries whose rows have been read already, and passes every other statement on. A write
+ * drops the answers that mention its table, or all of them if it is not plain which table that is.
+ */
+export function answering(
+  execute: Execute,
+  queries: readonly Statement[],
+  answers: readonly unknown[][],
+): Execute {
+  if (queries.length === 0) return execute;
+  let known = queries.map((query, index) => ({ ...query, rows: answers[index] ?? [] }));
+  return (sql, parameters) => {
+    if (!sql.startsWith('select')) {
+      const table = WRITTEN_TABLE.exec(sql)?.[1] ?? '';
+      known = known.filter((query) => !query.sql.includes(table));
+    }
+    const answer = known.find(
+      (query) =>
+        query.sql === sql && query.parameters.every((value, at) => value === parameters[at]),
+    );
+    return answer ? Promise.resolve({ rows: [...answer.rows] }) : execute(sql, parameters);
+  };
+}

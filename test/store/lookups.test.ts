@@ -1,0 +1,59 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { openWorkspace } from '../../src/hub.ts';
+import { compiled } from '../../src/store/sql.ts';
+import { newProject, onEachDatabase } from '../support/project.ts';
+
+const factsFrom = compiled((db, { name }) =>
+  db.selectFrom('facts').selectAll().where('name', '>=', name).orderBy('name', 'desc'),
+);
+const counter = compiled((db, { name }) =>
+  db.selectFrom('counters').selectAll().where('name', '=', name),
+);
+
+onEachDatabase('queries that are read ahead', (database) => {
+  async function storeWithRows() {
+    const { store } = await openWorkspace({ root: newProject({ database }).root, database });
+    onTestFinished(() => store.close());
+    const values = ['{"looks":"like JSON"}', 'a "quote", a \\, a $1,\na\u0001 and 𝒳', '007', ''];
+    await store.transact('exclusive', async ({ db }) => {
+      const facts = values.map((value, index) => ({ name: `x${index}`, value }));
+      await db.insertInto('facts').values(facts).execute();
+      await db
+        .insertInto('counters')
+        .values({ name: 'time', value: 2 ** 52 + 1 })
+        .execute();
+    });
+    return store;
+  }
+
+  test('give the rows that each gives alone, in the same order', async () => {
+    const store = await storeWithRows();
+    const asked = [
+      [factsFrom, { name: 'x' }],
+      [counter, { name: 'none' }],
+      [counter, { name: 'time' }],
+      [factsFrom, { name: 'x2' }],
+    ];
+    const alone = await Promise.all(asked.map(([query, values]) => query(store, values)));
+    expect(alone.map((rows) => rows.length)).toEqual([4, 0, 1, 2]);
+
+    const reader = await store.readAhead(asked.map(([query, values]) => query.lookup(values)));
+    await store.transact('exclusive', ({ db }) => db.deleteFrom('facts').execute());
+
+    expect(await Promise.all(asked.map(([query, values]) => query(reader, values)))).toEqual(alone);
+    expect(await factsFrom(reader, { name: 'x1' })).toEqual([]);
+  });
+
+  test.for([
+    ['a built write', (tx) => tx.db.updateTable('counters').set({ value: 1 }).execute()],
+    ['a raw write', (tx) => tx.execute(' update counters set value = 1', [])],
+  ])("never hide %s of the transaction's own", async ([, write]) => {
+    const store = await storeWithRows();
+    const work = async (tx) => {
+      await write(tx);
+      return counter(tx, { name: 'time' });
+    };
+    const rows = await store.transact('shared', work, [counter.lookup({ name: 'time' })]);
+    expect(rows).toEqual([{ name: 'time', value: 1 }]);
+  });
+});
