@@ -12,5 +12,9 @@ export function numberedId(prefix: string, number: number): string {
 }
 
 export function sha256(content: string | Uint8Array): string {
-  return crypto().createHash('sha256').update(content).digest('hex');
+  return digest('sha256', content);
+}
+
+export function digest(algorithm: 'sha1' | 'sha256', content: string | Uint8Array): string {
+  return crypto().createHash(algorithm).update(content).digest('hex');
 }

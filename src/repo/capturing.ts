@@ -5,7 +5,7 @@ import { git } from './git.ts';
 import { mergeHeadsOf } from './git-folder.ts';
 import { addedCredentials, type Obstacle, submodulePaths } from './obstacles.ts';
 import { MODES } from './patches.ts';
-import { type CommitRequest, commitTree, findUnfitFiles, writeTree } from './snapshots.ts';
+import { type CommitRequest, commitTree, findUnfitFiles, treeOf } from './snapshots.ts';
 import type { Uncommitted, WorktreeStatus } from './worktree-state.ts';
 
 export interface CaptureRequest extends Omit<CommitRequest, 'parents'> {
@@ -47,7 +47,7 @@ export async function captureChanges(
 
   const parents = [...(head ? [head] : []), ...merged];
   const commitOf = async (some: Uncommitted[]) =>
-    commitTree(worktree, await writeTree(worktree, head, some), { ...request, parents });
+    commitTree(worktree, await treeOf(worktree, status, some), { ...request, parents });
   const whole = await commitOf(changes);
   const leaks = request.allowsCredentials
     ? []

@@ -72,20 +72,23 @@ export function runGit(folder: string, args: string[], options: GitOptions = {})
   });
 }
 
+/** Throws if git fails. */
+export async function gitBytes(folder: string, args: string[], options?: GitOptions) {
+  const { exitCode, stdout, stderr } = await runGit(folder, args, options);
+  if (exitCode === 0) return stdout;
+  const message = `git ${args[0]} failed in ${folder}: ${stderr || stdout}`;
+  throw unavailable('GIT_FAILED', maskSecrets(message));
+}
+
 /** Git's output without its final line end. Throws if git fails. */
 export async function git(folder: string, args: string[], options?: GitOptions): Promise<string> {
-  const result = await runGit(folder, args, options);
-  if (result.exitCode !== 0) {
-    const message = `git ${args[0]} failed in ${folder}: ${result.stderr || result.stdout}`;
-    throw unavailable('GIT_FAILED', maskSecrets(message));
-  }
-  return textOf(result);
+  return textOf(await gitBytes(folder, args, options));
 }
 
 /** For questions whose "no" is a failing exit code. */
 export async function tryGit(folder: string, args: string[], options?: GitOptions) {
   const result = await runGit(folder, args, options);
-  return result.exitCode === 0 ? textOf(result) : undefined;
+  return result.exitCode === 0 ? textOf(result.stdout) : undefined;
 }
 
 export function resolveCommit(folder: string, revision: string): Promise<string | undefined> {
@@ -107,8 +110,8 @@ export function splitEntries(output: string): string[] {
   return output.split('\0').filter(Boolean);
 }
 
-function textOf(result: GitResult): string {
-  return result.stdout.toString().replace(/\n$/, '');
+function textOf(output: Buffer): string {
+  return output.toString().replace(/\n$/, '');
 }
 
 function explainSpawnError(error: Error, folder: string): Error {

@@ -2,7 +2,7 @@ import { normaliseText } from '../kernel/decode.ts';
 import { LIMITS } from '../kernel/limits.ts';
 import { git, runGit } from './git.ts';
 import type { FileVersion } from './patches.ts';
-import { commitTree, UNSHARED_INDEX, withScratchIndex } from './snapshots.ts';
+import { commitTree, type TreeChange, writeTree } from './snapshots.ts';
 
 const MOST_BYTES = 32 * LIMITS.textBytes;
 
@@ -63,24 +63,16 @@ export async function commitFiles(folder: string, draft: CommitDraft): Promise<s
 }
 
 /** Returns the tree. */
-export function writeFiles(folder: string, { start, files }: CommitDraft): Promise<string> {
-  return withScratchIndex(async (env) => {
-    await git(folder, [...UNSHARED_INDEX, 'read-tree', start ?? '--empty'], { env });
-    const removals = [...files].filter(([, file]) => file === null).map(([path]) => `${path}\0`);
-    const entries: string[] = [];
-    for (const [path, file] of files) {
-      if (file === null) continue;
+export async function writeFiles(folder: string, { start, files }: CommitDraft): Promise<string> {
+  const changes: TreeChange[] = [];
+  for (const [path, file] of files) {
+    if (file === null) changes.push({ path, onDisk: 'deleted' });
+    else {
       const object = 'text' in file ? await writeText(folder, path, file.text) : file.object;
-      entries.push(`${file.mode ?? '100644'} ${object}\t${path}\0`);
+      changes.push({ path, staged: { mode: file.mode ?? '100644', object } });
     }
-    if (removals.length > 0) {
-      const remove = [...UNSHARED_INDEX, 'update-index', '--force-remove', '-z', '--stdin'];
-      await git(folder, remove, { env, input: removals.join('') });
-    }
-    const add = [...UNSHARED_INDEX, 'update-index', '--add', '--replace', '-z', '--index-info'];
-    await git(folder, add, { env, input: entries.join('') });
-    return git(folder, [...UNSHARED_INDEX, 'write-tree'], { env });
-  });
+  }
+  return writeTree(folder, start, changes);
 }
 
 /** The path chooses the filters, such as git-crypt's, that the project has for such a file. */

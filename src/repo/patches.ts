@@ -3,11 +3,17 @@ import { once } from 'node:events';
 import { unavailable } from '../kernel/errors.ts';
 import { head } from '../kernel/text.ts';
 import { childEnvironment, git } from './git.ts';
+import { askAbout } from './remembered.ts';
 
 /** The rest of a longer line is dropped, so that no file's size decides how much memory is used. */
 const LONGEST_LINE = 1_000_000;
 
-export const MODES = { absent: '000000', link: '120000', repository: '160000' } as const;
+export const MODES = {
+  absent: '000000',
+  folder: '040000',
+  link: '120000',
+  repository: '160000',
+} as const;
 
 export interface FileVersion {
   mode: string;
@@ -28,16 +34,25 @@ async function diffTree(folder: string, comparison: Comparison, options: string[
   const command = ['diff-tree', '-r', '--no-renames', '--ignore-submodules=none', ...options];
   if ('commits' in comparison) {
     const input = comparison.commits.map((commit) => `${commit}\n`).join('');
-    return { args: [...command, '--stdin', '--root', '-c', '--no-commit-id'], input };
+    return {
+      args: [...command, '--stdin', '--root', '-c', '--no-commit-id'],
+      input,
+      revisions: comparison.commits,
+    };
   }
   const from = comparison.from ?? (await git(folder, ['mktree'], { input: '' }));
-  return { args: [...command, from, comparison.to, '--'], input: '' };
+  return {
+    args: [...command, from, comparison.to, '--'],
+    input: '',
+    revisions: [from, comparison.to],
+  };
 }
 
 /** A rename is a removal and an addition. A merge changes only what differs from all its parents. */
 export async function listChanges(folder: string, comparison: Comparison): Promise<FileChange[]> {
-  const { args, input } = await diffTree(folder, comparison, ['--raw', '-z']);
-  const entries = (await git(folder, args, { input })).matchAll(/(:+)([^\0]+)\0([^\0]+)\0/g);
+  const { args, input, revisions } = await diffTree(folder, comparison, ['--raw', '-z']);
+  const listing = await askAbout(revisions, folder, args, { input });
+  const entries = listing.matchAll(/(:+)([^\0]+)\0([^\0]+)\0/g);
   return [...entries].map(([, colons = '', header = '', path = '']) => {
     // There is a colon for each parent. The modes come first, then the objects, the result's last.
     const fields = header.split(' ');

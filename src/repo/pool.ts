@@ -143,7 +143,8 @@ async function refresh(spare: Spare, files: LinkedWorktree, spared: string[]): P
   const rules = ['diff-tree', '-r', '--name-only', spare.commit, 'HEAD', '--', '*.gitattributes'];
   if ((await gitIn(files, rules)) !== '') return false;
   cpSync(spare.index, join(files.gitDir, 'index'), { preserveTimestamps: true });
-  await gitIn(files, ['reset', '--quiet', '--hard']);
+  // This does what `reset --hard` does to the files, in half the time.
+  await gitIn(files, ['checkout', '--quiet', '--force']);
   const [folders, removed] = await Promise.all([
     gitIn(files, ['ls-tree', '-r', '-d', '--name-only', '-z', 'HEAD']),
     gitIn(files, ['clean', '-ffdx', ...spared]),

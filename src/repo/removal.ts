@@ -6,6 +6,7 @@ import { refused } from '../kernel/errors.ts';
 import { readTextIfPresent, writeFileAtomically } from '../kernel/files.ts';
 import { randomId } from '../kernel/ids.ts';
 import { git, splitEntries, tryGit } from './git.ts';
+import { resetOfIndexOnly } from './git-version.ts';
 import { findLinkedWorktree, gitIn, type LinkedWorktree } from './own-git.ts';
 import { mainCheckout, type Repository } from './repository.ts';
 import { changingWorktrees } from './worktrees.ts';
@@ -86,8 +87,10 @@ async function describeFileLoss(worktree: LinkedWorktree, original: string, ownI
   const index = join(worktree.gitDir, randomId('index'));
   const inspect = (...args: string[]) => gitIn(worktree, args, { env: { GIT_INDEX_FILE: index } });
   try {
-    if (ownIndex) cpSync(ownIndex, index, { preserveTimestamps: true });
-    await inspect('read-tree', '-m', '-i', 'HEAD');
+    if (ownIndex) {
+      cpSync(ownIndex, index, { preserveTimestamps: true });
+      await inspect(...(await resetOfIndexOnly(original)), 'HEAD', '--', '.');
+    } else await inspect('read-tree', 'HEAD');
     const status = ['status', '--porcelain', '-z', '-unormal', '--ignore-submodules=dirty'];
     const changes = splitEntries(await inspect(...status));
     if (changes.some((change) => !change.startsWith(' D'))) return 'has uncommitted files';

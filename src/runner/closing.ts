@@ -93,13 +93,18 @@ async function seal(ctx: Context, job: JobRow, claim: ClaimRow): Promise<Sealed 
   return commit === base ? undefined : { commit, base };
 }
 
-/** Compared with the commit and not with the index, which a runner that died may have moved on. */
+/**
+ * A runner that died may have moved the index on, so that is compared with the commit as well. One
+ * `git diff` of these folders would do, but takes seconds among 50,000 other files.
+ */
 async function journalBeyond(worktree: string, commit: string): Promise<TreeChange[]> {
+  const unstaged = ['ls-files', '-z', '--others', '--modified', '--exclude-standard'];
   const listings = await Promise.all([
-    git(worktree, ['ls-files', '-z', '--others', '--exclude-standard', '--', ...JOURNAL]),
-    git(worktree, ['diff', '-z', '--name-only', '--no-renames', commit, '--', ...JOURNAL]),
+    git(worktree, [...unstaged, '--', ...JOURNAL]),
+    git(worktree, ['diff-index', '-z', '--cached', '--name-only', commit, '--']),
   ]);
   return unique(listings.flatMap(splitEntries))
+    .filter((path) => JOURNAL.some((folder) => path.startsWith(folder)))
     .filter((path) => !isDraft(path) && !isLikelySecret(worktree, path))
     .map((path) => ({ path, onDisk: 'written' }));
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Context } from '../engine/context.ts';
 import { randomId } from '../kernel/ids.ts';
 import { isCheckoutOf, unfinishedSeries } from '../repo/git-folder.ts';
+import { resetOfIndexOnly } from '../repo/git-version.ts';
 import { inspectHistory } from '../repo/obstacles.ts';
 import {
   findLinkedWorktree,
@@ -24,7 +25,7 @@ export async function pointBranchAt(job: JobRow, commit: string): Promise<void> 
   const point = async () => {
     // The agent may have switched to some other branch, which must not be the one that moves.
     await gitIn(worktreeOf(job), ['symbolic-ref', 'HEAD', `refs/heads/${job.branch}`]);
-    await gitIn(worktreeOf(job), ['reset', '--quiet', commit, '--']);
+    await gitIn(worktreeOf(job), [...(await resetOfIndexOnly(job.clone)), commit, '--']);
   };
   await point().catch(() => {
     removeLocks(job);

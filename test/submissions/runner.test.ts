@@ -141,7 +141,7 @@ test('a kill just after the log is committed gives the same result as none', asy
   project.write({
     '.git/bin/git': `#!/bin/sh
       "${realGit}/git" "$@" || exit
-      case "$*" in "reset --quiet "[0-9a-f]*) kill -9 $PPID ;; esac`,
+      case "$*" in "reset --quiet "*[0-9a-f]" --") kill -9 $PPID ;; esac`,
   });
   chmodSync(project.path('.git/bin/git'), 0o755);
   const env = { PATH: `${project.path('.git/bin')}:${process.env.PATH}` };

@@ -12,6 +12,7 @@ import {
   requireLinkedWorktree,
 } from '../../repo/own-git.ts';
 import { FOR_AGENT, FOR_ANYTHING, type Spare } from '../../repo/pool.ts';
+import { isObjectId, treeIdOf } from '../../repo/remembered.ts';
 import { listThrowaways, recordThrowaway, removeWorktree } from '../../repo/removal.ts';
 import { readRecipe, SetupInputs } from '../../repo/setup-inputs.ts';
 import {
@@ -48,6 +49,8 @@ export class OwnCheckout {
   readonly #hiddenTests = new Set<string>();
   #isPrepared = false;
   #setupOutput: SetupOutput | undefined;
+  /** The commit that it was last opened at or switched to, until anything else is done in it. */
+  #untouchedAt: string | undefined;
 
   private constructor(ctx: Context, path: string, use: string) {
     this.#ctx = ctx;
@@ -73,7 +76,9 @@ export class OwnCheckout {
     return checkout;
   }
 
+  /** For commands that may change its files. */
   get worktree(): LinkedWorktree {
+    this.#untouchedAt = undefined;
     return requireLinkedWorktree(this.#ctx.repository.commonDir, this.path);
   }
 
@@ -82,9 +87,17 @@ export class OwnCheckout {
     return gitIn(this.worktree, args, options);
   }
 
+  /** The tree of the commit that is checked out. */
+  tree(): Promise<string> {
+    const commit = this.#untouchedAt;
+    if (commit === undefined) return this.git(['rev-parse', 'HEAD^{tree}']);
+    return treeIdOf(this.#ctx.repository.root, commit);
+  }
+
   /** Leaves the commit's files, and nothing else but what the set-up made or `worktrees.keep` names. */
   async switchTo(commit: string): Promise<void> {
     this.#isPrepared = false;
+    this.#untouchedAt = undefined;
     // Whatever ran here may have deleted the folder, or left git's files locked.
     const isSwitched =
       (await this.isWhole()) &&
@@ -98,10 +111,23 @@ export class OwnCheckout {
   }
 
   /**
+   * As `switchTo`, for a checkout that was switched only a moment ago. If nothing has been done in it
+   * since, and the commit has the same tree, no file needs to be looked at again.
+   */
+  async stepTo(commit: string): Promise<void> {
+    const { root } = this.#ctx.repository;
+    const isSame = this.#untouchedAt && (await this.tree()) === (await treeIdOf(root, commit));
+    if (!isSame) return this.switchTo(commit);
+    await this.git(['update-ref', '--no-deref', 'HEAD', commit]);
+    this.#markUntouched(commit);
+  }
+
+  /**
    * Copies the listed files and runs the set-up, unless what it made for an earlier commit still
    * stands. Throws `SETUP_FAILED`.
    */
   async prepare(signal: AbortSignal = this.#ctx.signal): Promise<void> {
+    this.#untouchedAt = undefined;
     if (this.#isPrepared) return;
     const settings = await this.#ctx.settings();
     const run = () => prepareWorktree(this.#ctx.repository, this.path, settings, signal);
@@ -155,6 +181,7 @@ export class OwnCheckout {
     recordThrowaway(repository, { path, ...thisProcess(this.#ctx) });
     if (pool) await pool.add(path, { commit, use: this.#use, spare, spared });
     else await addWorktree(repository, path, { commit });
+    this.#markUntouched(commit);
   }
 
   async #reset(commit: string): Promise<void> {
@@ -168,6 +195,11 @@ export class OwnCheckout {
       if (!isSuited || !restoreOutput(this.path, output)) this.#setupOutput = undefined;
     }
     await this.#clean(settings.worktrees.keep);
+    this.#markUntouched(commit);
+  }
+
+  #markUntouched(commit: string): void {
+    this.#untouchedAt = isObjectId(commit) ? commit : undefined;
   }
 
   async #clean(keep: string[]): Promise<void> {

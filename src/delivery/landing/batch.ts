@@ -12,6 +12,8 @@ import { settleMessage } from './hooks.ts';
 import { type Difference, differenceFrom } from './merging.ts';
 import { asBody, subjectsFor } from './messages.ts';
 
+export type MoveCheckout = (commit: string) => Promise<unknown>;
+
 /** Something to put on the branch, such as a task's work. */
 export interface Candidate {
   /** The task whose waivers and choice of checks apply. A revert has none. */
@@ -24,8 +26,11 @@ export interface Candidate {
   veto?(difference: Difference): Promise<string | undefined>;
   /** Whether the change has stopped being wanted, as when a person sends it back during its checks. */
   isWithdrawn?(reader: Reader): Promise<boolean>;
-  /** Commits the change in the checkout, which is at the tip. Returns the paths that conflict. */
-  apply(checkout: OwnCheckout, tip: string): Promise<string[]>;
+  /**
+   * Leaves the checkout at a commit that adds the change to the tip. It may be anywhere until `moveTo`
+   * is called. Returns the paths that conflict.
+   */
+  apply(checkout: OwnCheckout, tip: string, moveTo: MoveCheckout): Promise<string[]>;
   /** Writes the commit that is to land, which has this tree, and the tip as its first parent. */
   commit(checkout: OwnCheckout, tip: string, tree: string): Promise<string>;
 }
@@ -53,8 +58,9 @@ export class Batch {
   readonly #tip: string;
   /** Also those of a candidate that was being added when something failed. */
   readonly #tests: AcceptanceTestRow[] = [];
+  /** That of the last merge. */
+  #tree = '';
 
-  /** The checkout is at the tip. */
   constructor(ctx: Context, checkout: OwnCheckout, tip: string) {
     this.#ctx = ctx;
     this.#checkout = checkout;
@@ -73,10 +79,13 @@ export class Batch {
     return this.merges.at(-1)?.commit ?? this.#tip;
   }
 
-  async add(candidate: Candidate): Promise<Rejection | undefined> {
+  async add(
+    candidate: Candidate,
+    moveTo: MoveCheckout = (commit) => this.#checkout.switchTo(commit),
+  ): Promise<Rejection | undefined> {
     const checkout = this.#checkout;
     const from = this.#head;
-    const conflicts = await candidate.apply(checkout, from);
+    const conflicts = await candidate.apply(checkout, from, moveTo);
     const difference =
       conflicts.length > 0
         ? { paths: conflicts, credentials: [] }
@@ -93,9 +102,10 @@ export class Batch {
     if (overwritten.length > 0) return { outcome: 'conflicts', paths: overwritten };
     this.#tests.push(...tests.binding);
 
-    const merged = await checkout.git(['rev-parse', 'HEAD^{tree}']);
+    const merged = await checkout.tree();
     const tree = await withAcceptanceTests(checkout.path, { tip: from, tree: merged }, tests);
     this.merges.push({ candidate, from, commit: await candidate.commit(checkout, from, tree) });
+    this.#tree = tree;
     this.changesProject ||= tree !== merged || !difference.paths.every(isOwnFile);
     return undefined;
   }
@@ -106,8 +116,9 @@ export class Batch {
    */
   async offer(candidate: Candidate): Promise<void> {
     // Unlike `switchTo`, this keeps the set-up that a commit-msg hook needs for every message.
-    await this.#checkout.git(['checkout', '--quiet', '--force', '--detach', this.#head, '--']);
-    const isAdded = await this.add(candidate).then(
+    const moveTo = (commit: string) =>
+      this.#checkout.git(['checkout', '--quiet', '--force', '--detach', commit, '--']);
+    const isAdded = await this.add(candidate, moveTo).then(
       (rejection) => rejection === undefined,
       () => false,
     );
@@ -121,7 +132,7 @@ export class Batch {
    */
   async seal(): Promise<{ commit: string; tree: string }> {
     const head = this.#head;
-    const tree = await this.#checkout.git(['rev-parse', `${head}^{tree}`]);
+    const tree = this.#tree;
     const { tasks } = this;
     const [first] = tasks;
     if (!first || tasks.length === 1) return { commit: head, tree };

@@ -3,13 +3,14 @@ import { claimsOn, findSubmission } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { unique } from '../../kernel/collections.ts';
 import { containsSecret } from '../../kernel/secrets.ts';
+import { mergeDisjoint } from '../../repo/disjoint-merge.ts';
 import { BATON_IDENTITY, git, isAncestor, splitEntries, tryGit } from '../../repo/git.ts';
 import { ownGit } from '../../repo/own-git.ts';
 import { commitAsUser, signsCommits } from '../../repo/user-commits.ts';
 import { fromJson } from '../../store/json.ts';
 import type { Reader } from '../../store/sql.ts';
 import { acceptanceTestsFor } from './acceptance.ts';
-import type { Candidate } from './batch.ts';
+import type { Candidate, MoveCheckout } from './batch.ts';
 import { closesIssue, closingNothing } from './closing-words.ts';
 import { type Delivery, isWithdrawn } from './deliveries.ts';
 import {
@@ -78,7 +79,7 @@ export class TaskLanding implements Candidate {
     return force ? undefined : findObjection(this.#ctx, this.#delivery, tip, difference);
   }
 
-  async apply(checkout: OwnCheckout, tip: string): Promise<string[]> {
+  async apply(checkout: OwnCheckout, tip: string, moveTo: MoveCheckout): Promise<string[]> {
     const { commit, removed, repair } = this.#delivery;
     this.#isPlainMerge = false;
     // A conflict with the followed branch may be settled wholly in favour of this one.
@@ -89,21 +90,29 @@ export class TaskLanding implements Candidate {
     const { change_from: from, change_to: to } = removed ?? {};
     const isLeftToRepair = repair?.landed_commit && to !== removed?.commit_id;
     if (from && to && !isLeftToRepair && (await knownCommits(this.#root, [from, to])).size === 2) {
+      await moveTo(tip);
       return replay(checkout.worktree, from, to);
     }
     const superseded = await this.#supersededCommits(tip);
     this.#isPlainMerge = superseded.length === 0;
-    if (!this.#isPlainMerge) {
-      // A stand-in for the tip that descends from them makes git merge only what came after.
-      const parents = [tip, ...superseded].flatMap((parent) => ['-p', parent]);
-      const standIn = ['commit-tree', `${tip}^{tree}`, ...parents, '-m', 'Stand in for the tip'];
-      await checkout.git(['update-ref', '--no-deref', 'HEAD', await ownGit(this.#root, standIn)]);
-    }
+    // A stand-in for the tip that descends from them makes git merge only what came after.
+    const ours = this.#isPlainMerge
+      ? tip
+      : await this.#draft(`${tip}^{tree}`, [tip, ...superseded]);
+    const tree = await mergeDisjoint(this.#root, ours, commit);
+    await moveTo(tree ? await this.#draft(tree, [ours, commit]) : ours);
+    if (tree) return [];
     const terms = { message: this.task.id, fastForward: false };
     const conflicts = await merge(checkout.worktree, commit, terms);
     const isResolved =
       conflicts.length > 0 && (await regenerateLockfiles(this.#ctx, checkout, conflicts));
     return isResolved ? [] : conflicts;
+  }
+
+  /** A commit to work with, which never lands. */
+  #draft(tree: string, parents: string[]): Promise<string> {
+    const options = parents.flatMap((parent) => ['-p', parent]);
+    return ownGit(this.#root, ['commit-tree', tree, ...options, '-m', this.task.id]);
   }
 
   /** A merge, whose second parent has the work: the worker's own commits, or else one that is new. */

@@ -77,7 +77,7 @@ export class Trial {
 
   /** Undefined if the branch moved meanwhile, so that what was checked is not what would land. */
   async #tryOn(tip: string, first: Candidate, board?: Boarding): Promise<Outcome | undefined> {
-    const checkout = await this.#checkOut(tip);
+    const checkout = this.#checkout ?? (await this.#checkOut(tip));
     const batch = new Batch(this.#ctx, checkout, tip);
     const failed = (failure: TrialFailure): Outcome =>
       batch.merges.length > 1
@@ -93,7 +93,7 @@ export class Trial {
       if (rejection) return rejection;
       await board?.(batch, tip);
       const { commit, tree } = await batch.seal();
-      const failure = await this.#check(batch, { tip, commit, tree });
+      const failure = await this.#check(batch, checkout, { tip, commit, tree });
       if (failure) return (await this.#wasDisturbed()) ? undefined : failed(failure);
       return await this.#move(batch, checkout, { tip, commit });
     } catch (error) {
@@ -109,11 +109,15 @@ export class Trial {
   }
 
   /** A lone candidate's failure sends an agent, so it counts only if it comes again on a quiet machine. */
-  async #check(batch: Batch, { tree, ...place }: { tip: string; commit: string; tree: string }) {
+  async #check(
+    batch: Batch,
+    checkout: OwnCheckout,
+    { tree, ...place }: { tip: string; commit: string; tree: string },
+  ) {
     const settings = await this.#ctx.settings();
     const { tasks, hiddenTests: hidden } = batch;
     const run = async (alone: boolean) => {
-      const checkout = await this.#checkOut(place.commit);
+      await checkout.stepTo(place.commit);
       const proposal = { ...place, branch: this.#branch.name, tasks, hidden, alone };
       return batch.changesProject ? judge(checkout, settings, proposal) : undefined;
     };

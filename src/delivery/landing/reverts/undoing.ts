@@ -3,7 +3,7 @@ import type { Context } from '../../../engine/context.ts';
 import { unique } from '../../../kernel/collections.ts';
 import { commitAsUser } from '../../../repo/user-commits.ts';
 import type { TaskRow } from '../../../store/schema/queue.ts';
-import type { Candidate } from '../batch.ts';
+import type { Candidate, MoveCheckout } from '../batch.ts';
 import { REVERT_TRAILER } from '../history.ts';
 import { settleMessage } from '../hooks.ts';
 import { undo } from '../merging.ts';
@@ -35,7 +35,8 @@ export class Undoing implements Candidate {
     this.#request = request;
   }
 
-  async apply(checkout: OwnCheckout, tip: string): Promise<string[]> {
+  async apply(checkout: OwnCheckout, tip: string, moveTo: MoveCheckout): Promise<string[]> {
+    await moveTo(tip);
     const conflicts: string[] = [];
     for (const { from, to } of this.#request.changes) {
       conflicts.push(...(await undo(checkout.worktree, from, to)));

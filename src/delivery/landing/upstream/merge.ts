@@ -3,7 +3,7 @@ import type { Context } from '../../../engine/context.ts';
 import { isAncestor } from '../../../repo/git.ts';
 import { ownGit } from '../../../repo/own-git.ts';
 import { commitAsUser } from '../../../repo/user-commits.ts';
-import type { Candidate } from '../batch.ts';
+import type { Candidate, MoveCheckout } from '../batch.ts';
 import { FOLLOW_TRAILER } from '../history.ts';
 import { settleMessage } from '../hooks.ts';
 import { merge } from '../merging.ts';
@@ -29,7 +29,8 @@ export class UpstreamMerge implements Candidate {
     this.#into = into;
   }
 
-  async apply(checkout: OwnCheckout, tip: string): Promise<string[]> {
+  async apply(checkout: OwnCheckout, tip: string, moveTo: MoveCheckout): Promise<string[]> {
+    await moveTo(tip);
     const { root } = this.#ctx.repository;
     const { name, commit } = this.#upstream;
     const isInLine = (await isAncestor(root, tip, commit)) || (await isAncestor(root, commit, tip));
