@@ -1,7 +1,8 @@
 import { pause, SECOND } from '../../kernel/clock.ts';
-import { invalid, unavailable } from '../../kernel/errors.ts';
+import { invalid, refused, unavailable } from '../../kernel/errors.ts';
 import { oneAtATime } from '../../kernel/one-at-a-time.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
+import { oneLine } from '../../kernel/text.ts';
 import { git, resolveCommit, runGit, tryGit } from '../../repo/git.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
 
@@ -9,6 +10,8 @@ const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-a
 /** Git would run the pre-push hook in the user's checkout, for every ref and try, with no time-out. */
 const PUSH = ['push', '--quiet', '--no-verify'];
 const RETRY_DELAYS = [SECOND / 2, 2 * SECOND];
+/** How git reports the "no" of a server's hook or rule, as against a failure to store the push. */
+const DECLINED = /\[remote rejected\].* declined/;
 
 /** Outside `refs/heads`, so that work in progress starts no CI run and shows in no branch list. */
 function jobRef(job: JobRow): string {
@@ -85,6 +88,10 @@ export class Remote {
       if (refusal?.test(stderr)) return false;
       const delay = RETRY_DELAYS[failures];
       if (delay === undefined) {
+        if (DECLINED.test(stderr)) {
+          const message = `The remote ${this.name} refused the push: ${oneLine(stderr)}`;
+          throw refused('PUSH_REFUSED', maskSecrets(message));
+        }
         const message = `git could not reach the remote ${this.name}, or was refused: ${stderr}`;
         throw unavailable('REMOTE_FAILED', maskSecrets(message));
       }
