@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { unique } from '../kernel/collections.ts';
 import { decodeText } from '../kernel/decode.ts';
 import { invalid } from '../kernel/errors.ts';
-import { readTextIfPresent, statIfPresent } from '../kernel/files.ts';
+import { readTextIfPresent } from '../kernel/files.ts';
 import {
   defaultSettings,
   parseSettings,
@@ -11,6 +12,7 @@ import {
 } from '../kernel/settings/index.ts';
 import { type DefaultBranch, findDefaultBranch } from './default-branch.ts';
 import { runGit } from './git.ts';
+import { filesOfRefs, stampOf } from './ref-stamps.ts';
 import { mainCheckout, type Repository } from './repository.ts';
 
 export interface SettingsInForce {
@@ -91,11 +93,12 @@ export class SettingsSource {
   }
 
   #refFiles({ name }: DefaultBranch): string[] {
-    const files = ['config', 'packed-refs', 'reftable/tables.list', 'refs/remotes/origin/HEAD'];
-    for (const branch of new Set([name, 'main', 'master'])) {
-      files.push(`refs/heads/${branch}`, `refs/remotes/origin/${branch}`);
-    }
-    return files.map((file) => join(this.#repository.commonDir, file));
+    const refs = unique([name, 'main', 'master']).flatMap((branch) => [
+      `refs/heads/${branch}`,
+      `refs/remotes/origin/${branch}`,
+    ]);
+    const config = join(this.#repository.commonDir, 'config');
+    return [config, ...filesOfRefs(this.#repository, ['refs/remotes/origin/HEAD', ...refs])];
   }
 }
 
@@ -104,13 +107,4 @@ function assertNotMisnamed(expected: string): void {
   const misnamed = expected.replace(/yaml$/, 'yml');
   if (!existsSync(misnamed)) return;
   throw invalid('INVALID_SETTINGS', `${misnamed} is not read. Rename it to ${SETTINGS_FILE}.`);
-}
-
-function stampOf(paths: string[]): string {
-  const stamps = paths.map((path) => {
-    // With reftable, `refs/heads` is a file, and a plain stat of a path below it throws.
-    const stats = statIfPresent(path);
-    return stats && `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
-  });
-  return stamps.join();
 }

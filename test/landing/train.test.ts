@@ -1,9 +1,9 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { completeByHand, outcomes } from '../runner/by-hand.ts';
 import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
-import { scratchFolder } from '../support/repository.ts';
+import { checkout, scratchFolder } from '../support/repository.ts';
 import { trainProject } from './train-project.ts';
 
 test('a conflict inside a batch holds up nobody, and a dependent lands with its prerequisite', async () => {
@@ -113,6 +113,33 @@ test('reverting a whole batch by hand takes out each of its tasks', async () => 
 
   expect(await landedAfterReverting(batch, 'HEAD')).toEqual(['a', 'b']);
   expect(await landedAfterReverting(batch)).toEqual([]);
+  // Each of these names only the revert before it, which Baton has already seen.
+  expect(await landedAfterReverting('HEAD')).toEqual(['a', 'b']);
+  expect(await landedAfterReverting('HEAD')).toEqual([]);
+});
+
+test.each([
+  ['the pre-push hook', 'project', '.git/hooks/pre-push'],
+  ['the remote', 'remote', 'hooks/pre-receive'],
+])('a task whose push %s refuses holds up no other', async (_who, owner, hook) => {
+  const project = await trainProject('true', { landing: { batch: 1 } });
+  const remote = checkout(scratchFolder());
+  remote.git('clone', '--quiet', '--bare', project.root, '.');
+  project.git('remote', 'add', '--fetch', 'origin', remote.root);
+  // Either hook is given the new commit as the second word of a line.
+  const script = 'read _ new _; if git cat-file -e $new:a 2>/dev/null; then echo Not a; exit 1; fi';
+  const place = { project, remote }[owner];
+  place.write({ [hook]: `#!/bin/sh\n${script}\n` });
+  chmodSync(place.path(hook), 0o755);
+  await project.complete(['a', 'b']);
+
+  const { landings } = await project.call('land_work', { remote: 'origin' });
+
+  expect(landings).toMatchObject([
+    { task_id: 'a', outcome: 'refused', reason: expect.stringContaining('Not a') },
+    { task_id: 'b', outcome: 'landed' },
+  ]);
+  expect(remote.git('diff', '--name-only', 'main', BRANCH)).toBe('b');
 });
 
 test("one run in Baton's checkout serves completion and landing, and an agent's pass never does", async () => {

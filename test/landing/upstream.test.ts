@@ -1,6 +1,9 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { pause, SECOND } from '../../src/kernel/clock.ts';
 import { completeByHand, outcomes } from '../runner/by-hand.ts';
-import { BRANCH } from '../runner/scripted-run.ts';
+import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
 import { trainProject } from './train-project.ts';
 
 const FOLLOWS = { landing: { batch: 16, follow: 'main' } };
@@ -134,6 +137,10 @@ test('a revert on main counts also when it takes a repair to merge it in', async
 
   expect(outcomes(result)).toEqual([`${repair_id} landed`, 'c landed']);
   expect(result.removals).toContainEqual(expect.stringContaining('a was reverted by hand'));
+  const message = project.git('log', '-1', '--format=%b', `${BRANCH}^`).replaceAll('\n', ' ');
+  expect(message).toMatch(
+    /^Task \S+ Bring in main at \w+\. The automatic merge had conflicts in shared\. +Baton-Task/,
+  );
 });
 
 test('a revert on main reaches the branch, and one task picked out takes no other away', async () => {
@@ -148,6 +155,28 @@ test('a revert on main reaches the branch, and one task picked out takes no othe
   const { removals } = await project.land();
 
   expect(removals).toEqual([expect.stringContaining('b was reverted by hand')]);
+});
+
+test('a run that waits asks git nothing, and still sees main move', async () => {
+  const project = await scriptedRun({
+    settings: FOLLOWS,
+    tasks: { a: 'signal started; await go; touch a' },
+  });
+  const trace = join(project.notes, 'git.log');
+  const args = ['run', '--no-preflight', '--exec', project.agent];
+  const run = project.startCli(args, { env: { GIT_TRACE: trace } });
+  await project.signalled('started');
+  const isQuietForThreeRounds = async () => {
+    const { size } = statSync(trace);
+    await pause(1.6 * SECOND);
+    return statSync(trace).size === size;
+  };
+  await expect.poll(isQuietForThreeRounds).toBe(true);
+
+  project.commit({ mine: '' });
+  await expect.poll(project.landedFiles).toContain('mine');
+  project.signal('go');
+  await finishes(run.finished);
 });
 
 test('a run does not call unseen the commits that it is about to merge in', async () => {

@@ -4,6 +4,7 @@ import type { Workspace } from '../../engine/workspace.ts';
 import type { Settings } from '../../kernel/settings/index.ts';
 import { git, isAncestor, resolveCommit } from '../../repo/git.ts';
 import { ownGit } from '../../repo/own-git.ts';
+import { filesOfRefs, stampOf } from '../../repo/ref-stamps.ts';
 import type { IntegrationBranchRow, LandingRow, Removal } from '../../store/schema/landings.ts';
 import { Change, pathsChangedBy } from './changes.ts';
 import {
@@ -68,7 +69,7 @@ export async function followGit(ctx: Context, rebuilt?: Rebuild): Promise<void> 
   if (branches.length === 0) return;
   const { ref } = (await ctx.workspace.settingsInForce()).defaultBranch;
   const refs = [...branches.map(refOf), ref ?? []].flat();
-  const tips = await git(ctx.repository.root, ['for-each-ref', ...refs]);
+  const tips = stampOf(filesOfRefs(ctx.repository, refs));
   const state = JSON.stringify([tips, await tallyLandings(ctx.store)]);
   if (lastFollowed.get(ctx.workspace) === state) return;
   for (const branch of branches) await followBranch(ctx, branch, rebuilt);
@@ -146,7 +147,7 @@ async function examine(ctx: Context, all: Standing[], move: Move, rebuilt?: Rebu
     } else if (landing.removal) {
       const isBack =
         landing.removal === 'reverted'
-          ? await change?.isIntactIn(move.tip)
+          ? change && (await wasReapplied(root, landing, change, move))
           : !(await change?.isUndoneIn(move.tip));
       if (isBack) finding = kept;
     } else if (change && edits.touch(landing)) {
@@ -189,12 +190,12 @@ async function editsByHand(ctx: Context, { tip, seen }: Move, landings: Standing
 
 async function wasReverted(
   root: string,
-  { anchor, landed_commit }: Standing,
+  landing: Standing,
   change: Change,
   { tip, seen }: Move,
   byHand: ReadonlySet<string>,
 ): Promise<boolean> {
-  const range = [tip, `^${anchor}`, ...(seen ? [`^${seen}`] : [])];
+  const range = [tip, `^${landing.anchor}`, ...(seen ? [`^${seen}`] : [])];
   if (await change.isUndoneIn(tip)) {
     for (const commit of await change.commitsTouching(range)) {
       if (byHand.has(commit) && !(await change.isUndoneIn(`${commit}^`))) return true;
@@ -203,11 +204,28 @@ async function wasReverted(
   }
   // A revert whose conflicts were resolved by hand is known only by git's own words for it. So is
   // that of a whole batch, in which this task edited what an earlier one wrote.
-  for (const reverted of await revertedCommits(root, range)) {
-    const isOurs = reverted === landed_commit || (await broughtIn(root, reverted, anchor));
-    if (isOurs) return !(await change.isIntactIn(tip));
+  const known = seen ? await revertsOf(root, landing, seen) : [];
+  const isNews = (await revertsOf(root, landing, tip)).some((commit) => !known.includes(commit));
+  return isNews && !(await change.isIntactIn(tip));
+}
+
+/** Work that a later task has edited comes back with that edit, and is known only by git's words. */
+async function wasReapplied(root: string, landing: Standing, change: Change, { tip, seen }: Move) {
+  if (await change.isIntactIn(tip)) return true;
+  if (!seen || (await revertsOf(root, landing, seen)).length === 0) return false;
+  return (await revertsOf(root, landing, tip)).length === 0 && !(await change.isUndoneIn(tip));
+}
+
+/**
+ * The commits with this work that stand reverted at the tip. All since the landing is read, because
+ * the revert of a revert of a revert names only the commit before it.
+ */
+async function revertsOf(root: string, { anchor, landed_commit }: Standing, tip: string) {
+  const ours: string[] = [];
+  for (const commit of await revertedCommits(root, [tip, `^${anchor}`])) {
+    if (commit === landed_commit || (await broughtIn(root, commit, anchor))) ours.push(commit);
   }
-  return false;
+  return ours;
 }
 
 async function broughtIn(root: string, merge: string, commit: string): Promise<boolean> {

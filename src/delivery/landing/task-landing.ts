@@ -28,7 +28,7 @@ import { type Difference, merge, replay } from './merging.ts';
 import { bodyFor, coAuthorTrailer, proofTrailer, subjectsFor } from './messages.ts';
 import { findObjection } from './objections.ts';
 import { originalOf, repairOf } from './repairs.ts';
-import { upstreamOf } from './upstream/repairs.ts';
+import { purposeOf, upstreamOf } from './upstream/repairs.ts';
 
 /** An agent that made more commits than this was saving its progress, and not telling a story. */
 const MOST_KEPT_COMMITS = 20;
@@ -134,7 +134,12 @@ export class TaskLanding implements Candidate {
     // A repair's description is instructions for its agent. History wants what the work was for.
     const original = await originalOf(this.#ctx.store, task);
     const notes = closingNothing(unique([original.notes, task.notes]).join('\n\n').trim());
-    const draft = { subjects: subjectsFor(task), body: bodyFor({ ...original, notes }), trailers };
+    const description = upstream ? purposeOf(original, upstream) : original.description;
+    const draft = {
+      subjects: subjectsFor(task),
+      body: bodyFor({ ...original, description, notes }),
+      trailers,
+    };
     const message = await settleMessage(this.#ctx, checkout, draft);
     // Whoever counts tasks by their trailers must find each once.
     const ownMessage = message.replace(/^Baton-(Task|Worker|Evidence|Proof): .*\n/gm, '');

@@ -2,6 +2,7 @@ import { isFinished } from '../../../core/lifecycle.ts';
 import { cancelTask, createTasks, escalateTask } from '../../../core/tasks/api.ts';
 import type { Tx } from '../../../engine/context.ts';
 import { blocks, fenced, inlineCode } from '../../../kernel/markdown.ts';
+import { listSome } from '../../../kernel/text.ts';
 import type { TaskRow } from '../../../store/schema/queue.ts';
 import type { Reader } from '../../../store/sql.ts';
 import type { TrialFailure } from '../judging.ts';
@@ -25,6 +26,14 @@ export async function upstreamOf(reader: Reader, task: TaskRow): Promise<Upstrea
   const repair = repairOf(await originalOf(reader, task));
   const name = repair && /^follow:([^:]+):/.exec(repair.repairs)?.[1];
   return repair && name ? { name, commit: repair.commit } : undefined;
+}
+
+/** What such a repair is for, in words for its commit. */
+export function purposeOf(repair: TaskRow, { name, commit }: UpstreamTip): string {
+  const conflicts = repairOf(repair)?.conflicts ?? [];
+  const trouble =
+    conflicts.length > 0 ? `had conflicts in ${listSome(conflicts)}` : 'did not pass the checks';
+  return `Bring in ${name} at ${commit.slice(0, 12)}. The automatic merge ${trouble}.`;
 }
 
 export function latestUpstreamRepair(reader: Reader, name: string, into: string) {

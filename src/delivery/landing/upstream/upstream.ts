@@ -1,6 +1,7 @@
 import type { Context } from '../../../engine/context.ts';
 import { SECOND } from '../../../kernel/clock.ts';
 import { isAncestor, resolveCommit } from '../../../repo/git.ts';
+import { filesOfRefs, stampOf } from '../../../repo/ref-stamps.ts';
 import type { TaskRow } from '../../../store/schema/queue.ts';
 import { followedBranch, followGit } from '../following.ts';
 import type { IntegrationBranch } from '../integration.ts';
@@ -21,12 +22,15 @@ import {
 /** A runner asks twice a second, which is too often for a network. */
 const FETCH_EVERY = 15 * SECOND;
 
+const PLACES = ['refs/heads', 'refs/remotes/origin', 'refs/remotes'];
+
 /** The branch that `landing.follow` names, which is merged in and checked like any landing. */
 export class Upstream {
   readonly #ctx: Context;
   readonly #branch: IntegrationBranch;
   readonly #trial: Trial;
   #fetched: { name: string; commit: string | undefined; at: number } | undefined;
+  #local: { stamp: string; commit: string | undefined; at: number } | undefined;
   /** How things stood when there last turned out to be nothing to do. */
   #settled: string | undefined;
   #missing: string | undefined;
@@ -105,16 +109,26 @@ export class Upstream {
 
   /** With a remote, its branch is the one that counts: every machine must follow the same. */
   async #read(name: string): Promise<string | undefined> {
-    const { root } = this.#ctx.repository;
-    let commit = await this.#fetch(name);
-    for (const place of ['refs/heads', 'refs/remotes/origin', 'refs/remotes']) {
-      commit ??= await resolveCommit(root, `${place}/${name}`);
-    }
+    const commit = (await this.#fetch(name)) ?? (await this.#readLocal(name));
     if (commit === undefined && this.#missing !== name) {
       this.#missing = name;
       this.#ctx.warn(`landing.follow names ${name}, but there is no such branch to follow.`);
     }
     return commit;
+  }
+
+  /** Asks git when a ref's file has changed, and now and then in case the ref only names another. */
+  async #readLocal(name: string): Promise<string | undefined> {
+    const { repository } = this.#ctx;
+    const refs = PLACES.map((place) => `${place}/${name}`);
+    const stamp = `${name} ${stampOf(filesOfRefs(repository, refs))}`;
+    const at = performance.now();
+    if (this.#local?.stamp !== stamp || at >= this.#local.at + FETCH_EVERY) {
+      let commit: string | undefined;
+      for (const ref of refs) commit ??= await resolveCommit(repository.root, ref);
+      this.#local = { stamp, commit, at };
+    }
+    return this.#local.commit;
   }
 
   async #fetch(name: string): Promise<string | undefined> {
