@@ -1,4 +1,5 @@
 import { type Held, levelOf } from '../core/tasks/api.ts';
+import { gistOf } from '../delivery/proof/api.ts';
 import { formatDuration } from '../kernel/clock.ts';
 import { unique } from '../kernel/collections.ts';
 import { listSome, plural } from '../kernel/text.ts';
@@ -14,7 +15,8 @@ interface Ending extends Held {
 /** One line on how a job ended. `reason` is the runner's own, if it handed the task back. */
 export function describeEnding(ended: Ending, reason: string | undefined, log?: string): RunEvent {
   const { task, claim } = ended;
-  const problem = fromJson(task.problem)?.message ?? 'No reason given.';
+  const stored = fromJson(task.problem);
+  const problem = stored ? gistOf(stored) : 'No reason given.';
   const event = (tone: RunEvent['tone'], message: string) => ({
     tone,
     task_id: task.id,

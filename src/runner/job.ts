@@ -10,7 +10,7 @@ import {
   reportFailure,
 } from '../core/tasks/api.ts';
 import { Meter, readLedger } from '../delivery/costs/api.ts';
-import { checkBaseAhead } from '../delivery/proof/api.ts';
+import { checkBaseAhead, gistOf } from '../delivery/proof/api.ts';
 import type { Context } from '../engine/context.ts';
 import { SECOND } from '../kernel/clock.ts';
 import { codeOf } from '../kernel/errors.ts';
@@ -144,9 +144,10 @@ export class Job {
       const isFirst = this.lastLaunch === undefined;
       if (!isFirst) {
         const { attempt } = this.#assignment;
-        const code = problemOf(held)?.code;
+        const problem = problemOf(held);
+        const code = problem?.code;
         const refusal = held.task.attempts > 0 ? `attempt ${attempt} refused` : 'sent back';
-        const message = `${refusal}. ${problemOf(held)?.message}`;
+        const message = `${refusal}. ${problem && gistOf(problem)}`;
         this.#scope.board.report({ tone: 'bad', task_id: held.task.id, message });
         if (code !== 'MESSAGE_WAITING') this.#onRefusal();
         bench.dialogue.noteRefusal(code);

@@ -1,2 +1,3 @@
 export { checkBaseAhead } from './checking-ahead.ts';
+export { gistOf } from './hearing.ts';
 export { classifyPath } from './paths.ts';

@@ -6,6 +6,7 @@ import type { Proof, ProofFlag } from '../../store/schema/submissions.ts';
 import type { Reader } from '../../store/sql.ts';
 
 const LISTED_FLAGS = 10;
+const CHOICES = 'Each of these is a respectable answer:';
 
 export function isAboutAcceptance({ code }: ProofFlag): boolean {
   return code.startsWith('acceptance_');
@@ -56,11 +57,20 @@ export function waysOut({ holder, task_id }: ClaimRow): { explain: string; giveU
 function choices(claim: ClaimRow, mend: string): string {
   const { explain, giveUp } = waysOut(claim);
   return [
-    'Each of these is a respectable answer:',
+    CHOICES,
     `- ${mend}`,
     `- "This test is wrong", or "this change is right": ${explain}. The work goes to review as it is.`,
     `- "I cannot do this": ${giveUp}.`,
   ].join('\n');
+}
+
+/** A refusal for a person who watches: of proof's, the first finding, and none of the instructions. */
+export function gistOf({ message }: TaskProblem): string {
+  const end = message.indexOf(`\n${CHOICES}\n`);
+  if (end === -1) return message;
+  const [verdict, first, ...others] = message.slice(0, end).split('\n- ');
+  const label = others.length > 0 ? 'First finding' : 'Finding';
+  return `${verdict} ${label}: ${first}`;
 }
 
 export function flagsRefusal({ claim }: SubmittedWork, proof: Proof, output?: string): TaskProblem {
