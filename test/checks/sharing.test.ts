@@ -1,7 +1,16 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { mayStart } from '../../src/core/checks/sharing.ts';
+import { slotVariables } from '../../src/repo/slots.ts';
 import { newProject, onEachDatabase, refusal } from '../support/project.ts';
 import { queueOf } from '../support/queue.ts';
 import { scratchFolder } from '../support/repository.ts';
@@ -69,6 +78,7 @@ test.each([
   ['with parallel_checks', { parallel_checks: 2 }, {}, 2],
   ['when exclusive', {}, { exclusive: true }, 1],
 ])('checks that run at once %s', async (_title, settings, terms, expected) => {
+  ownMachine();
   const check = observedCheck(expected);
   const project = newProject({
     settings: { ...settings, checks: { test: { run: check.run, ...terms } } },
@@ -77,6 +87,38 @@ test.each([
   const results = await Promise.all(workers.map(({ finish }) => finish()));
   expect(results.map(({ evidence }) => evidence)).toEqual(['verified', 'verified', 'verified']);
   expect(check.mostAtOnce()).toBe(expected);
+});
+
+/** Keeps this test's clones apart from those of all other tests. */
+function ownMachine(): string {
+  const folder = scratchFolder();
+  vi.stubEnv('BATON_MACHINE_DIR', folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  return folder;
+}
+
+test.each([
+  ['exclusive checks take turns', {}, { exclusive: true }, 0o700, 1],
+  ['parallel_checks counts them all', { parallel_checks: 1 }, {}, 0o700, 1],
+  ['a folder that others can write to is not used', {}, { exclusive: true }, 0o777, 2],
+])('among the clones of a machine, %s', async (_title, settings, terms, mode, expected) => {
+  chmodSync(ownMachine(), mode);
+  const check = observedCheck(expected);
+  const checks = { test: { run: check.run, ...terms } };
+  const hubs = await Promise.all(
+    [1, 2].map(() => newProject({ settings: { ...settings, checks } }).hub()),
+  );
+  await Promise.all(hubs.map((hub) => hub.call('trigger_validation', {})));
+  expect(check.mostAtOnce()).toBe(expected);
+});
+
+test('clones that would start at the same ports get different ones, and keep them', () => {
+  ownMachine();
+  const clones = [1, 2].map(() => ({ commonDir: 'alike', stateDir: scratchFolder() }));
+  const ports = () => clones.map((clone) => slotVariables(clone, clone.stateDir).BATON_PORT);
+  const first = ports();
+  expect(new Set(first).size).toBe(2);
+  expect(ports()).toEqual(first);
 });
 
 test('the turn of a process that is killed goes to the next check', async () => {
@@ -168,6 +210,21 @@ test('without retries, the same files failing and then passing show in stats', a
   expect((await project.cli(['stats'])).stdout).toContain(
     'Flaky: test both failed and passed on 1 tree',
   );
+});
+
+test('a pass after the agent has installed what was missing is not flaky, nor one in another worktree', async () => {
+  const settings = { checks: { test: 'cat node_modules/library' } };
+  const project = newProject({ settings, files: { '.gitignore': 'node_modules\n' } });
+  const [first, second] = await claimedInWorktrees(project, ['A', 'B']);
+  renameSync(join(second.path, 'B.txt'), join(second.path, 'A.txt'));
+  writeFileSync(join(second.path, 'A.txt'), 'A');
+  for (const { finish } of [first, second]) await refusal(finish());
+
+  mkdirSync(join(first.path, 'node_modules'));
+  writeFileSync(join(first.path, 'node_modules/library'), '');
+
+  expect((await first.finish()).evidence).toBe('verified');
+  expect((await first.queue.call('get_stats', {})).flaky_checks).toEqual([]);
 });
 
 test('a check that finds its port in use runs once more, with no setting', async () => {

@@ -1,7 +1,11 @@
+import { join } from 'node:path';
 import * as z from 'zod';
-import type { Tx } from '../../engine/context.ts';
+import type { Context, Tx } from '../../engine/context.ts';
 import { DAY, isoTime } from '../../kernel/clock.ts';
 import { groupBy, unique } from '../../kernel/collections.ts';
+import { lstatIfPresent } from '../../kernel/files.ts';
+import { splitEntries, tryGit } from '../../repo/git.ts';
+import { isOwnFile } from '../../repo/own-files.ts';
 import { fromJson } from '../../store/json.ts';
 import type { CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import type { Reader } from '../../store/sql.ts';
@@ -15,28 +19,57 @@ declare module '../../engine/events.ts' {
 
 const COUNTED_FOR = 30 * DAY;
 
-type ComparedRun = Pick<CheckRunRow, 'worktree' | 'reuse_key' | 'task_id' | 'results'>;
+type ComparedRun = Pick<
+  CheckRunRow,
+  'worktree' | 'reuse_key' | 'task_id' | 'results' | 'started_at' | 'ended_at'
+>;
 
 /**
  * The checks of a run that have now both failed and passed on its files. Only a like run is compared:
- * what passes in an agent's worktree may fail in a clean checkout every time.
+ * the files that git ignores, such as dependencies, may make all the difference.
  */
-export function flakyChecks(run: ComparedRun, earlier: readonly ComparedRun[]): string[] {
-  const isComparable = (other: ComparedRun, { command }: CheckResult) =>
-    (other.worktree === run.worktree ||
-      (other.reuse_key !== null && other.reuse_key === run.reuse_key)) &&
-    (other.task_id === run.task_id || !command.includes('BATON_TASK_ID'));
-  const isContradicted = (result: CheckResult) =>
-    earlier
-      .filter((other) => isComparable(other, result))
-      .flatMap((other) => fromJson(other.results))
-      .some(
-        ({ name, command, passed }) =>
-          name === result.name && command === result.command && passed !== result.passed,
-      );
-  return fromJson(run.results)
-    .filter((result) => (result.passed && result.tries !== undefined) || isContradicted(result))
-    .map(({ name }) => name);
+export async function flakyChecks(
+  ctx: Context,
+  run: ComparedRun,
+  earlier: readonly ComparedRun[],
+  isOwnCheckout = false,
+): Promise<string[]> {
+  const isAlike = async (other: ComparedRun) => {
+    const isSamePlace = other.worktree === run.worktree;
+    if (!isOwnCheckout) return isSamePlace && !(await hasChangedBetween(ctx, other, run));
+    return isSamePlace || (other.reuse_key !== null && other.reuse_key === run.reuse_key);
+  };
+  const flaky: string[] = [];
+  for (const result of fromJson(run.results)) {
+    let isFlaky = result.passed && result.tries !== undefined;
+    for (const other of earlier) {
+      const isForOtherTask =
+        other.task_id !== run.task_id && result.command.includes('BATON_TASK_ID');
+      isFlaky ||= !isForOtherTask && contradicts(other, result) && (await isAlike(other));
+    }
+    if (isFlaky) flaky.push(result.name);
+  }
+  return flaky;
+}
+
+function contradicts({ results }: ComparedRun, { name, command, passed }: CheckResult): boolean {
+  return fromJson(results).some(
+    (other) => other.name === name && other.command === command && other.passed !== passed,
+  );
+}
+
+/** Whether somebody wrote an ignored file between two runs in one worktree, as `npm install` does. */
+async function hasChangedBetween(ctx: Context, first: ComparedRun, second: ComparedRun) {
+  const { worktree, started_at } = second;
+  // Runs are timed by the database's clock, and files by this machine's.
+  const skew = Date.now() - (await ctx.store.now());
+  const [from, to] = [(first.ended_at ?? started_at) + skew, started_at + skew];
+  const listing = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard'];
+  return splitEntries((await tryGit(worktree, listing)) ?? '').some((path) => {
+    // Not the time of modification, which an installer sets to that of the package.
+    const changedAt = lstatIfPresent(join(worktree, path))?.ctimeMs ?? 0;
+    return changedAt > from && changedAt <= to && !isOwnFile(path);
+  });
 }
 
 export async function recordFlaky(tx: Tx, checks: readonly string[], content: string) {

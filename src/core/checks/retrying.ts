@@ -2,7 +2,6 @@ import type { Context } from '../../engine/context.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import { runCheckCommand } from './command.ts';
 import type { RunPlan } from './running.ts';
-import type { Need } from './sharing.ts';
 import { withTurn } from './turns.ts';
 
 /** How Node, Python, Go, Rust, Java and Ruby say that a port is taken. */
@@ -19,20 +18,20 @@ export async function runWithRetries(
   { plan, signal }: { plan: RunPlan; signal: AbortSignal },
 ): Promise<CheckResult | undefined> {
   const onWait = () => ctx.progress({ message: `Waiting for other checks before ${check.name}` });
-  const runOnce = (need: Need) =>
-    withTurn(ctx, { need, signal, onWait }, () =>
+  const need = check.exclusive ? 'exclusive' : 'shared';
+  const runOnce = ({ alone = false }: Pick<RunPlan, 'alone'>) =>
+    withTurn(ctx, { need, isAlone: alone, signal, onWait }, () =>
       runCheckCommand(ctx, run, check, signal, plan.hidden),
     );
 
-  const usualNeed = check.exclusive ? 'exclusive' : 'shared';
-  let result = await runOnce(plan.alone ? 'alone' : usualNeed);
+  let result = await runOnce(plan);
   if (!result || result.passed) return result;
   const isClash = !plan.alone && PORT_CLASH.test(JSON.stringify([result.output, result.failures]));
   const isDoubted = isClash || (!plan.alone && (await wouldQueueFix(ctx, run, result)));
   const retries = Math.max(check.retries ?? 0, isDoubted ? 1 : 0);
   for (let tries = 2; tries <= retries + 1 && !signal.aborted; tries += 1) {
     ctx.progress({ message: `Running ${check.name} again, alone` });
-    result = await runOnce('alone').then((again) => again && { ...again, tries });
+    result = await runOnce({ alone: true }).then((again) => again && { ...again, tries });
     if (!result || result.passed) break;
   }
   if (isClash && result?.passed) {

@@ -179,7 +179,8 @@ async function check(
     results: toJson<CheckResult[]>(results),
   };
   const state = results.every((result) => result.passed) ? 'passed' : 'failed';
-  return { state, ...found, flaky: flakyChecks({ ...run, ...found }, earlier) };
+  const flaky = await flakyChecks(ctx, { ...run, ...found }, earlier, plan.isOwnCheckout);
+  return { state, ...found, flaky };
 }
 
 /** A run that changed tracked files has no `reuse_key`, and has judged no tree. */

@@ -4,12 +4,15 @@ import type { Context } from '../../engine/context.ts';
 import { MINUTE, pause, SECOND } from '../../kernel/clock.ts';
 import { statIfPresent } from '../../kernel/files.ts';
 import { randomId, sha256 } from '../../kernel/ids.ts';
+import { machineFolder } from '../../repo/machine-folder.ts';
 import { isProcessAlive } from '../../repo/processes.ts';
 import { fitsBeside, mayStart, NEEDS, type Need } from './sharing.ts';
 
 const LOOK_AGAIN = SECOND / 10;
 /** A dead process's id may be given to another, so a ticket must also have been touched lately. */
 const SILENT_FOR = 2 * MINUTE;
+
+type State = 'waiting' | 'running';
 
 /** An empty file that says that a check waits, or that it runs. Names sort by the time of asking. */
 interface Ticket {
@@ -18,33 +21,33 @@ interface Ticket {
   isRunning: boolean;
 }
 
+export interface TurnRequest {
+  /** What the check needs whenever it runs. */
+  need: Need;
+  /** No other check of this clone may run meanwhile. */
+  isAlone: boolean;
+  signal: AbortSignal;
+  onWait(): void;
+}
+
 /**
  * Runs the work when the machine has room for it. Undefined if the signal aborts first. Turns are
  * kept in files rather than the database, because they concern one machine and outlive no process.
  */
 export async function withTurn<T>(
   ctx: Context,
-  { need, signal, onWait }: { need: Need; signal: AbortSignal; onWait(): void },
+  request: TurnRequest,
   work: () => Promise<T>,
 ): Promise<T | undefined> {
-  const limit = (await ctx.settings()).parallel_checks ?? Number.POSITIVE_INFINITY;
-  const folder = join(ctx.repository.stateDir, 'turns', sha256(ctx.workspace.host).slice(0, 16));
-  mkdirSync(folder, { recursive: true });
-  const name = [Date.now(), process.pid, need, randomId('turn')].join('.');
-  const files = { waiting: join(folder, name), running: join(folder, `${name}.running`) };
-  const others = () => readTickets(folder).filter((ticket) => !ticket.name.startsWith(name));
-  const needsOf = (tickets: Ticket[]) => tickets.map((ticket) => ticket.need);
-
+  const { signal, onWait } = request;
+  const places = await takePlaces(ctx, request);
   const tryToStart = () => {
-    writeFileSync(files.waiting, '');
-    const tickets = others();
-    const running = needsOf(tickets.filter(({ isRunning }) => isRunning));
-    const earlier = needsOf(tickets.filter((ticket) => !ticket.isRunning && ticket.name < name));
-    if (!mayStart(need, { running, earlier, limit })) return false;
+    for (const place of places) place.wait();
+    if (!places.every((place) => place.mayStart())) return false;
     // Two that start at the same moment each see the other now, so at most one goes on.
-    writeFileSync(files.running, '');
-    const fits = fitsBeside(need, needsOf(others().filter(({ isRunning }) => isRunning)), limit);
-    rmSync(fits ? files.waiting : files.running, { force: true });
+    for (const place of places) place.run();
+    const fits = places.every((place) => place.fits());
+    for (const place of places) place.remove(fits ? 'waiting' : 'running');
     return fits;
   };
 
@@ -55,12 +58,89 @@ export async function withTurn<T>(
       await pause(LOOK_AGAIN, signal);
       if (signal.aborted) return undefined;
     }
-    const touch = async () => writeFileSync(files.running, '');
+    const touch = async () => {
+      for (const place of places) place.run();
+    };
     heartbeat = setInterval(() => ctx.attempt('Keeping a turn', touch), SILENT_FOR / 8);
     return await work();
   } finally {
     clearInterval(heartbeat);
-    for (const file of Object.values(files)) rmSync(file, { force: true });
+    for (const place of places) place.remove('waiting', 'running');
+  }
+}
+
+/**
+ * A check stands in its clone's line, and in that of all the user's clones on the machine. Running
+ * alone concerns only the first: no project is held up by another unless its own settings say so.
+ */
+async function takePlaces(ctx: Context, { need, isAlone }: TurnRequest): Promise<Place[]> {
+  const limit = (await ctx.settings()).parallel_checks ?? Number.POSITIVE_INFINITY;
+  const line = ['turns', sha256(ctx.workspace.host).slice(0, 16)];
+  // A check that runs Baton holds a turn on the machine already, and would wait for itself.
+  const shared = process.env.BATON_CHECK ? undefined : machineFolder(...line);
+  const id = [Date.now(), process.pid, randomId('turn')].join('.');
+  return [
+    new Place(join(ctx.repository.stateDir, ...line), {
+      id,
+      limit,
+      need: isAlone ? 'alone' : need,
+    }),
+    ...(shared ? [new Place(shared, { id, limit, need })] : []),
+  ];
+}
+
+/** One check's tickets in one folder. */
+class Place {
+  readonly #folder: string;
+  readonly #name: string;
+  readonly #need: Need;
+  readonly #limit: number;
+
+  constructor(folder: string, { id, need, limit }: { id: string; need: Need; limit: number }) {
+    this.#folder = folder;
+    this.#name = `${id}.${need}`;
+    this.#need = need;
+    this.#limit = limit;
+  }
+
+  wait(): void {
+    this.#write('waiting');
+  }
+
+  run(): void {
+    this.#write('running');
+  }
+
+  remove(...states: State[]): void {
+    for (const state of states) rmSync(this.#file(state), { force: true });
+  }
+
+  mayStart(): boolean {
+    return mayStart(this.#need, { ...this.#others(), limit: this.#limit });
+  }
+
+  fits(): boolean {
+    return fitsBeside(this.#need, this.#others().running, this.#limit);
+  }
+
+  #others(): { running: Need[]; earlier: Need[] } {
+    const tickets = readTickets(this.#folder).filter(({ name }) => !name.startsWith(this.#name));
+    const needsOf = (test: (ticket: Ticket) => boolean) =>
+      tickets.filter(test).map(({ need }) => need);
+    return {
+      running: needsOf(({ isRunning }) => isRunning),
+      earlier: needsOf(({ isRunning, name }) => !isRunning && name < this.#name),
+    };
+  }
+
+  #write(state: State): void {
+    // Each time, because systems clear out their temporary folders.
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    writeFileSync(this.#file(state), '');
+  }
+
+  #file(state: State): string {
+    return join(this.#folder, `${this.#name}.${state}`);
   }
 }
 
@@ -69,7 +149,7 @@ function readTickets(folder: string): Ticket[] {
   return readdirSync(folder)
     .sort()
     .flatMap((name) => {
-      const [, pid, word] = name.split('.');
+      const [, pid, , word] = name.split('.');
       const need = NEEDS.find((one) => one === word);
       const touchedAt = statIfPresent(join(folder, name))?.mtimeMs;
       if (need === undefined || touchedAt === undefined) return [];
