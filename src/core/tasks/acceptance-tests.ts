@@ -70,6 +70,13 @@ export async function isPerson(ctx: Context, reader: Reader = ctx.store): Promis
   return !(await isInRunnersWorktree(ctx, reader));
 }
 
+/** `action` follows "Only a person" in the refusal. */
+export async function assertPerson(ctx: Context, action: string): Promise<void> {
+  if (await isPerson(ctx)) return;
+  const advice = "Call it outside a task's worktree, and without BATON_WORKER.";
+  throw forbidden('NEEDS_PERSON', `Only a person ${action}. ${advice}`);
+}
+
 async function isInRunnersWorktree(ctx: Context, reader: Reader): Promise<boolean> {
   const here = await claimsHeldIn(reader, ctx.workspace.host, ctx.caller.worktree);
   return here.some(({ holder }) => holder === 'runner');

@@ -3,6 +3,7 @@ export {
   acceptanceTestsByTask,
   acceptanceTestsOf,
   assertMayReadHiddenTests,
+  assertPerson,
   isPerson,
 } from './acceptance-tests.ts';
 export {

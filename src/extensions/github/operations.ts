@@ -1,10 +1,8 @@
 import * as z from 'zod';
-import { isPerson, requireTask } from '../../core/tasks/api.ts';
-import type { Context } from '../../engine/context.ts';
+import { assertPerson, requireTask } from '../../core/tasks/api.ts';
 import { name, taskId } from '../../engine/fields.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { byOffset, pageArguments, pageFields, readPage } from '../../engine/paging.ts';
-import { forbidden } from '../../kernel/errors.ts';
 import { PULL_REQUEST_STATES } from '../../store/schema/github.ts';
 import { issueReport, pullRequestReport, pullRequestView, viewPullRequest } from './views.ts';
 
@@ -27,7 +25,7 @@ export const openPullRequest = defineOperation({
   input: pullRequestRequest,
   output: pullRequestReport,
   async handler(ctx, input) {
-    if (!input.dry_run) await assertPerson(ctx);
+    if (!input.dry_run) await assertPerson(ctx, 'has Baton push or post to GitHub');
     return (await import('./pulls/sync.ts')).syncOnRequest(ctx, input);
   },
 });
@@ -72,14 +70,9 @@ export const syncIssues = defineOperation({
   }),
   output: issueReport,
   async handler(ctx, { label }) {
-    await assertPerson(ctx);
+    await assertPerson(ctx, 'has Baton push or post to GitHub');
     return (await import('./issues/sync.ts')).syncOnRequest(ctx, label);
   },
 });
 
 /** An agent's shell has an admin's rights, but must not publish work, or choose which issues come in. */
-async function assertPerson(ctx: Context): Promise<void> {
-  if (await isPerson(ctx)) return;
-  const advice = "Call it outside a task's worktree, and without BATON_WORKER.";
-  throw forbidden('NEEDS_PERSON', `Only a person has Baton push or post to GitHub. ${advice}`);
-}

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { stopAgent, stoppedAgent } from '../../../agents/launches/api.ts';
-import { isPerson } from '../../../core/tasks/api.ts';
+import { assertPerson } from '../../../core/tasks/api.ts';
 import type { Context, Tx } from '../../../engine/context.ts';
 import { taskId } from '../../../engine/fields.ts';
 import { defineOperation } from '../../../engine/operation.ts';
 import { pause, SECOND } from '../../../kernel/clock.ts';
-import { forbidden, invalidArgument, refused } from '../../../kernel/errors.ts';
+import { invalidArgument, refused } from '../../../kernel/errors.ts';
 import type { RunRow } from '../../../store/schema/runs.ts';
 import { assertMayLaunch, detachRun } from '../detaching.ts';
 import { budget, runId, workers } from '../fields.ts';
@@ -65,7 +65,7 @@ export const resumeRun = defineOperation({
   }),
   output: runView,
   async handler(ctx, { run_id, restart, ...given }) {
-    await assertPerson(ctx);
+    await assertPerson(ctx, 'resumes a run or changes its limits');
     const run = await chooseRunOrLatest(ctx, run_id);
     if (restart && !isLive(ctx, run, await ctx.store.now())) await startAgain(ctx, run, given);
     else await unpause(ctx, run, given);
@@ -81,7 +81,7 @@ export const changeRun = defineOperation({
   input: z.object({ run_id: runId.optional(), ...limits }),
   output: runView,
   async handler(ctx, { run_id, ...given }) {
-    await assertPerson(ctx);
+    await assertPerson(ctx, 'resumes a run or changes its limits');
     if (Object.keys(changesFor(given)).length === 0) {
       throw invalidArgument('workers', 'or a budget is needed, or there is nothing to change.');
     }
@@ -119,11 +119,6 @@ export const stopRun = defineOperation({
 });
 
 /** An agent's shell has an admin's rights, but must not undo the pause or the budget that holds it. */
-async function assertPerson(ctx: Context): Promise<void> {
-  if (await isPerson(ctx)) return;
-  const advice = "Call it outside a task's worktree, and without BATON_WORKER.";
-  throw forbidden('NEEDS_PERSON', `Only a person resumes a run or changes its limits. ${advice}`);
-}
 
 async function requestStop(tx: Tx, run: RunRow): Promise<RunRow> {
   if (run.outcome !== null) throw notGoingOn(tx, run);
