@@ -8,6 +8,7 @@ import { growth } from './growth.ts';
 import { history } from './history.ts';
 import { hook } from './hook.ts';
 import { importGrowth } from './import-growth.ts';
+import { linearity } from './linearity/index.ts';
 import { peers } from './peers/index.ts';
 import { plan } from './plan/index.ts';
 import { proof } from './proof/index.ts';
@@ -24,6 +25,7 @@ const BENCHMARKS: Benchmark[] = [
   sqliteRate,
   fairness,
   importGrowth,
+  ...linearity,
   runner,
   plan,
   conflicts,

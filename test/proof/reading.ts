@@ -7,7 +7,10 @@ type Files = Record<string, string | null>;
 
 /** The change that `edits` make to `base`, as proof would read it from git. */
 export function changeOf(base: Files, edits: Files) {
-  const classify = pathClassifier({ proof: { tests: [], harness: [] }, checks: {} });
+  const classify = pathClassifier({
+    proof: { mode: 'enforce', new_tests: 'by_kind', tests: [], harness: [] },
+    checks: {},
+  });
   const version = (path: string, text?: string | null) =>
     text == null
       ? undefined
