@@ -2,6 +2,10 @@
 const DEEPEST_COLUMN = 64;
 /** The marks of emphasis, links and tags that one paragraph, list item or table may have. */
 const MOST_MARKS = 1000;
+/** The cells of one row of a table. */
+const MOST_CELLS = 200;
+/** How much the parser may be given at once. */
+export const MOST_LINES_AND_CELLS = 1000;
 
 const OPENING = /^[\s\d>*+.)-]*/;
 const NESTING_MARK = />|(?<!-)[*+.)-](?=\s)/g;
@@ -17,7 +21,9 @@ export function limitMarkdown(markdown: string): string {
   let marks = 0;
   return markdown.replace(/[^\r\n]*(?:\r\n?|\n|$)/g, (line) => {
     if (ENDS_PARAGRAPH.test(line)) marks = 0;
+    let cells = 0;
     return line
+      .replace(/\|/g, (mark) => (++cells > MOST_CELLS ? fullWidth(mark) : mark))
       .replace(OPENING, (opening) =>
         opening.replace(NESTING_MARK, (mark, column: number) =>
           column < DEEPEST_COLUMN ? mark : fullWidth(mark),
@@ -25,6 +31,10 @@ export function limitMarkdown(markdown: string): string {
       )
       .replace(INLINE_MARK, (mark) => (++marks > MOST_MARKS ? fullWidth(mark) : mark));
   });
+}
+
+export function linesAndCellsIn(markdown: string): number {
+  return markdown.match(/\r\n?|[\n|]/g)?.length ?? 0;
 }
 
 function fullWidth(mark: string): string {

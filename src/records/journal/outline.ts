@@ -1,12 +1,8 @@
 import type { Heading, Nodes, RootContent } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { frontmatterFromMarkdown } from 'mdast-util-frontmatter';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { toString as flatten } from 'mdast-util-to-string';
-import { frontmatter } from 'micromark-extension-frontmatter';
 import { gfm } from 'micromark-extension-gfm';
-import { withPlainSpaces } from '../../kernel/decode.ts';
-import { limitMarkdown } from '../../kernel/markdown-limits.ts';
+import { parseMarkdown } from '../../kernel/markdown-tree.ts';
 import { oneLine } from '../../kernel/text.ts';
 
 /** A heading with all that stands under it. The document itself is a section with no heading. */
@@ -19,13 +15,13 @@ export interface Section {
 }
 
 export function outlineOf(markdown: string): Section {
-  const { children } = fromMarkdown(limitMarkdown(withPlainSpaces(markdown)), {
-    extensions: [gfm(), frontmatter()],
-    mdastExtensions: [gfmFromMarkdown(), frontmatterFromMarkdown()],
+  const blocks = parseMarkdown(markdown, {
+    extensions: [gfm()],
+    mdastExtensions: [gfmFromMarkdown()],
   });
   const document: Section = { heading: undefined, title: '', body: [], sections: [] };
   let open: Section[] = [];
-  for (const node of children) {
+  for (const node of blocks) {
     if (node.type !== 'heading') {
       (open.at(-1) ?? document).body.push(node);
       continue;

@@ -1,7 +1,11 @@
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { gfm } from 'micromark-extension-gfm';
 import Markdown, { type Components } from 'react-markdown';
-import { limitMarkdown } from '../../../src/kernel/markdown-limits.ts';
+import {
+  limitMarkdown,
+  linesAndCellsIn,
+  MOST_LINES_AND_CELLS,
+} from '../../../src/kernel/markdown-limits.ts';
 import { Output } from './layout.tsx';
 
 const Heading: Components['h1'] = ({ children }) => <h3>{children}</h3>;
@@ -47,7 +51,8 @@ const LONGEST = 30_000;
 
 /** Markdown that an agent may have written. Any HTML in it is shown as text. */
 export function Prose({ children }: { children: string }) {
-  if (children.length > LONGEST) return <Output wraps>{children}</Output>;
+  const isLong = children.length > LONGEST || linesAndCellsIn(children) > 2 * MOST_LINES_AND_CELLS;
+  if (isLong) return <Output wraps>{children}</Output>;
   return (
     <div className="prose">
       <Markdown remarkPlugins={[gitHubMarkdown]} components={COMPONENTS}>

@@ -1,10 +1,6 @@
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { frontmatterFromMarkdown } from 'mdast-util-frontmatter';
 import { toString as textOf } from 'mdast-util-to-string';
-import { frontmatter } from 'micromark-extension-frontmatter';
-import { withPlainSpaces } from '../../../kernel/decode.ts';
-import { limitMarkdown } from '../../../kernel/markdown-limits.ts';
-import { slugify } from '../../../kernel/text.ts';
+import { parseMarkdown } from '../../../kernel/markdown-tree.ts';
+import { head, slugify } from '../../../kernel/text.ts';
 import { brokenSpec, type ReadFile, type SpecDocument, textPart } from './document.ts';
 
 interface Section {
@@ -15,7 +11,10 @@ interface Section {
   end: number;
 }
 
-const fold = (text: string) => slugify(text, 1000);
+/** Each section below a heading repeats it in its path. */
+const LONGEST_HEADING = 1000;
+
+const fold = (text: string) => slugify(text, LONGEST_HEADING);
 
 export async function openMarkdown(entry: string, read: ReadFile): Promise<SpecDocument> {
   const text = read(entry);
@@ -53,18 +52,14 @@ function countEndings(sections: Section[]): Map<string, number> {
 }
 
 function findSections(text: string): Section[] {
-  const tree = fromMarkdown(limitMarkdown(withPlainSpaces(text)), {
-    extensions: [frontmatter()],
-    mdastExtensions: [frontmatterFromMarkdown()],
-  });
   const sections: Section[] = [];
   let open: Section[] = [];
-  for (const node of tree.children) {
+  for (const node of parseMarkdown(text)) {
     if (node.type !== 'heading') continue;
     const start = node.position?.start.offset ?? 0;
     for (const section of open) if (section.depth >= node.depth) section.end = start;
     open = open.filter(({ depth }) => depth < node.depth);
-    const trail = [...(open.at(-1)?.trail ?? []), textOf(node)];
+    const trail = [...(open.at(-1)?.trail ?? []), head(textOf(node), LONGEST_HEADING)];
     const section = { trail, depth: node.depth, start, end: text.length };
     open.push(section);
     sections.push(section);
