@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { statIfPresent } from '../kernel/files.ts';
+import { readTextFile, statIfPresent } from '../kernel/files.ts';
 import { scopeMatcher } from '../kernel/globs.ts';
 import type { Settings } from '../kernel/settings/index.ts';
 import { findCopied } from './checkouts.ts';
@@ -128,7 +127,7 @@ async function findInputs(worktree: LinkedWorktree, settings: Settings) {
 async function installersInputs(worktree: LinkedWorktree, command: string) {
   const patterns: RegExp[] = [];
   for (const written of command.split('&&')) {
-    const words = written.replace(/^[\s(]+|[\s)]+$/g, '').replace(/\s+/g, ' ');
+    const words = written.replace(/^[\s(]+|(?<![\s)])[\s)]+$/g, '').replace(/\s+/g, ' ');
     const installer = INSTALLERS.find(({ step }) => step.test(words));
     if (!installer || (await readsSources(worktree, installer))) return undefined;
     patterns.push(...(installer.inputs ?? []));
@@ -141,5 +140,14 @@ async function readsSources(worktree: LinkedWorktree, { readsSources: rule }: In
   const globs = rule.manifests.map((name) => `:(glob)**/${name}`);
   return splitEntries(await gitIn(worktree, ['ls-files', '-z', '--', ...globs]))
     .map((path) => join(worktree.path, path))
-    .some((file) => statIfPresent(file)?.isFile() && rule.sign.test(readFileSync(file, 'utf8')));
+    .some((file) => statIfPresent(file)?.isFile() && mayShow(file, rule.sign));
+}
+
+/** A file that cannot be read may say anything. */
+function mayShow(file: string, sign: RegExp): boolean {
+  try {
+    return sign.test(readTextFile(file).text);
+  } catch {
+    return true;
+  }
 }

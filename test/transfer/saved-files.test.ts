@@ -169,3 +169,19 @@ test('one YAML anchor can serve hundreds of tasks', async () => {
   expect(await backlog.load('plan.yaml', plan)).toMatchObject({ created: 300, lost: 0 });
   expect((await backlog.tasks()).at(-1).priority).toBe('high');
 });
+
+test.each([
+  ['plan.csv', 'Title,Kind\nMend the total,Fix\n'],
+  [
+    'plan.json',
+    '// Ours\n{"title": "Shop", "tasks": [{"title": "Mend the total", "kind": "fix"}]}\n',
+  ],
+])("%s keeps a task's kind under capitals or a comment", async (name, text) => {
+  const backlog = await newBacklog();
+
+  await backlog.load(name, text);
+
+  expect(JSON.parse(await backlog.exported()).tasks).toMatchObject([
+    { title: 'Mend the total', kind: 'fix' },
+  ]);
+});

@@ -61,8 +61,10 @@ export function isJsonLines(text: string): boolean {
   const lines = text.split('\n', 50).filter((line) => line.trim() !== '');
   const hasLayout = lines.some((line) => /^\s*[[{]\s*$/.test(line)) || /^\s*\[/.test(text);
   if (lines.length < 2 || hasLayout) return false;
-  const objects = lines.filter((line) => isRecord(parseLine(line)));
-  return objects.length * 3 >= lines.length && !/^\s*\{\s*"tasks"/.test(text);
+  const objects = lines.map(parseLine).filter(isRecord);
+  // A plan on one line may have a comment above or below it.
+  const isPlan = /^\s*\{\s*"tasks"/.test(text) || objects.some(({ tasks }) => Array.isArray(tasks));
+  return objects.length * 3 >= lines.length && !isPlan;
 }
 
 function parseLine(line: string): unknown {

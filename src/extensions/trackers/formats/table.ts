@@ -7,7 +7,7 @@ import type { ImportFindings } from '../findings.ts';
 import type { Source, SourceTask } from '../source.ts';
 import { fold, spellings } from '../vocabulary.ts';
 import { readPlannedTask } from './plan-file.ts';
-import { splitList } from './records.ts';
+import { fieldOf, splitList } from './records.ts';
 import { splitRows } from './table-rows.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -103,6 +103,7 @@ export function readTable(text: string, name: string, findings: ImportFindings):
   }
 
   const columns = columnsOf(headings, findings);
+  const repeatedHeader = headings.join();
   const tasks = rows.flatMap((row, index): SourceTask[] => {
     const where = `row ${header.line + index + 2}`;
     if (typeof row === 'string') {
@@ -110,7 +111,7 @@ export function readTable(text: string, name: string, findings: ImportFindings):
       return [];
     }
     const isFiller = row.every((cell) => /^[\s:-]*$/.test(cell));
-    if (isFiller || row.join() === headings.join()) return [];
+    if (isFiller || row.join() === repeatedHeader) return [];
     const extra = row.slice(headings.length).filter(Boolean);
     if (extra.length > 0) {
       const advice = `Put quotes around text that holds "${header.delimiter}".`;
@@ -160,14 +161,16 @@ function recordOf(columns: Column[], row: string[]): Record<string, unknown> {
   const values = new Map<string, string>();
   const lists = new Map<string, unknown[]>();
   const others = new Map<string, string>();
-  for (const [index, { heading, field }] of columns.entries()) {
+  for (const [index, { heading, field }] of columns.slice(0, row.length).entries()) {
     // A spreadsheet keeps leading zeros by saving 007 as ="007".
     const cell = unguardCell((row[index] ?? '').trim().replace(/^="([^"]*)"$/, '$1'));
     if (cell === '') continue;
     if (field === undefined) others.set(heading, cell);
-    else if (LISTS.has(field))
-      lists.set(field, [...(lists.get(field) ?? []), ...itemsOf(cell, field)]);
-    else
+    else if (LISTS.has(field)) {
+      const list = lists.get(field) ?? [];
+      for (const item of itemsOf(cell, field)) list.push(item);
+      lists.set(field, list);
+    } else
       values.set(
         field,
         values.has(field) && PASSAGES.has(field) ? `${values.get(field)}\n\n${cell}` : cell,
@@ -186,11 +189,11 @@ function recordOf(columns: Column[], row: string[]): Record<string, unknown> {
 
 /** Other tools' tables have columns named kind and accept too, so only the value shows Baton's. */
 function liftOwnColumns(others: Record<string, unknown>, stated: object) {
-  const kind = taskFields.kind.safeParse(others.kind).data;
-  const cell = parseCell(String(others.accept));
+  const kind = taskFields.kind.safeParse(fold(String(fieldOf(others, 'kind')))).data;
+  const cell = parseCell(String(fieldOf(others, 'accept')));
   const accept = Array.isArray(cell) ? cell : undefined;
   const isLifted = (column: string) =>
-    (column === 'kind' && kind) || (column === 'accept' && accept);
+    (fold(column) === 'kind' && kind) || (fold(column) === 'accept' && accept);
   const rest = Object.entries(others).filter(([column]) => !isLifted(column));
   return { kind, accept, context: { ...Object.fromEntries(rest), ...stated } };
 }
