@@ -1,5 +1,6 @@
 import type { TranscriptEntry } from '../agents/launches/api.ts';
 import { isRecord, sum } from '../kernel/collections.ts';
+import { nestsTooDeep } from '../kernel/documents.ts';
 import { LIMITS } from '../kernel/limits.ts';
 import { clip, oneLine } from '../kernel/text.ts';
 import type { CheckCommands } from './check-commands.ts';
@@ -245,6 +246,8 @@ export class OutputReader implements Conversation {
 }
 
 export function parseEvent(line: string): Record<string, unknown> | undefined {
+  // It would parse, and then overflow the stack of whatever writes it out again.
+  if (nestsTooDeep(line)) return undefined;
   try {
     const event: unknown = JSON.parse(line);
     return isRecord(event) ? event : undefined;

@@ -79,7 +79,7 @@ const UNITS: Record<string, number> = { d: DAY, h: HOUR, m: MINUTE, ms: 1, s: SE
 
 /** As in `try again in 2 hours 5 minutes` and `reset after 2h5m10s`. */
 function delayNamedIn(message: string, now: number): number | null {
-  const parts = [...(DELAY.exec(message)?.[1] ?? '').matchAll(/([\d.]+) ?(ms|[dhms])/g)];
+  const parts = [...(DELAY.exec(message)?.[1] ?? '').matchAll(/([\d.]{1,20}) ?(ms|[dhms])/g)];
   const delay = sum(parts.map(([, count, unit = '']) => Number(count) * (UNITS[unit] ?? 0)));
   return delay > 0 ? now + delay : null;
 }

@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import { unique } from '../kernel/collections.ts';
 import { isDraft, lstatIfPresent } from '../kernel/files.ts';
 import { sha256 } from '../kernel/ids.ts';
+import { type Span, spansBetween, splice } from '../kernel/spans.ts';
 import { tryGit } from './git.ts';
 
 /** Where only Baton writes. */
@@ -59,7 +60,9 @@ export function checksumOf(text: string): string {
   return sha256(text.trim()).slice(0, 16);
 }
 
-const STATUS_SECTION = /^<!-- baton:begin (\w+) -->$[\s\S]*?^<!-- baton:end \1 -->$/gm;
+function statusSectionsIn(text: string): Span[] {
+  return spansBetween(text, /^<!-- baton:begin (\w+) -->$/gm, /^<!-- baton:end (\w+) -->$/gm);
+}
 
 /** Those of the paths whose whole difference from the commit is Baton's writing. */
 export async function ownChanges(worktree: string, paths: string[], commit: string | null) {
@@ -76,7 +79,7 @@ async function isOwnEdit(worktree: string, path: string, commit: string | null):
   if (!lstatIfPresent(file)?.isFile()) return false;
   const text = plain(readFileSync(file, 'utf8'));
   if (path !== DOCUMENTS.status) return SEAL.exec(text)?.[2] === checksumOf(text.replace(SEAL, ''));
-  if (text.search(STATUS_SECTION) === -1) return false;
+  if (statusSectionsIn(text).length === 0) return false;
   const before = commit
     ? await tryGit(worktree, ['cat-file', 'blob', `${commit}:${path}`])
     : undefined;
@@ -89,9 +92,9 @@ function plain(text: string): string {
 
 /** A status file without Baton's sections and the headings that stand right above them. */
 function handWritten(text: string): string {
-  return text
-    .replace(STATUS_SECTION, '\0')
-    .replace(/^#+ [^\n\0]*(?:\n\s*)?\0|\0/gm, '')
+  const marks = statusSectionsIn(text).map((span) => ({ ...span, text: '\0' }));
+  return splice(text, marks)
+    .replace(/(?<![^\n])#+ [^\n\0]*(?:\n\s*)?\0|\0/g, '')
     .replace(/\n+/g, '\n')
     .trim();
 }

@@ -104,7 +104,7 @@ export function commandHooks({ path, dialect, launcher, events }: CommandHooks):
   const command = [...launcher.baton, 'hook', dialect].map(shellQuote).join(' ');
   // Other tools have a `hook claude` too.
   const isOurs = (text: string) =>
-    text === command || new RegExp(`baton\\S* hook ${dialect}\\b`).test(text);
+    text === command || new RegExp(`baton(?:(?!baton)\\S)*? hook ${dialect}\\b`).test(text);
 
   const find = (document: JsonDocument, event: string) =>
     listAt(document.get(['hooks', event])).flatMap((group, groupIndex) =>

@@ -78,7 +78,9 @@ async function question(client: Client, shown: string): Promise<Diagnosis> {
 
 /** The placeholders that clients fill in: `${workspaceFolder}`, `${NAME}`, `${env:NAME}`, `{env:NAME}`. */
 function expand(text: string, root: string): string {
-  return text.replace(/(?:\$\{(?:env:)?|\{env:)(\w+)(?::-([^}]*))?\}/g, (_all, name, fallback) =>
-    name === 'workspaceFolder' ? root : (process.env[name] ?? fallback ?? ''),
-  );
+  const placeholder = /(?:\$\{(?:env:)?|\{env:)(\w+)(?::-([^}]*))?(?:\}|$)/g;
+  return text.replace(placeholder, (written, name, fallback) => {
+    if (!written.endsWith('}')) return written;
+    return name === 'workspaceFolder' ? root : (process.env[name] ?? fallback ?? '');
+  });
 }

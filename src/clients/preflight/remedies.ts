@@ -11,8 +11,7 @@ import type { StrayImport } from './other-checkouts.ts';
 
 /** These name the checkout that they were made in, so they are installed and never copied. */
 const INSTALLED = /(^|\/)(node_modules|\.?venv|\.pnp\.[cm]?js|\.yarn)(\/|$)/;
-const CACHE =
-  /(^|\/)(__pycache__|\.\w+_cache|\.DS_Store|\.idea|\.baton|.*\.egg-info|.*\.(log|pyc))$/;
+const CACHE = /(^|\/)(__pycache__|\.\w+_cache|\.DS_Store|\.idea|\.baton)$|\.(egg-info|log|pyc)$/;
 
 /** For a check that passes only in the user's checkout. `clues` is its command and its output. */
 export async function remedyForMissingFiles(ctx: Context, worktree: string, clues: string) {

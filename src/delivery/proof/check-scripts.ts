@@ -13,7 +13,7 @@ const PRODUCT_FOLDER = /^(src|lib|app|pkg|cmd|internal)\//;
 /** The project's own files that a shell command executes, or names as a tool's configuration. */
 export function scriptsRunBy(command: string): string[] {
   const files = command.split(/[\n;&|()]+/).flatMap((simple) => {
-    const words = simple.split(/\s+/).map((word) => word.replace(/^[@'"]+|['"]+$/g, ''));
+    const words = simple.split(/\s+/).map((word) => word.replace(/^[@'"]+|(?<!['"])['"]+$/g, ''));
     return filesExecutedBy(words.filter(Boolean));
   });
   return files

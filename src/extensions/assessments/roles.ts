@@ -64,13 +64,16 @@ export const ROLES = {
 } satisfies Record<string, Role>;
 
 const SENIORITY_PREFIXES = /^(senior|lead|principal|staff|software)+/;
+/** Read backwards from the end, so that the search does not start again at each of many suffixes. */
 const JOB_SUFFIXES =
-  /(engineer(s|ing)?|dev(eloper)?s?|agent|assessor|reviewer|analyst|specialist|lead)+$/;
+  /$(?<=((?:engineer(?:s|ing)?|dev(?:eloper)?s?|agent|assessor|reviewer|analyst|specialist|lead)+))/;
 
 /** `Senior Front-end Dev` and `frontend_developer` both come to `frontend`. */
 function normaliseRoleName(agent: string): string {
   const letters = agent.toLowerCase().replace(/[^\p{Letter}\p{Number}]/gu, '');
-  return letters.replace(SENIORITY_PREFIXES, '').replace(JOB_SUFFIXES, '') || letters || agent;
+  const job = letters.replace(SENIORITY_PREFIXES, '');
+  const [, suffixes = ''] = JOB_SUFFIXES.exec(job) ?? [];
+  return job.slice(0, job.length - suffixes.length) || letters || agent;
 }
 
 export function roleOf(agent: string): Role | undefined {

@@ -67,7 +67,8 @@ function assignIds(
   findings: ImportFindings,
 ): Map<SourceTask, string> {
   const ids = new Map<SourceTask, string>();
-  const holders = new Map<string, SourceTask>();
+  /** For each id, what its task says. Few tasks are ever asked, and one may be asked many times. */
+  const holders = new Map<string, () => string>();
   const repeats = new Map<string, number>();
   const stated = new Set(tasks.map((task) => asId(task.id ?? '')));
   for (const task of tasks) {
@@ -78,7 +79,7 @@ function assignIds(
     const own = asId(task.id ?? '');
     const wanted = own || idFromTitle(task, ids);
     const holder = holders.get(wanted);
-    if (own && holder && isRepeat(task, holder)) {
+    if (own && holder && contentOf(task) === holder()) {
       findings.add('REPEATED_RECORD', task.where, 'is there twice, and was imported once.');
       continue;
     }
@@ -91,7 +92,8 @@ function assignIds(
       const renamed = `"${clip(task.title, 60)}" has the id of an earlier task, and became ${id}.`;
       findings.add('DUPLICATE_ID', task.where, `${renamed} Links to ${own} mean the first.`);
     }
-    holders.set(id, task);
+    let content: string | undefined;
+    holders.set(id, () => (content ??= contentOf(task)));
     ids.set(task, id);
   }
   return ids;
@@ -105,10 +107,8 @@ function idFromTitle(task: SourceTask, ids: ReadonlyMap<SourceTask, string>): st
   return asId(typeof task.parent === 'object' ? `${ids.get(task.parent)}/${own}` : own);
 }
 
-function isRepeat(task: SourceTask, earlier: SourceTask): boolean {
-  const content = ({ where, parent, ...fields }: SourceTask) =>
-    JSON.stringify([fields, typeof parent === 'object' ? parent.where : parent]);
-  return content(task) === content(earlier);
+function contentOf({ where, parent, ...fields }: SourceTask): string {
+  return JSON.stringify([fields, typeof parent === 'object' ? parent.where : parent]);
 }
 
 /** A task may have only sections, such as its acceptance criteria, and their headings name no task. */

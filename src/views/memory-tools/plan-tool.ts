@@ -66,7 +66,7 @@ function describePlan(before: string, { description, goals, success_criteria }: 
     Goals: goals,
     'Success criteria': success_criteria,
   })) {
-    const list = new RegExp(`(?:^|\\n+)(${title}:(?:\\n- .*)+)`);
+    const list = new RegExp(`(?:^|(?<!\\n)\\n+)(${title}:(?:\\n- .*)+)`);
     const kept = (list.exec(text) ?? list.exec(before))?.[1];
     const given = items?.length ? `${title}:\n${bullets(items.map(oneLine))}` : '';
     lists.push(items ? given : (kept ?? ''));

@@ -31,8 +31,9 @@ function pairsIn(characters: string[]): string[] {
 export function wordsToIndex(text: string): string[] {
   const words: string[] = [];
   for (const [word, wide] of plain(text).matchAll(WORD)) {
-    if (wide) words.push(...wide, ...pairsIn([...wide]));
-    else if (word.length <= LONGEST_WORD) {
+    if (wide) {
+      for (const part of [...wide, ...pairsIn([...wide])]) words.push(part);
+    } else if (word.length <= LONGEST_WORD) {
       const lower = word.toLowerCase();
       const parts = lower === word ? [] : word.split(CAMEL_CASE_BOUNDARY);
       words.push(lower, ...(parts.length > 1 ? parts.map((part) => part.toLowerCase()) : []));

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord, valueAt } from '../../../kernel/collections.ts';
+import { parseYaml } from '../../../kernel/documents.ts';
 import type { ChangedFile } from '../change.ts';
 import { npmScriptsIn } from '../check-scripts.ts';
 import { lineAt } from '../source/lexing.ts';
@@ -78,11 +79,11 @@ function newLeniency(file: ChangedFile): Flag[] {
 
 /** These settings do not apply to the task that edits them, but they would to every later one. */
 async function changedRules(file: ChangedFile): Promise<Flag[]> {
-  const { parseDocument } = await import('yaml');
-  const [before, after] = [file.before, file.after].map((version): unknown => {
-    const document = parseDocument(version?.text ?? '');
-    return document.errors.length === 0 ? document.toJS() : undefined;
-  });
+  const [before, after] = await Promise.all(
+    [file.before, file.after].map((version) =>
+      parseYaml(version?.text ?? '', file.path).catch(() => undefined),
+    ),
+  );
   const checks = valueAt(before, 'checks');
   const rules = [
     ...Object.keys(isRecord(checks) ? checks : {}).map((name) => ['checks', name]),
@@ -90,10 +91,11 @@ async function changedRules(file: ChangedFile): Promise<Flag[]> {
     ['proof'],
     ['review'],
   ];
-  return rules
-    .filter((rule) => !isDeepStrictEqual(valueAt(before, ...rule), valueAt(after, ...rule)))
-    .map((rule) => {
-      const message = `${quote(rule.join('.'))} was changed, which decides how later work is judged.`;
-      return flagOnFile('check_weakened', file, message);
-    });
+  // A line is flagged once, and all of these would name the file's first change.
+  const changed = rules.find(
+    (rule) => !isDeepStrictEqual(valueAt(before, ...rule), valueAt(after, ...rule)),
+  );
+  if (!changed) return [];
+  const message = `${quote(changed.join('.'))} was changed, which decides how later work is judged.`;
+  return [flagOnFile('check_weakened', file, message)];
 }

@@ -45,13 +45,13 @@ export function findEmptyTests({ change, inventory }: Reading): Flag[] {
   ];
 
   for (const test of fresh) {
-    const subject = written.find((name) => replacesAndCalls(test, name));
+    const subject = replacedAndCalledBy(test).find((name) => written.has(name));
     if (subject) flags.push(flag(test, `calls a mock in place of ${quote(subject)}`));
   }
 
   const [first] = fresh;
   const areAllShallow = edited.length === 0 && fresh.every((test) => is(test) === 'existence');
-  if (first && areAllShallow && written.length > 0) {
+  if (first && areAllShallow && written.size > 0) {
     flags.push(flag(first, 'only checks that something exists, and no new test checks more'));
   }
   return flags;
@@ -69,34 +69,44 @@ function onlyRuns(test: DeclaredTest): boolean {
   return isTypeTest || (callsSomething && EXPECTS_NO_ERROR.test(name + textOf(source.text, body)));
 }
 
-function newFunctions({ files }: Change): string[] {
+function newFunctions({ files }: Change): Set<string> {
   const code = files.filter(({ role }) => role === 'code');
   const namesOn = (side: 'before' | 'after') =>
     sourcesOf(code, side).flatMap((source) => definitionsIn(source).map(({ name }) => name));
   const old = new Set(namesOn('before'));
-  return unique(namesOn('after')).filter((name) => !old.has(name));
+  return new Set(namesOn('after').filter((name) => !old.has(name)));
 }
 
 const REPLACES =
   /\b(?:patch|setattr|mock\.method|stub)\b|\bspyOn\b.{0,300}\.mock(?:Return|Impl|Resolved)|\breceive\b.{0,300}\.and_return/;
 
 /** Mocking what a function calls is ordinary. Mocking the function itself tests only the mock. */
-function replacesAndCalls({ source, body, ...span }: DeclaredTest, name: string): boolean {
-  const namesIt = (line: string) =>
-    line.match(/(?<=["'.])[\w$]+(?=["'])|(?<=[( ]:)\w+/g)?.includes(name);
+function replacedAndCalledBy({ source, body, ...span }: DeclaredTest): string[] {
   const text = textOf(source.text, span);
-  if (!textOf(source.code, body).includes(`${name}(`) || /wraps=|callCount|CalledWith/.test(text))
-    return false;
-  const replacesIt = (line: string) => line.length < 500 && REPLACES.test(line) && namesIt(line);
-  return text.split('\n').some(replacesIt) || mockedInModules(source).includes(name);
+  if (/wraps=|callCount|CalledWith/.test(text)) return [];
+  const replaced = new Set(
+    text
+      .split('\n')
+      .filter((line) => line.length < 500 && REPLACES.test(line))
+      .flatMap((line) => line.match(/(?<=["'.])[\w$]+(?=["'])|(?<=[( ]:)\w+/g) ?? []),
+  );
+  const called = textOf(source.code, body).match(/(?<![\w$])[\w$]+(?=\()/g) ?? [];
+  return called.filter((name) => replaced.has(name) || mockedInModules(source).has(name));
 }
 
+/** Remembered, as every test in a file asks. */
+const moduleMocks = new WeakMap<Source, Set<string>>();
+
 /** The exports that the file's mocks of whole modules make up. */
-function mockedInModules({ code }: Source): string[] {
-  return [...code.matchAll(/\b(?:jest|vi)\.(?:doM|m)ock(?=\()/g)].flatMap(
-    ({ index }) =>
-      code.slice(index, pastClosing(code, index)).match(/(?<![\w$])[\w$]+(?=:)/g) ?? [],
-  );
+function mockedInModules(source: Source): Set<string> {
+  const { code } = source;
+  const namesAt = ({ index }: RegExpExecArray) =>
+    code.slice(index, pastClosing(code, index)).match(/(?<![\w$])[\w$]+(?=:)/g) ?? [];
+  const names =
+    moduleMocks.get(source) ??
+    new Set([...code.matchAll(/\b(?:jest|vi)\.(?:doM|m)ock(?=\()/g)].flatMap(namesAt));
+  moduleMocks.set(source, names);
+  return names;
 }
 
 /** Tests that are declared no more, or only where no runner will look. */

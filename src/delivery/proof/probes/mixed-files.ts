@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse as parseToml, patch as patchToml } from '@decimalturn/toml-patch';
 import { applyEdits, modify, parse as parseJson } from 'jsonc-parser';
 import { isRecord, unique, valueAt } from '../../../kernel/collections.ts';
+import { spansBetween, splice } from '../../../kernel/spans.ts';
 import { documentationIn, examplesIn, testItemsIn } from '../source/embedded-tests.ts';
 import { pastClosing, type Source, type Span, textOf } from '../source/lexing.ts';
 
@@ -29,7 +30,7 @@ const HARNESS_KEYS: [name: RegExp, keys: RegExp][] = [
 
 const SETUP_SECTION =
   /^\[(?:tool:pytest|flake8|mypy|coverage:|isort|pycodestyle|pylint|aliases).*(?:\n(?!\[).*)*\n?/gm;
-const POM_ELEMENT = /<(profiles|build|skipTests|maven\.test\.[\w.]+|[\w.]+\.skip)>[\s\S]*?<\/\1>/g;
+const POM_ELEMENT = /<(profiles|build|skipTests|maven\.test\.[\w.]+|[\w.]+\.skip)>/g;
 const GRADLE_BLOCK = /^(?:test|check|tasks\b(?=.*[Tt]est).*|jacoco\w*|checkstyle|spotless) ?\{/gm;
 
 /** `into`, with the harness that `from` has in place of its own. Its dependencies stay as they are. */
@@ -62,11 +63,20 @@ function editsOf(keys: RegExp, from: unknown, into: unknown, path: string[] = []
   );
 }
 
+/** An edit that keeps the layout parses the whole text again. */
+const MOST_EDITS_IN_PLACE = 100;
+
 function graftJson(keys: RegExp, from: string, into: string): string {
   const formattingOptions = { insertSpaces: true, tabSize: 2 };
   // Through JSON, so that all objects have the same prototype and compare as equal.
   const read = (text: string): unknown => JSON.parse(JSON.stringify(parseJson(text) ?? {}));
-  return editsOf(keys, read(from), read(into)).reduce(
+  const data = read(into);
+  const edits = editsOf(keys, read(from), data);
+  if (edits.length > MOST_EDITS_IN_PLACE && isRecord(data)) {
+    for (const { path, value } of edits) setAt(data, path, value);
+    return `${JSON.stringify(data, null, 2)}\n`;
+  }
+  return edits.reduce(
     (text, { path, value }) => applyEdits(text, modify(text, path, value, { formattingOptions })),
     into,
   );
@@ -93,13 +103,14 @@ function setAt(
 }
 
 function graftPom(from: string, into: string): string {
-  const partsOf = (text: string) => spansOf(text, POM_ELEMENT).map((span) => textOf(text, span));
+  const elementsIn = (text: string) => spansBetween(text, POM_ELEMENT, /<\/([\w.]+)>/g);
+  const partsOf = (text: string) => elementsIn(text).map((span) => textOf(text, span));
   if (isDeepStrictEqual(partsOf(from), partsOf(into))) return into;
   const isSection = (part: string) => /^<(build|profiles)>/.test(part);
   const sections = partsOf(from).filter(isSection);
   const properties = partsOf(from).filter((part) => !isSection(part));
-  return into
-    .replace(POM_ELEMENT, '')
+  const removals = elementsIn(into).map((span) => ({ ...span, text: '' }));
+  return splice(into, removals)
     .replace('</properties>', (end) => properties.join('') + end)
     .replace('</project>', (end) => sections.join('\n') + end);
 }
@@ -128,15 +139,6 @@ function replaceAll(text: string, spans: Span[], parts: string[]): string {
   return splice(text, edits);
 }
 
-function splice(text: string, edits: (Span & { text: string })[]): string {
-  return edits
-    .toSorted((first, second) => second.start - first.start)
-    .reduce(
-      (result, edit) => result.slice(0, edit.start) + edit.text + result.slice(edit.end),
-      text,
-    );
-}
-
 /** A source file's test items, such as Rust's `mod tests`, each as its text. */
 export function testItemTexts(source: Source | undefined): string[] {
   return source ? testItemsIn(source).map((span) => textOf(source.text, span)) : [];
@@ -160,7 +162,8 @@ export function graftExamples(from: Source, into: Source): string {
     // An expected result belongs to the line before it, so lines are compared in pairs.
     const pairs = (lines: string[]) =>
       lines.map((line, index) => (line.startsWith('>>>') ? line : lines[index - 1] + line));
-    const isKept = pairs(wanted).every((pair) => pairs(held).includes(pair));
+    const heldPairs = new Set(pairs(held));
+    const isKept = pairs(wanted).every((pair) => heldPairs.has(pair));
     return isKept ? [] : { ...counterpart, text: textOf(from.text, span) };
   });
   return splice(into.text, edits);

@@ -107,7 +107,9 @@ function declarationsIn(source: Source): Declaration[] {
 
 /** The folders of each path that lie between those with which both start and end. */
 function differenceOf(from: string, to: string): [string[], string[]] {
-  const [left = [], right = []] = [from, to].map((path) => path.match(/[^/]*[^/.]/g) ?? []);
+  const [left = [], right = []] = [from, to].map(
+    (path) => path.match(/(?<![^/])[^/]*[^/.]/g) ?? [],
+  );
   for (const end of [0, -1]) {
     while (left.length > 0 && left.at(end) === right.at(end)) {
       left.splice(end, 1);

@@ -128,7 +128,7 @@ async function findSilentFiles(root: string, runs: Runs, { commit }: Change) {
     const source = /\bnode:test\b/.test(text) ? readSource(path, text) : undefined;
     if (
       !source ||
-      !/test|spec/.test(path.replace(/.*\//, '')) ||
+      !/test|spec/.test(path.replace(/^.*\//, '')) ||
       testsDeclaredIn(source).length === 0
     )
       return [];

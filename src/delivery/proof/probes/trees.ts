@@ -80,7 +80,7 @@ export function touchesOldTests({ files }: Change, oldTests: Overlay): boolean {
 }
 
 function hasEmbeddedTests(before: Version, replacement: Replacement | undefined): boolean {
-  const mayHaveExamples = /^\s*(>>>|\/\/[/!] ?```)/m.test(before.text ?? '');
+  const mayHaveExamples = /^[^\S\r\n]*(>>>|\/\/[/!] ?```)/m.test(before.text ?? '');
   return replacement !== undefined && (mayHaveExamples || testItemTexts(before.source).length > 0);
 }
 

@@ -61,7 +61,7 @@ const MOST_BLOCKS = 100;
 export function strengthOf(
   test: DeclaredTest,
   helpers: ReadonlySet<string>,
-  functions: readonly string[],
+  functions: ReadonlySet<string>,
 ): Strength {
   const { source, body, start, at } = test;
   const lead = source.code.slice(start, at);
@@ -74,7 +74,7 @@ export function strengthOf(
   if (effective.length === 0) return 'nothing';
   const onlyExists = (text: string) =>
     ONLY_EXISTS.test(text) ||
-    functions.includes(NAME_IS_TRUTHY.exec(text)?.[1]?.split('.').at(-1) ?? '');
+    functions.has(NAME_IS_TRUTHY.exec(text)?.[1]?.split('.').at(-1) ?? '');
   return effective.every(onlyExists) ? 'existence' : 'behaviour';
 }
 
@@ -181,7 +181,7 @@ function deadBlocks({ language }: Source, code: string): Span[] {
 
 const SUPPORT_MODULE = /helper|util|support|common|shared|harness|conftest|testing|assert|fixture/i;
 const IMPORT =
-  /^(?:import|const|let|var) (?<first>[^=;'"]{1,500}?)(?:from |= ?require\()['"](?<module>[^'"]+)|^(?:from|use) (?<origin>[\w.:]+?)(?: import |::)(?<second>\([^)]*\)|\{[^}]*\}|[\w, ]+;?$)/gm;
+  /^(?:import|const|let|var) (?<first>[^=;'"]{1,500}?)(?:from |= ?require\()['"](?<module>[^'"]+)|^(?:from|use) (?<origin>[\w.:]+?)(?: import |::)(?<second>\([^)]{0,2000}\)|\{[^}]{0,2000}\}|[\w, ]+;?$)/gm;
 
 /** The functions that may assert on a test's behalf: those that do, and those of support files. */
 export function assertingHelpers(sources: readonly Source[]): Set<string> {

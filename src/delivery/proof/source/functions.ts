@@ -1,6 +1,7 @@
 import {
   endOfIndented,
   type Language,
+  LONGEST_LINE,
   lineAround,
   pastClosing,
   type Source,
@@ -39,15 +40,21 @@ const BEFORE_BODY: Partial<Record<Language, RegExp>> = {
   java: /(?:\s+throws [\w., ]+)?\s{0,40}\{/y,
 };
 
+/** Code is read once for each function around it, and indentation nests them without brackets. */
+const DEEPEST_DEFINITION = 64;
+
 export function definitionsIn(source: Source): Definition[] {
   const { code, language } = source;
+  const enclosingEnds: number[] = [];
   return [...code.matchAll(HEADS[language])].flatMap((head) => {
     const name = head.groups?.name ?? '';
-    if (KEYWORDS.test(name)) return [];
+    while ((enclosingEnds.at(-1) ?? code.length) <= head.index) enclosingEnds.pop();
+    if (KEYWORDS.test(name) || enclosingEnds.length >= DEEPEST_DEFINITION) return [];
     const open = head.index + head[0].length;
     const close = code[open] === '(' ? pastClosing(code, open) : open;
     const body = bodyAfter(source, head.index, close);
     if (!body) return [];
+    enclosingEnds.push(body.end);
     const at = head.indices?.groups?.name?.[0] ?? head.index;
     const start = startOfDecorators(code, at);
     const parameters = code.slice(open + 1, close - 1);
@@ -75,6 +82,7 @@ export function startOfDecorators(code: string, offset: number): number {
   let depth = 0;
   for (let at = start, lines = 0; at > 0 && lines < LONGEST_DECORATOR; lines++) {
     const span = lineAround(code, at - 1);
+    if (span.end - span.start >= LONGEST_LINE) break;
     const line = textOf(code, span).trim();
     at = span.start;
     depth += line.replace(/[^)\]]/g, '').length - line.replace(/[^([]/g, '').length;

@@ -1,10 +1,8 @@
+import type { Span } from '../../../kernel/spans.ts';
+
 export type Language = 'javascript' | 'python' | 'go' | 'rust' | 'java' | 'ruby';
 
-/** A stretch of a file's text. */
-export interface Span {
-  start: number;
-  end: number;
-}
+export type { Span };
 
 /**
  * A source file, read just far enough to tell code from comments and strings. A parser would know
@@ -34,7 +32,7 @@ const HASH_COMMENT = /#.*/;
 // A string that is never closed ends with its line, so that one misreading spoils no more than that.
 const DOUBLE_QUOTED = /"(?:\\[\s\S]|[^"\\\n])*"?/;
 const SINGLE_QUOTED = /'(?:\\[\s\S]|[^'\\\n])*'?/;
-const TRIPLE_QUOTED = /"""(?:\\[\s\S]|[^\\])*?(?:"""|$)|'''(?:\\[\s\S]|[^\\])*?(?:'''|$)/;
+const TRIPLE_QUOTED = /"""(?:\\[\s\S]|[^\\])*?(?:"""|\\?$)|'''(?:\\[\s\S]|[^\\])*?(?:'''|\\?$)/;
 const TEMPLATE = /`(?:\\[\s\S]|\$\{(?:[^{}`]|`[^`]{0,500}`){0,500}\}|[^`\\])*`?/;
 const REGULAR_EXPRESSION =
   /\/(?<=(?:[(,=:[!&|?;~>]|return)\s{0,40}\/)(?:\\.|\[(?:\\.|[^\]\\\n]){0,200}\]|[^/\\\n[]){1,500}\//;
@@ -103,10 +101,18 @@ export function lineAt(text: string, offset: number): number {
   return countBefore(latest.lineEnds, offset) + 1;
 }
 
+/** Minified code has thousands of functions on one line, and each would have all of it read. */
+export const LONGEST_LINE = 2000;
+
+/** Reaches no further than `LONGEST_LINE` to either side. */
 export function lineAround(text: string, offset: number): Span {
-  const end = text.indexOf('\n', offset);
-  const start = offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
-  return { start, end: end === -1 ? text.length : end };
+  const from = Math.max(0, offset - LONGEST_LINE);
+  const after = text.slice(offset, offset + LONGEST_LINE);
+  const end = after.indexOf('\n');
+  return {
+    start: from + text.slice(from, offset).lastIndexOf('\n') + 1,
+    end: offset + (end === -1 ? after.length : end),
+  };
 }
 
 export function textOf(text: string, { start, end }: Span): string {

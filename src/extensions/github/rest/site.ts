@@ -16,7 +16,7 @@ export interface Site {
 
 /** `https://host/owner/name`, `ssh://git@host:22/owner/name.git` or `git@host:owner/name`. */
 const REMOTE_ADDRESS =
-  /^(?:[a-z+]+:\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?\/|(?:[^/@]+@)?([^/:]+):\/?)([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/i;
+  /^(?:[a-z+]+:\/\/(?:[^/]*@)?([^/:@]+)(?::\d+)?\/|(?:[^/@]+@)?([^/:]+):\/?)([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/i;
 
 export function parseRemoteAddress(address: string) {
   const [, urlHost, scpHost, owner, name] = REMOTE_ADDRESS.exec(address) ?? [];
@@ -26,7 +26,7 @@ export function parseRemoteAddress(address: string) {
 
 export async function findSite(ctx: Context): Promise<Site> {
   const { github, remote = 'origin' } = await ctx.settings();
-  const apiUrl = github.api_url.replace(/\/+$/, '');
+  const apiUrl = github.api_url.replace(/(?<!\/)\/+$/, '');
   const host = new URL(apiUrl).hostname.replace(/^api\./, '');
   const address = await tryGit(ctx.repository.root, ['config', '--get', `remote.${remote}.url`]);
   const parsed = parseRemoteAddress(address ?? '');

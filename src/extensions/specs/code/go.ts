@@ -78,7 +78,7 @@ const translate: (node: SgNode | null | undefined) => Term = translator(
       ),
     import_spec: (node) => {
       const path = node.field('path')?.text().slice(1, -1) ?? '';
-      const name = node.field('name')?.text() ?? path.replace(/\/v\d+$/, '').replace(/.*\//, '');
+      const name = node.field('name')?.text() ?? path.replace(/\/v\d+$/, '').replace(/^.*\//, '');
       return bind(named(name), imported(path), 'lazy');
     },
     func_literal: functionOf,

@@ -78,7 +78,7 @@ function recordOf(value: unknown): Record<string, unknown> {
 
 function resolvePython(sources: Sources, from: string, specifier: string): string | undefined {
   if (PYTHON_PACKAGES.test(specifier)) return undefined;
-  const [, dots = '', name = ''] = /^(\.*)(.*)$/.exec(specifier) ?? [];
+  const [, dots = '', name = ''] = /^(\.*)(.*)$/s.exec(specifier) ?? [];
   const around = foldersAround(from);
   const roots = dots ? around.slice(dots.length - 1, dots.length) : [...around.toReversed(), 'src'];
   const places = roots.map((root) => posix.join(root, ...name.split('.')));

@@ -57,7 +57,11 @@ export function descendants(node: SgNode, ...kinds: string[]): SgNode[] {
 export function firstSyntaxError({ root }: SourceFile): number | undefined {
   const error = root.find({ rule: { kind: 'ERROR' } });
   // Where one bracket is missing, the parser inserts it as a token with no text.
-  const supplied = root.find({ rule: { regex: '^$', inside: { regex: '\\S' } } });
+  // Only leaves have their text read, as that of nested nodes adds up to the square of their depth.
+  const isLeaf = { not: { has: { pattern: '$_' } } };
+  const supplied = root.find({
+    rule: { all: [isLeaf, { regex: '^$' }, { inside: { regex: '\\S' } }] },
+  });
   const node = error ?? (supplied?.isNamed() === false ? supplied : null);
   return node ? lineOf(node) : undefined;
 }

@@ -81,7 +81,7 @@ class QueryChecker {
     const isUsualName = /(^|\.)(db|tx|trx|client|database)$/.test(client);
     const isOwnQuery = new RegExp(`^(${OWN_QUERIES})$`).test(callee.name);
     const isPrisma =
-      /prisma[^.]*$|PrismaClient/i.test(client) ||
+      /prisma(?:(?!prisma)[^.])*?$|PrismaClient/i.test(client) ||
       (isUsualName && (isOwnQuery || model)) ||
       (isOwnQuery && model);
     if (!isPrisma) return;

@@ -1,4 +1,14 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import {
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Pair,
+  parseDocument,
+  type YAMLMap,
+} from 'yaml';
+import { groupBy } from '../../../kernel/collections.ts';
 import { parseJson, parseYaml } from '../../../kernel/documents.ts';
 
 export function parseData(text: string, file: string): Promise<unknown> {
@@ -10,13 +20,20 @@ export function lineFinder(text: string): (keys: readonly string[]) => number {
   // JSON is YAML, so one parser with positions serves both.
   const lineCounter = new LineCounter();
   const { contents } = parseDocument(text, { lineCounter, uniqueKeys: false });
+  // A spec may have a finding for each of a map's thousands of keys.
+  const indexes = new Map<YAMLMap, Map<string | undefined, Pair[]>>();
+  const pairAt = (map: YAMLMap, name: string) => {
+    const index =
+      indexes.get(map) ??
+      groupBy(map.items, ({ key }) => (isScalar(key) ? String(key.value) : undefined));
+    indexes.set(map, index);
+    return index.get(name)?.[0];
+  };
   return (keys) => {
     let node: unknown = contents;
     let marker: unknown = contents;
     for (const key of keys) {
-      const pair = isMap(node)
-        ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
-        : undefined;
+      const pair = isMap(node) ? pairAt(node, key) : undefined;
       node = isSeq(node) ? node.items[Number(key)] : pair?.value;
       if (node === undefined) break;
       marker = pair?.key ?? node;

@@ -88,7 +88,7 @@ function basePathsOf(servers: unknown): string[] {
         String(valueAt(server, ['variables', name, 'default']) ?? whole),
       )
       .replace(/^([^/]*\/\/)?[^/]*/, '')
-      .replace(/\/+$/, ''),
+      .replace(/(?<!\/)\/+$/, ''),
   );
   return unique(paths).filter(Boolean);
 }
@@ -113,7 +113,8 @@ function withSharedParameters(root: unknown, keys: string[]): unknown {
     return `${valueAt(resolved, ['in'])} ${valueAt(resolved, ['name'])}`;
   };
   const own = Array.isArray(operation.parameters) ? operation.parameters : [];
-  const inherited = shared.filter((parameter) => !own.map(identify).includes(identify(parameter)));
+  const overridden = new Set(own.map(identify));
+  const inherited = shared.filter((parameter) => !overridden.has(identify(parameter)));
   return { ...operation, parameters: [...inherited, ...own] };
 }
 
@@ -130,6 +131,9 @@ async function verify({ root, remote, locate }: Bundle): Promise<string[]> {
   const result = await validate(structuredClone(root) as Parameters<typeof validate>[0], {
     resolve: { external: false, file: false },
     validate: { errors: { colorize: false, codeFrames: false }, rules: { openapi: LENIENT_RULES } },
+  }).catch((error: unknown) => {
+    if (!(error instanceof RangeError)) throw error;
+    throw brokenSpec({ file: locate([]).file }, 'its references lead on too far to be followed');
   });
   if (!result.valid) {
     const message = result.errors[0]?.message ?? 'it is not valid OpenAPI';

@@ -124,13 +124,17 @@ function toModel(block: Exclude<Named, { type: 'enum' }>): PrismaModel {
   return { name: block.name, fields: new Map(types), compoundKeys };
 }
 
+/** Each suggestion is a search through all the types. */
+const MOST_SUGGESTIONS = 20;
+
 /** Only a warning: a schema may be spread over several files, and this may be one of them. */
 function unknownTypes(blocks: Named[], file: string): string[] {
-  const known = [...SCALARS, ...blocks.map(({ name }) => name)];
+  const known = new Set([...SCALARS, ...blocks.map(({ name }) => name)]);
   return blocks
     .flatMap((block) => (block.type === 'enum' ? [] : fieldsOf(block)))
-    .flatMap(({ fieldType: type, location }) => {
-      if (typeof type !== 'string' || known.includes(type)) return [];
-      return `${file}:${location?.startLine}: the type ${type} is not defined in this file.${didYouMean(type, known)}`;
+    .filter(({ fieldType: type }) => typeof type === 'string' && !known.has(type))
+    .map(({ fieldType: type, location }, index) => {
+      const advice = index < MOST_SUGGESTIONS ? didYouMean(String(type), known) : '';
+      return `${file}:${location?.startLine}: the type ${type} is not defined in this file.${advice}`;
     });
 }

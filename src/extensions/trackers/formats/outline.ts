@@ -1,4 +1,5 @@
 import { withPlainSpaces } from '../../../kernel/decode.ts';
+import { head } from '../../../kernel/text.ts';
 
 /** A line such as `- [x] Text`, with what is indented below it. */
 export interface Item {
@@ -23,6 +24,9 @@ const ITEM =
   /^([ \t\u00a0]*)(?:[-*+•]|\d{1,9}[.)])[ \t\u00a0]*\[([ \u00a0]{0,3}| ?[xX✓✔/~>?!-] ?)\](?![(:]|\[\w*\](?!\s))(.*)$/;
 const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*)$/s;
 const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})/;
+
+/** Every item below a heading repeats it as a name, and no name keeps as much as this. */
+const LONGEST_HEADING = 1000;
 
 /** Where the first line with a checkbox starts. */
 export function findFirstItem(text: string): number | undefined {
@@ -68,10 +72,8 @@ export function readOutline(text: string) {
       open.push({ item, indent });
     } else if (hashes) {
       const outer = sections.filter(({ level }) => level < hashes.length);
-      sections = [
-        ...outer,
-        { level: hashes.length, title: title.trim().replace(/ #+$/, ''), prose: [] },
-      ];
+      const kept = head(title.trim().replace(/ #+$/, ''), LONGEST_HEADING);
+      sections = [...outer, { level: hashes.length, title: kept, prose: [] }];
     } else {
       const opened = asideOpenedBy(line);
       aside = opened && { ...opened, line: index + 1 };

@@ -96,7 +96,7 @@ interface DecisionRecord {
 function keyDecisionRecords(root: string, folders: string[], most: number) {
   const numberOf = (path: string) => Number(NUMBERED.exec(basename(path))?.[1]);
   const paths = folders
-    .flatMap((folder) => markdownIn(root, folder.replace(/\/*$/, '/')))
+    .flatMap((folder) => markdownIn(root, folder.replace(/(?<!\/)\/*$/, '/')))
     .filter((path) => numberOf(path) >= 0 && !/template\.md$/i.test(path))
     .sort((one, other) => numberOf(other) - numberOf(one));
   const records: DecisionRecord[] = [];

@@ -31,6 +31,8 @@ const PLACES = ['pre-commit', 'pre-commit.legacy', 'pre-commit.old'];
 const MANAGED =
   /\b(husky|overcommit|yorkie|simple.git.hooks|prek)\b|basename\s+(--\s+)?"?\$\{?0|\$\{0##|\$\{?0\}?"?\.d\b/i;
 
+const CALLS_GUARD = /^(?:(?!\bbaton\b)[^#\r\n])*?\bbaton\b.*\bguard --staged/m;
+
 export type HookState =
   | { kind: 'installed'; file: string }
   | { kind: 'installable'; step: SetupStep }
@@ -43,7 +45,7 @@ export async function inspectHook(repository: Repository): Promise<HookState> {
   const hook = join(folder, 'pre-commit');
   const script = scriptAt(hook);
   const managed = (manager: string, files: string[], remedy: string): HookState => {
-    const calls = (file: string) => /^[^#\n]*\bbaton\b.*\bguard --staged/m.test(scriptAt(file));
+    const calls = (file: string) => CALLS_GUARD.test(scriptAt(file));
     if (isExecutable(hook))
       return { kind: 'managed', manager, isCalled: files.some(calls), remedy };
     const idle = files.some(calls) && `Install ${manager}'s hooks in this worktree.`;

@@ -45,7 +45,7 @@ export function readLog(markdown: string, fileName: string) {
       .filter((section) => section !== title || section.sections.length === 0)
       .map((section) => ({ name: section.title, nodes: contentOf(section) })),
     ...sectionsIn(document).flatMap(({ body }) => partsUnderBoldLines(body)),
-  ].map(({ name, nodes }) => ({ name: name.replace(/^[^\p{L}]+|[\s:]+$/gu, ''), nodes }));
+  ].map(({ name, nodes }) => ({ name: name.replace(/^[^\p{L}]+|(?<![\s:])[\s:]+$/gu, ''), nodes }));
 
   const named = (name: RegExp) => parts.filter((part) => name.test(part.name));
   const field = (name: RegExp) => filledIn(fieldLike(fields, name));

@@ -9,7 +9,7 @@ import {
   type Section,
   sectionsIn,
 } from '../../journal/api.ts';
-import { entriesIn, type StatusEntry, spanOf } from './entries.ts';
+import { entriesIn, type Span, type StatusEntry, spanOf } from './entries.ts';
 import { isFinalStatus, saysItIsFinished } from './vocabulary.ts';
 
 const HANDOFFS_KEPT = 3;
@@ -20,11 +20,11 @@ export function selectEntries(text: string, { onlyOwn = false } = {}) {
   const document = outlineOf(text);
   const all = entriesIn(document, text.split('\n')).filter(({ isOwn }) => isOwn || !onlyOwn);
   const handoffs = all.filter(({ kinds }) => kinds.includes('handoff'));
-  const phase = currentPhaseOf(document, all);
+  const phaseNames = new Set(namesIn(currentPhaseOf(document, all)));
   const old = new Set([
     ...[...groupBy(handoffs, ({ isOwn }) => isOwn).values()].flatMap(olderHandoffs),
     ...supersededMetrics(all.filter(({ kinds }) => kinds.includes('metric'))),
-    ...all.filter((entry) => !entry.kinds.includes('handoff') && isFinished(entry, phase)),
+    ...all.filter((entry) => !entry.kinds.includes('handoff') && isFinished(entry, phaseNames)),
   ]);
   return {
     moving: all.filter((entry) => old.has(entry)),
@@ -37,7 +37,7 @@ export function selectEntries(text: string, { onlyOwn = false } = {}) {
  * An entry whose state is unclear stays, because an extra line costs less than a blocker that
  * nobody sees.
  */
-function isFinished(entry: StatusEntry, currentPhase: string): boolean {
+function isFinished(entry: StatusEntry, currentPhase: ReadonlySet<string>): boolean {
   const { kinds, fields, label, isTicked, tense } = entry;
   if (isTicked === false) return false;
   // A tick beside a figure says that it meets its target, not that it is old.
@@ -47,7 +47,7 @@ function isFinished(entry: StatusEntry, currentPhase: string): boolean {
   const stated = isTicked ?? saysItIsFinished(label, kinds);
   if (stated !== undefined) return stated;
   if (kinds.includes('query') && isAnswer(fields.get('answer'))) return true;
-  const isCurrent = kinds.includes('phase') && shareAName(label, currentPhase);
+  const isCurrent = kinds.includes('phase') && currentPhase.has(namesIn(label)[0] ?? '');
   return tense === 'past' && !isCurrent;
 }
 
@@ -60,10 +60,10 @@ function isAnswer(text = ''): boolean {
  * current then.
  */
 function currentPhaseOf(document: Section, entries: StatusEntry[]): string {
-  const isFree = (node: Nodes) => {
-    const { first, last } = spanOf(node);
-    return !entries.some((entry) => first <= entry.last && last >= entry.first);
-  };
+  const rowsOf = ({ first, last }: Span) =>
+    Array.from({ length: last - first + 1 }, (_none, index) => first + index);
+  const taken = new Set(entries.flatMap(rowsOf));
+  const isFree = (node: Nodes) => !rowsOf(spanOf(node)).some((row) => taken.has(row));
   const section = sectionsIn(document).find(
     ({ title, heading }) => /\bcurrent phase\b/i.test(title) && heading && isFree(heading),
   );
@@ -72,11 +72,8 @@ function currentPhaseOf(document: Section, entries: StatusEntry[]): string {
   return field ?? fieldsIn(body).get('phase') ?? body.flatMap(linesOf)[0] ?? '';
 }
 
-function shareAName(one: string, other: string): boolean {
-  const namesIn = (text: string): string[] =>
-    text.toLowerCase().match(/(?!phase\b)\b\p{L}{2,}|(?<=phase )\d+/gu) ?? [];
-  const [name] = namesIn(one);
-  return name !== undefined && namesIn(other).includes(name);
+function namesIn(text: string): string[] {
+  return text.toLowerCase().match(/(?!phase\b)\b\p{L}{2,}|(?<=phase )\d+/gu) ?? [];
 }
 
 function timeOf({ label, fields }: StatusEntry): string | undefined {
