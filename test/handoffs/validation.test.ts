@@ -66,7 +66,7 @@ test.each([
 });
 
 test('a byte-order mark, CRLF and a fence change nothing, and broken JSON gets its place', async () => {
-  const project = newProject();
+  const project = newProject({ isUnused: true });
   const hub = await project.hub();
   const check = (document) => hub.call('validate_handoff', { document });
   const json = JSON.stringify(FAULTY, null, 2);

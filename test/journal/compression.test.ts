@@ -12,7 +12,7 @@ const HAND_KEPT = readFileSync(
 );
 
 async function compressed(text: string, input = {}) {
-  const project = newProject({ files: { [STATUS]: text } });
+  const project = newProject({ isUnused: true, files: { [STATUS]: text } });
   const hub = await project.hub();
   const { compression } = await hub.call('compress_status_file', input);
   return { project, hub, compression, status: project.read(STATUS) };
@@ -71,7 +71,10 @@ test('each kind of entry is kept or archived as the protocol lists', async () =>
 });
 
 test('the command prints the notice, and each archive takes the next number and names the others', async () => {
-  const project = newProject({ files: { [STATUS]: HAND_KEPT, [archive(9)]: 'Written by hand\n' } });
+  const project = newProject({
+    isUnused: true,
+    files: { [STATUS]: HAND_KEPT, [archive(9)]: 'Written by hand\n' },
+  });
   const { stdout } = await project.cli(['compress']);
   const linesIn = (text) => text.split('\n').length - 1;
   expect(stdout).toContain(`**Archive Created:** ${archive(10)}
@@ -138,7 +141,10 @@ test('a byte-order mark and CRLF give the same result, and are kept', async () =
 });
 
 test('a wrong file is refused by name, and a failure to archive loses nothing', async () => {
-  const project = newProject({ files: { [STATUS]: HAND_KEPT, 'docs/archive': 'Not a folder' } });
+  const project = newProject({
+    isUnused: true,
+    files: { [STATUS]: HAND_KEPT, 'docs/archive': 'Not a folder' },
+  });
   const hub = await project.hub();
   const codeFor = async (path) => (await refusal(hub.call('compress_status_file', { path }))).code;
   expect(await codeFor('absent.md')).toBe('FILE_NOT_FOUND');

@@ -53,7 +53,7 @@ describe('a SQLite file', () => {
   });
 
   test('that cannot be created gets a remedy, and no second database elsewhere', async () => {
-    const project = newProject();
+    const project = newProject({ isUnused: true });
     // Permissions do not stop root, but a file where the folder belongs stops anybody.
     const isRoot = process.getuid() === 0;
     if (isRoot) project.write({ '.git/baton': '' });

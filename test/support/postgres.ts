@@ -15,6 +15,9 @@ export interface Cluster {
   destroy(): void;
 }
 
+/** The data need not survive a loss of power, and is too short-lived to vacuum. */
+const THROWAWAY = '-F -c full_page_writes=off -c autovacuum=off -c max_wal_size=256MB';
+
 const DEBIAN_HOME = '/usr/lib/postgresql';
 
 function findBinaries(): string | undefined {
@@ -60,7 +63,7 @@ export async function startCluster({ durable = false } = {}): Promise<Cluster | 
     });
 
   const port = await freePort();
-  const options = `-p ${port} -h 127.0.0.1 -k ${folder} -N 300 ${durable ? '' : '-F'}`;
+  const options = `-p ${port} -h 127.0.0.1 -k ${folder} -N 300 ${durable ? '' : THROWAWAY}`;
   const cluster: Cluster = {
     url: `postgres://baton@127.0.0.1:${port}/postgres`,
     data,

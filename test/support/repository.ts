@@ -41,7 +41,7 @@ export function checkout(root: string) {
     commit(files = {}, message = 'Change files') {
       write(files);
       git('add', '--all');
-      git('commit', '--quiet', '--allow-empty', '-m', message);
+      git('-c', 'maintenance.auto=false', 'commit', '--quiet', '--allow-empty', '-m', message);
       return git('rev-parse', 'HEAD');
     },
     /** A linked worktree on a new branch, in a folder of its own. */

@@ -68,7 +68,7 @@ test('a rename, a link or a mode does not pass for a document', async () => {
 });
 
 test("a branch is judged from where it forked, without Baton's own files", async () => {
-  const { project, judge } = await judging({});
+  const { project, judge } = await judging({ isUnused: true });
   const branch = project.addWorktree('wording');
   branch.commit({ 'README.md': 'Better', '.agents/sessions/log.json': '{}' });
   project.commit({ 'main.py': 'a = 1' });
