@@ -7,7 +7,7 @@ import {
   newTrain,
   nextBatch,
 } from '../../src/delivery/landing/train.ts';
-import { isRed, landingOneByOne } from './train-project.ts';
+import { isRed, landingOneByOne } from './one-by-one.ts';
 
 const tasks = (count: number) => Array.from({ length: count }, (_, index) => `t${index}`);
 
