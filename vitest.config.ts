@@ -3,6 +3,10 @@ import { defineConfig } from 'vitest/config';
 /** Suites that need more than git and PostgreSQL, or more time. Each has its own npm script. */
 const SEPARATE_SUITES = ['corpus', 'clients', 'web', 'load'];
 
+/** In the other folders, a file's name gives its tier. docs/contributing.md says which to choose. */
+const RULES = 'test/**/*.rules.test.ts';
+const SCENARIOS = 'test/**/*.scenario.test.ts';
+
 const shared = {
   testTimeout: 300_000,
   hookTimeout: 120_000,
@@ -12,19 +16,21 @@ const shared = {
   setupFiles: ['test/support/environment.ts'],
 };
 
-export default defineConfig({
+function tier(name: string, include: string, ...others: string[]) {
+  const exclude = [...others, ...SEPARATE_SUITES.map((suite) => `test/${suite}/**`)];
+  return { test: { ...shared, name, include: [include], exclude } };
+}
+
+export default defineConfig(({ mode }) => ({
   test: {
     globalSetup: ['test/support/global-setup.ts'],
     maxWorkers: 3,
+    // Read by `onEachDatabase`.
+    provide: { isQuick: mode === 'quick' },
     projects: [
-      {
-        test: {
-          ...shared,
-          name: 'main',
-          include: ['test/**/*.test.ts'],
-          exclude: SEPARATE_SUITES.map((name) => `test/${name}/**`),
-        },
-      },
+      tier('rules', RULES),
+      tier('main', 'test/**/*.test.ts', RULES, SCENARIOS),
+      tier('scenarios', SCENARIOS),
       ...SEPARATE_SUITES.map((name) => ({
         test: { ...shared, name, include: [`test/${name}/**/*.test.ts`] },
       })),
@@ -41,4 +47,4 @@ export default defineConfig({
       },
     ],
   },
-});
+}));
