@@ -86,6 +86,11 @@ export async function readStatus(
   return status;
 }
 
+/** The status of a detached checkout that has the commit's files and no others. */
+export function statusAt(commit: string): WorktreeStatus {
+  return { state: { commit, branch: null, dirty: {} }, changes: [], own: [], byProducts: {} };
+}
+
 export async function readWorktreeState(worktree: string): Promise<WorktreeState> {
   return (await readStatus(worktree)).state;
 }

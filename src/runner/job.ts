@@ -6,6 +6,7 @@ import {
   findHeld,
   type Held,
   moveClaim,
+  passingOnStatus,
   placeAcceptanceTests,
   reportFailure,
 } from '../core/tasks/api.ts';
@@ -18,7 +19,7 @@ import { maskSecrets } from '../kernel/secrets.ts';
 import { listSome } from '../kernel/text.ts';
 import { listByProducts } from '../repo/by-products.ts';
 import { contentOf, takeSnapshot } from '../repo/snapshots.ts';
-import { readStatus, watchForByProducts } from '../repo/worktree-state.ts';
+import { readStatus, type WorktreeStatus, watchForByProducts } from '../repo/worktree-state.ts';
 import { fromJson, toFlag, toJson } from '../store/json.ts';
 import type { Baseline, TaskProblem } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
@@ -40,7 +41,7 @@ import { describeVerdict, recordChecks } from './launch-account.ts';
 import { judgeLaunch } from './launch-outcome.ts';
 import type { Worker } from './roster.ts';
 import { budgetObstacle, type RunScope } from './scope.ts';
-import { TaskWorktree } from './task-worktree.ts';
+import { type Aftermath, TaskWorktree } from './task-worktree.ts';
 
 /** What an agent may answer without changing a file: by git commands alone, or by standing firm. */
 const REFUSALS = [
@@ -73,7 +74,7 @@ interface Step extends Bench, Pick<LaunchRequest, 'output'> {
   /** How things stood when the attempt began. */
   before: Held;
   turn: Turn;
-  hasChangedSince(): Promise<boolean>;
+  readAftermath(): Promise<Aftermath>;
 }
 
 interface Ending {
@@ -96,6 +97,8 @@ export class Job {
   #setupFailed = false;
   /** The set-up's by-products, which the agent and the checks need until the job ends. */
   #madeBySetup = new Set<string>();
+  /** How the set-up left the worktree. It holds until the first launch. */
+  #statusAfterSetup: WorktreeStatus | undefined;
   lastLaunch: Launch | undefined;
   /** The agent was at work when its vendor stopped serving it. */
   wasCutShort = false;
@@ -188,7 +191,7 @@ export class Job {
     if (settings.worktrees.setup === undefined) return prepare();
     try {
       const before = worktree.isPristine ? { changes: [], byProducts: {} } : await readStatus(path);
-      await watchForByProducts(path, before, prepare);
+      this.#statusAfterSetup = await watchForByProducts(path, before, prepare);
     } finally {
       this.#madeBySetup = new Set(listByProducts(path));
     }
@@ -198,8 +201,9 @@ export class Job {
   async #attempt(before: Held, bench: Bench, isFirst: boolean): Promise<string | undefined> {
     const ctx = this.#ctx;
     const { worktree, dialogue } = bench;
-    await placeAcceptanceTests(ctx, before.claim);
-    const hasChangedSince = await worktree.watch(ctx);
+    const hasTests = await placeAcceptanceTests(ctx, before.claim);
+    const known = isFirst && !hasTests ? this.#statusAfterSetup : undefined;
+    const readAftermath = await worktree.watch(ctx, known);
     // A refusal that costs no attempt is still followed by a new launch, with files of its own.
     const attempt = Math.max(before.task.attempts, isFirst ? 0 : this.#assignment.attempt) + 1;
     const folder = `${before.task.id}/run-${this.#assignment.run}-${before.claim.id}`;
@@ -214,7 +218,7 @@ export class Job {
         setupFailed: this.#setupFailed,
       });
       const name = count === 1 ? `attempt-${attempt}` : `attempt-${attempt}-${count}`;
-      const step = { ...bench, before, turn, output: { folder, name }, hasChangedSince };
+      const step = { ...bench, before, turn, output: { folder, name }, readAftermath };
       const ending = await this.#takeTurn(step);
       if (!ending.isUnfinished) return ending.reason;
       const obstacle = await budgetObstacle(ctx, this.#scope, held.task.plan_id);
@@ -253,13 +257,13 @@ export class Job {
   }
 
   async #conclude(
-    { before, worktree, dialogue, headStart, hasChangedSince }: Step,
+    { before, worktree, dialogue, headStart, readAftermath }: Step,
     recording: Recording,
     launch: Launch,
     interruption: Interruption | undefined,
   ): Promise<Ending> {
     const ctx = this.#ctx;
-    const hasChanged = await hasChangedSince();
+    const { hasChanged, status } = await readAftermath();
     await moveByProducts(ctx, this.#row, (path) => !this.#madeBySetup.has(path));
     if (interruption?.cause === 'stop') {
       await blockStoppedTask(ctx, this.#row.claim_id, interruption.by);
@@ -301,7 +305,9 @@ export class Job {
       return { reason: PUT_BY };
     }
     if (explanation || !(await this.#wasJustRefused(before, held))) {
-      await this.#submit(held, { notes, explanation });
+      // With a head start, the checks may have run just now.
+      const known = headStart.taskIds.length === 0 ? status : undefined;
+      await passingOnStatus(held.claim, known, () => this.#submit(held, { notes, explanation }));
     }
     return {};
   }

@@ -66,7 +66,8 @@ export function restoreGitLink(ctx: Context, job: JobRow): void {
 
 /**
  * Undoes commits that hold a credential or a huge file, back to where the launch or the task began.
- * A sandboxed agent could not, and as uncommitted files they are kept out of saved work.
+ * A sandboxed agent could not, and as uncommitted files they are kept out of saved work. Returns
+ * whether there were any.
  */
 export async function undoUnfitCommits(
   job: JobRow,
@@ -76,7 +77,7 @@ export async function undoUnfitCommits(
   const { base, launch } = starts;
   const isFit = async (commit: string) =>
     commit === base || (await inspectHistory(job.worktree, { base, commit })).length === 0;
-  if (now.commit === null || (await isFit(now.commit))) return;
+  if (now.commit === null || (await isFit(now.commit))) return false;
   const fit = (await isFit(launch))
     ? launch
     : await gitIn(worktreeOf(job), ['merge-base', base, now.commit]);
@@ -84,4 +85,5 @@ export async function undoUnfitCommits(
   const detach = now.branch === job.branch ? [] : ['--no-deref'];
   removeLocks(job);
   await gitIn(worktreeOf(job), ['update-ref', '-m', 'baton: undo commits', ...detach, 'HEAD', fit]);
+  return true;
 }

@@ -25,7 +25,12 @@ import { vacate } from '../repo/removal.ts';
 import { keepCommit } from '../repo/set-aside.ts';
 import { readRecipe } from '../repo/setup-inputs.ts';
 import { checkOutSubmodules } from '../repo/submodules.ts';
-import { changedBetween, readStatus, readWorktreeState } from '../repo/worktree-state.ts';
+import {
+  changedBetween,
+  readStatus,
+  readWorktreeState,
+  type WorktreeStatus,
+} from '../repo/worktree-state.ts';
 import { addWorktree, assertNotCheckedOut } from '../repo/worktrees.ts';
 import { fromJson } from '../store/json.ts';
 import type { TaskRow } from '../store/schema/queue.ts';
@@ -40,6 +45,12 @@ interface Opened {
   conflicts: string[];
   hasUnjudgedWork: boolean;
   isPristine: boolean;
+}
+
+export interface Aftermath {
+  hasChanged: boolean;
+  /** The worktree's status, unless Baton has had to change that since it was read. */
+  status: WorktreeStatus | undefined;
 }
 
 /** The worktree of one job: the integration branch, with all earlier work on the task merged in. */
@@ -130,24 +141,30 @@ export class TaskWorktree {
     return isFirstLaunch ? all : filesWithConflictMarkers(this.#job.worktree, all);
   }
 
-  /** Notes how things stand. The function that it returns says whether anything was done since. */
-  async watch(ctx: Context): Promise<() => Promise<boolean>> {
+  /**
+   * Notes how things stand, which `known` spares it from reading. The function that it returns says
+   * what was done since.
+   */
+  async watch(ctx: Context, known?: WorktreeStatus): Promise<() => Promise<Aftermath>> {
     const job = this.#job;
-    const before = await readWorktreeState(job.worktree);
+    const before = known?.state ?? (await readWorktreeState(job.worktree));
     const writtenAt = this.#lastWritten();
     const wasMerging = this.isMerging;
     return async () => {
       restoreGitLink(ctx, job);
       const { path } = worktreeOf(job);
-      const after = await readWorktreeState(path);
-      const hasChanged = (await changedBetween(path, before, after)).length > 0;
-      if (!allowsCredentials(await requireTask(ctx.store, job.task_id))) {
-        await undoUnfitCommits(job, after, { launch: before.commit ?? this.base, base: this.base });
-      }
+      const status = await readStatus(path);
+      const after = status.state;
+      const hasEdited = (await changedBetween(path, before, after)).length > 0;
+      const starts = { launch: before.commit ?? this.base, base: this.base };
+      const isUndone =
+        !allowsCredentials(await requireTask(ctx.store, job.task_id)) &&
+        (await undoUnfitCommits(job, after, starts));
       // Keeping a file that the other side deleted takes only git commands.
       const hasConcluded = wasMerging && after.commit !== before.commit;
       // An agent that writes saved work again, byte for byte, has still done the task.
-      return hasChanged || hasConcluded || this.#lastWritten() !== writtenAt;
+      const hasChanged = hasEdited || hasConcluded || this.#lastWritten() !== writtenAt;
+      return { hasChanged, status: isUndone ? undefined : status };
     };
   }
 

@@ -23,6 +23,7 @@ import {
   type SetupRequest,
 } from '../../repo/setup-output.ts';
 import { checkOutSubmodules } from '../../repo/submodules.ts';
+import { statusAt } from '../../repo/worktree-state.ts';
 import { addWorktree, worktreeFolder } from '../../repo/worktrees.ts';
 import type { CheckCommand, CheckRunRow, TaskRow } from '../../store/schema/queue.ts';
 import { worktreePoolOf } from './pooling.ts';
@@ -144,7 +145,8 @@ export class OwnCheckout {
     const { purpose, task, ...terms } = request;
     for (const { path } of terms.hidden ?? []) this.#hiddenTests.add(path);
     const prepare = () => this.prepare(terms.signal);
-    const plan = { ...terms, checks, prepare, isOwnCheckout: true };
+    const status = this.#untouchedAt === undefined ? undefined : statusAt(this.#untouchedAt);
+    const plan = { ...terms, checks, prepare, status, isOwnCheckout: true };
     return runChecks(this.#ctx, { purpose, task, worktree: this.path }, plan);
   }
 

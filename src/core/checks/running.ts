@@ -43,6 +43,8 @@ export interface RunPlan {
   hidden?: readonly TestFile[] | undefined;
   /** No other check may run meanwhile, so that a failure cannot be put down to one. */
   alone?: boolean | undefined;
+  /** The worktree's status a moment ago. Whatever has changed since counts as changed by the checks. */
+  status?: WorktreeStatus | undefined;
 
   /** Is asked before the checks run. If the run that it gives has passed these files, that is reused. */
   elsewhere?(signal: AbortSignal): Promise<CheckRunRow | undefined>;
@@ -98,8 +100,10 @@ export function executeRun(ctx: Context, run: CheckRunRow, plan: RunPlan): Promi
   return whileRenewing(ctx, lease, async (lost) => {
     // Not the call's signal: the checks go on after the call has answered "verifying".
     const signal = AbortSignal.any([ctx.caller.leaving, lost, plan.signal ?? lost]);
-    await waitForCheckout(ctx, run, signal);
-    const outcome = signal.aborted ? undefined : await check(ctx, run, plan, signal);
+    const mustWait = run.state !== 'running';
+    if (mustWait) await waitForCheckout(ctx, run, signal);
+    const known = mustWait ? undefined : plan.status;
+    const outcome = signal.aborted ? undefined : await check(ctx, run, plan, signal, known);
     if (outcome && !signal.aborted)
       await plan.afterChecks?.(fromJson(outcome.results ?? null) ?? [], signal);
     return outcome && !signal.aborted ? outcome : { state: 'interrupted' };
@@ -107,7 +111,6 @@ export function executeRun(ctx: Context, run: CheckRunRow, plan: RunPlan): Promi
 }
 
 async function waitForCheckout(ctx: Context, run: CheckRunRow, signal: AbortSignal): Promise<void> {
-  if (run.state === 'running') return;
   const ahead = async (db: Db, now: number) =>
     (await runsUsing(db, { ...run, now }).execute()).some((other) => !isOrphaned(ctx, other));
   while (!signal.aborted) {
@@ -128,8 +131,9 @@ async function check(
   run: CheckRunRow,
   plan: RunPlan,
   signal: AbortSignal,
+  known?: WorktreeStatus,
 ): Promise<RunOutcome> {
-  const before = await readStatus(run.worktree);
+  const before = known ?? (await readStatus(run.worktree));
   const snapshot = await takeSnapshot(run.worktree, before);
   const commands = plan.checks.map(({ name, run: command, wrapper }) => [name, command, wrapper]);
   const task_id = plan.onBehalfOf ?? run.task_id;

@@ -59,6 +59,7 @@ export async function finishTask(ctx: Context, held: Held, report: Report, optio
 interface WorkLocation {
   worktree: string | null;
   work: SavedWork | null;
+  status?: Verification['status'];
   /**
    * For a temporary checkout: `prepare` runs before the checks, and `release` after the verdict.
    */
@@ -74,7 +75,7 @@ async function locateWork(
   if (claim.worktree !== null) {
     return {
       worktree: reachableWorktree(ctx, claim),
-      work: await saveWholeWork(ctx, { task, claim }),
+      ...(await saveWholeWork(ctx, { task, claim })),
     };
   }
   const work = await fetchNamedWork(ctx, { task, claim }, report.commit);
@@ -100,17 +101,17 @@ async function judgeWork(
   report: Report,
   options: FinishOptions,
 ) {
-  const { worktree, work, prepare, running } = location;
+  const { worktree, work, status, prepare, running } = location;
   if (worktree !== null) assertFilesExist(worktree, report);
   const offer = await makeOffer(ctx, { task, claim }, { worktree, work }, report);
   const plan = planChecks(task, claim, Boolean(work?.files.length) || worktree === null);
   if (plan.checks.length > 0 && worktree !== null) {
     const offerAgain = async () => {
       const saved = await saveWholeWork(ctx, { task, claim });
-      return makeOffer(ctx, { task, claim }, { worktree, work: saved }, report);
+      return makeOffer(ctx, { task, claim }, { worktree, work: saved.work }, report);
     };
     const isOwnCheckout = claim.worktree === null;
-    const verification = { task, worktree, isOwnCheckout, prepare, running, plan, offer };
+    const verification = { task, worktree, status, isOwnCheckout, prepare, running, plan, offer };
     return verify(ctx, isOwnCheckout ? verification : { ...verification, offerAgain });
   }
   if (plan.checks.length > 0 && claim.worktree !== null) throw outOfReach(claim);

@@ -2,6 +2,7 @@ import type { Context, Tx } from '../../engine/context.ts';
 import type { Judgement } from '../../engine/feature.ts';
 import { within } from '../../kernel/clock.ts';
 import { toBatonError } from '../../kernel/errors.ts';
+import type { WorktreeStatus } from '../../repo/worktree-state.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type {
   CheckResult,
@@ -52,6 +53,8 @@ export interface Verification {
   task: TaskRow;
   /** Where the checks run. */
   worktree: string;
+  /** Its status, if that was read a moment ago to save the work. */
+  status?: WorktreeStatus | undefined;
   /** Whether that is a checkout that Baton made of a commit, as against the worker's own. */
   isOwnCheckout: boolean;
   /** Makes that worktree ready. It may be slow, so it counts as part of the run. */
@@ -144,7 +147,7 @@ async function runAndRecordVerdict(
 ): Promise<void> {
   let outcome: RunOutcome = { state: 'interrupted' };
   try {
-    const { task, plan, prepare, isOwnCheckout } = verification;
+    const { task, plan, prepare, status, isOwnCheckout } = verification;
     const { checks } = plan;
     const edits = new CheckEdits(ctx, verification);
     let judgement: Judgement = {};
@@ -159,7 +162,7 @@ async function runAndRecordVerdict(
       reuse: true,
       isOwnCheckout,
       prepare,
-
+      status,
       elsewhere: (signal) => checkElsewhere(ctx, edits.offer, { task, checks, signal }),
       afterEdits: (files) => edits.takeIn(files),
       afterChecks,

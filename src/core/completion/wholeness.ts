@@ -22,13 +22,13 @@ export async function saveWholeWork(ctx: Context, { task, claim }: Held) {
   const worktree = reachableWorktree(ctx, claim);
   if (worktree === null) {
     assertStillCheckout(ctx, claim);
-    return null;
+    return { work: null };
   }
-  const { work, obstacles } = await saveWork(ctx, task, claim);
+  const { work, obstacles, status } = await saveWork(ctx, task, claim);
   const series = unfinishedSeries(worktree);
   if (series) obstacles.push({ kind: 'series', part: series });
   await assertWhole(worktree, task, work, obstacles);
-  return work;
+  return { work, status };
 }
 
 function assertStillCheckout(ctx: Context, { host, worktree, task_id }: ClaimRow): void {

@@ -10,16 +10,17 @@ import { acceptanceTestsOf } from './acceptance-tests.ts';
 /**
  * Puts a task's visible acceptance tests in its claim's worktree. This is only for the worker's
  * convenience, as the stored ones are what is run, so a file that cannot be written is a warning.
+ * Returns whether there are any.
  */
 export async function placeAcceptanceTests(
   ctx: Context,
   claim: ClaimRow,
   reader: Reader = ctx.store,
-): Promise<void> {
+): Promise<boolean> {
   const { worktree } = claim;
-  if (worktree === null) return;
-  const tests = await acceptanceTestsOf(reader, claim.task_id);
-  for (const { path, content } of tests.filter(({ hidden }) => !hidden)) {
+  if (worktree === null) return false;
+  const tests = (await acceptanceTestsOf(reader, claim.task_id)).filter(({ hidden }) => !hidden);
+  for (const { path, content } of tests) {
     await ctx.attempt(`Writing the acceptance test ${path}`, async () => {
       const { absolute, relative } = confine(worktree, path);
       const isThere = existsSync(absolute);
@@ -31,6 +32,7 @@ export async function placeAcceptanceTests(
       } else writeFileAtomically(absolute, content);
     });
   }
+  return tests.length > 0;
 }
 
 async function isUncommitted(worktree: string, path: string): Promise<boolean> {

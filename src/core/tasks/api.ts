@@ -162,6 +162,7 @@ export {
 export {
   allowsCredentials,
   CREDENTIALS_WAIVER,
+  passingOnStatus,
   previewWork,
   reachableWorktree,
   saveWork,

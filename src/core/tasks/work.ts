@@ -52,6 +52,35 @@ export function reachableWorktree(ctx: Context, { worktree, host }: ClaimRow): s
 export interface CapturedWork {
   work: SavedWork | null;
   obstacles: Obstacle[];
+  /** What it was saved from, unless other agents work in the same checkout. */
+  status?: WorktreeStatus | undefined;
+}
+
+const passedOn = new Map<string, WorktreeStatus>();
+
+/**
+ * For a caller that has just read the status of a claim's worktree, in which nothing is running. The
+ * first saving during `work` goes by that status, and does not look at every file again.
+ */
+export async function passingOnStatus<T>(
+  claim: ClaimRow,
+  status: WorktreeStatus | undefined,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (status) passedOn.set(claim.id, status);
+  try {
+    return await work();
+  } finally {
+    passedOn.delete(claim.id);
+  }
+}
+
+async function statusOf(claim: ClaimRow, worktree: string): Promise<WorktreeStatus> {
+  const known = passedOn.get(claim.id);
+  passedOn.delete(claim.id);
+  // In a shared checkout, a file that appears during one agent's checks may be another agent's work.
+  if (claim.shared_checkout) return readStatus(worktree, { withByProducts: true });
+  return known ?? readStatus(worktree);
 }
 
 /**
@@ -76,8 +105,7 @@ async function captureWork(
   const worktree = reachableWorktree(ctx, claim);
   const baseline = fromJson(claim.baseline);
   if (worktree === null || baseline === null) return { work: null, obstacles: [] };
-  // In a shared checkout, a file that appears during one agent's checks may be another agent's work.
-  const status = await readStatus(worktree, { withByProducts: claim.shared_checkout === 1 });
+  const status = await statusOf(claim, worktree);
   const { state } = status;
   const { changes, entangled, usersFiles } = await sortChanges(ctx, claim, baseline, status);
   const {
@@ -106,7 +134,8 @@ async function captureWork(
     : NOTHING_SET_ASIDE;
   obstacles.push(...stashes.map((part) => ({ kind: 'stash' as const, part })));
   const setAside = [...abandoned, ...stashes];
-  if (commit === null && unsaved.length + setAside.length === 0) return { work: null, obstacles };
+  const found = { obstacles, status: claim.shared_checkout ? undefined : status };
+  if (commit === null && unsaved.length + setAside.length === 0) return { work: null, ...found };
 
   const ref = isKept && commit ? workRef(claim) : null;
   if (ref && commit) await git(worktree, ['update-ref', ref, commit]);
@@ -122,7 +151,7 @@ async function captureWork(
     by_products: claim.holder === 'runner' ? [] : Object.keys(status.byProducts).slice(0, 20),
     fingerprints: Object.fromEntries(changes.map(({ path }) => [path, state.dirty[path] ?? ''])),
   };
-  return { work, obstacles };
+  return { work, ...found };
 }
 
 /** For a claim that ends whether or not its work can be saved. */
