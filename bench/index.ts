@@ -4,6 +4,7 @@ import { cpus } from 'node:os';
 import { markdownTable } from '../src/kernel/markdown.ts';
 import type { Benchmark, Figure } from './benchmark.ts';
 import { conflicts } from './conflicts.ts';
+import { editing } from './editing.ts';
 import { growth } from './growth.ts';
 import { history } from './history.ts';
 import { hook } from './hook.ts';
@@ -28,6 +29,7 @@ const BENCHMARKS: Benchmark[] = [
   ...linearity,
   runner,
   plan,
+  editing,
   conflicts,
   peers,
   proof,

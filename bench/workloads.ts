@@ -61,7 +61,8 @@ export async function startMcpServer(
   };
 }
 
-export async function claimAndComplete(server: McpServer): Promise<void> {
+export async function claimAndComplete(server: McpServer, edit = () => {}): Promise<void> {
   const { task_id } = JSON.parse(await server.call('dequeue_task', { worker_id: 'bench' }));
+  edit();
   await server.call('complete_task', { task_id, verification: PASSED });
 }

@@ -1,5 +1,6 @@
-import { pause, SECOND } from '../../src/kernel/clock.ts';
+import { SECOND } from '../../src/kernel/clock.ts';
 import { race } from '../benchmark.ts';
+import { manyFiles, settleIndex } from '../large-repository.ts';
 import { git } from '../scratch.ts';
 import { independentTasks, Project, type Scenario, taskId } from './project.ts';
 import { fewestRounds, layeredPlan } from './schedule.ts';
@@ -86,12 +87,7 @@ const large: Part = {
   most: 15,
   unit: '×',
   async run(cli, scale) {
-    const files = Object.fromEntries(
-      Array.from({ length: scale.files }, (_, index) => [
-        `lib/${Math.floor(index / 1000)}/${Math.floor(index / 50)}/${index}.js`,
-        `export const number = ${index};\n`,
-      ]),
-    );
+    const files = manyFiles(scale.files);
     const scenario = { workers: 1, agent: '', check: 'true', setup: 'true', files };
     const few = await runOnce(cli, { ...scenario, tasks: independentTasks(FEW) });
     const project = new Project(cli, { ...scenario, tasks: independentTasks(MANY) });
@@ -104,10 +100,8 @@ const large: Part = {
   },
 };
 
-/** Git reads the files that are as new as its index, which would flatter the ratio. */
 async function timeStatus(root: string): Promise<number> {
-  await pause(SECOND);
-  git(root, 'status');
+  await settleIndex(root);
   return (await race(15, { status: () => git(root, 'status') })).status;
 }
 
