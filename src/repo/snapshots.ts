@@ -6,7 +6,7 @@ import { lstatIfPresent } from '../kernel/files.ts';
 import { randomId, sha256 } from '../kernel/ids.ts';
 import { LIMITS } from '../kernel/limits.ts';
 import { containsSecret, isSecretFileName } from '../kernel/secrets.ts';
-import { BATON_IDENTITY, git, splitEntries } from './git.ts';
+import { BATON_IDENTITY, git, splitEntries, tryGit } from './git.ts';
 import { isOwnFile, MIXED_FOLDERS } from './own-files.ts';
 import { type FileVersion, MODES, pathsWithAttribute } from './patches.ts';
 import { askAbout, treeIdOf } from './remembered.ts';
@@ -30,21 +30,30 @@ export function isLikelySecret(worktree: string, path: string): boolean {
 
 export type Unfit = 'repository' | 'credentials_file' | 'huge';
 
-/** The new files that must not enter git's object store at all, each with the reason. */
+/** The files that must not enter git's object store at all, each with the reason. */
 export async function findUnfitFiles(worktree: string, changes: Uncommitted[]) {
   const unfit = new Map<string, Unfit>();
   for (const { path, isNew, onDisk } of changes) {
-    if (!isNew || onDisk === 'deleted') continue;
+    if (onDisk === 'deleted') continue;
     const stats = lstatIfPresent(join(worktree, path));
-    if (path.endsWith('/')) unfit.set(path, 'repository');
+    const isHuge = stats !== undefined && stats.size > LIMITS.committedBytes;
+    if (!isNew) {
+      if (isHuge && !(await wasHuge(worktree, path))) unfit.set(path, 'huge');
+    } else if (path.endsWith('/')) unfit.set(path, 'repository');
     else if (stats?.isFile() && isSecretFileName(path)) unfit.set(path, 'credentials_file');
-    else if (stats && stats.size > LIMITS.committedBytes) unfit.set(path, 'huge');
+    else if (isHuge) unfit.set(path, 'huge');
   }
   // LFS commits a small pointer in place of a file, and git-crypt and its like commit cipher text.
   for (const [path, filter] of await pathsWithAttribute(worktree, 'filter', [...unfit.keys()])) {
     if (unfit.get(path) === (filter === 'lfs' ? 'huge' : 'credentials_file')) unfit.delete(path);
   }
   return unfit;
+}
+
+/** A project that already has such a file has a host that takes it. */
+async function wasHuge(worktree: string, path: string): Promise<boolean> {
+  const size = await tryGit(worktree, ['cat-file', '-s', `HEAD:${path}`]);
+  return Number(size) > LIMITS.committedBytes;
 }
 
 export async function takeSnapshot(worktree: string, known?: WorktreeStatus): Promise<Snapshot> {

@@ -57,6 +57,17 @@ test.each([
   },
 );
 
+test('a tracked file that has grown huge is refused before git stores it', async () => {
+  const { queue, sh } = await claimedTask();
+  sh('truncate -s 101M README.md');
+
+  const { details } = await refusal(queue.finish('A'));
+
+  expect(details.files).toEqual(['README.md']);
+  const sizes = sh('git cat-file --batch-all-objects --batch-check="%(objectsize)"');
+  expect(sizes.split('\n').map(Number)).not.toContain(101 * 2 ** 20);
+});
+
 test('changes inside a submodule refuse it until they are pushed, checked out or not', async () => {
   const library = newRepository();
   const git = 'git -c protocol.file.allow=always';
