@@ -1,5 +1,10 @@
 import { defineConfig, type UserConfig } from 'tsdown';
-import { inlineToolLists, SOURCE, startChunks } from './scripts/build/quick-start.ts';
+import {
+  inlineToolLists,
+  SOURCE,
+  startChunks,
+  withoutMcpValidator,
+} from './scripts/build/quick-start.ts';
 
 /** What most starts load. Bundled, it is a few files to read instead of several hundred. */
 const LOADED_AT_START = [
@@ -33,12 +38,14 @@ export default defineConfig([
     entry: { cli: 'src/frontends/cli/launcher.ts', index: 'src/index.ts' },
     outputOptions: { codeSplitting: { groups: startChunks } },
   },
+  // The same launcher as the package's command: Node starts CommonJS sooner than a module.
+  { ...shared, entry: { cli: 'src/frontends/cli/launcher.ts' }, format: 'cjs' },
   {
     ...shared,
     // The launcher can give V8 cached code for CommonJS only.
     entry: { main: 'src/frontends/cli/main.ts', 'demo-worker': 'src/frontends/demo/worker.ts' },
     format: 'cjs',
-    plugins: [inlineToolLists],
+    plugins: [inlineToolLists, withoutMcpValidator],
     outputOptions: {
       codeSplitting: { groups: startChunks },
       dynamicImportInCjs: false,

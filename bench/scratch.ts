@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 /** The built command. */
-export const BATON = fileURLToPath(new URL('../dist/cli.js', import.meta.url));
+export const BATON = fileURLToPath(new URL('../dist/cli.cjs', import.meta.url));
 
 for (const name of Object.keys(process.env)) {
   if (/^(BATON_(?!TEST_)|GIT_)/.test(name)) delete process.env[name];

@@ -21,6 +21,22 @@ export const inlineToolLists: Rolldown.Plugin = {
 };
 
 /**
+ * The MCP library brings its own Ajv, a third of its code, to check what a user answers when a
+ * server asks through the client. Baton never asks in that way.
+ */
+export const withoutMcpValidator: Rolldown.Plugin = {
+  name: 'without-mcp-validator',
+  load: {
+    filter: { id: /@modelcontextprotocol\/server\/dist\/shimsNode\.mjs$/ },
+    handler: () => `
+      export { default as process } from 'node:process';
+      export class DefaultJsonSchemaValidator {
+        getValidator() { throw new Error('This build of Baton cannot check an elicitation.'); }
+      }`,
+  },
+};
+
+/**
  * One chunk for each kind of start: the files that match, with all that they really use and that no
  * earlier chunk has. Left alone, the bundler makes a start read over a hundred.
  */

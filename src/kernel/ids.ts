@@ -6,6 +6,10 @@ export function randomId(prefix: string): string {
   return `${prefix}_${crypto().randomUUID().slice(-12)}`;
 }
 
+export function randomHex(bytes: number): string {
+  return crypto().randomBytes(bytes).toString('hex');
+}
+
 /** An id that people type, such as `TASK-015`. */
 export function numberedId(prefix: string, number: number): string {
   return `${prefix}-${String(number).padStart(3, '0')}`;

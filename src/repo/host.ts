@@ -13,17 +13,18 @@ import type { Repository } from './repository.ts';
  */
 export function hostName({ stateDir }: Repository): string {
   const current = hostname();
-  const memo = (key: string) => join(stateDir, 'hosts', sha256(key).slice(0, 16));
-  const recall = (key: string) =>
-    (existsSync(memo(key)) && readFileSync(memo(key), 'utf8')) || undefined;
+  const memo = (name: string) => join(stateDir, 'hosts', name);
+  const recall = (file: string) => (existsSync(file) && readFileSync(file, 'utf8')) || undefined;
   try {
-    // Identifying the machine may take a process, so that is done once for each name.
-    const known = recall(`name ${current}`);
+    // Identifying the machine may take a process, so that is done once for each name. This memo's
+    // name is no hash, which spares every start the loading of `node:crypto`.
+    const ofName = memo(`name-${encodeURIComponent(current)}`);
+    const known = recall(ofName);
     if (known) return known;
-    const machine = `machine ${machineId() ?? current}`;
-    const name = recall(machine) ?? current;
-    writeFileAtomically(memo(machine), name);
-    writeFileAtomically(memo(`name ${current}`), name);
+    const ofMachine = memo(sha256(`machine ${machineId() ?? current}`).slice(0, 16));
+    const name = recall(ofMachine) ?? current;
+    writeFileAtomically(ofMachine, name);
+    writeFileAtomically(ofName, name);
     return name;
   } catch {
     // A sandbox may protect the git folder, and the current name is right until it changes.

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { groupBy } from '../kernel/collections.ts';
 import { codeOf } from '../kernel/errors.ts';
+import { randomHex } from '../kernel/ids.ts';
 
 const MARK_PREFIX = 'BATON_COMMAND_';
 
@@ -49,7 +49,7 @@ function signalIfAlive(target: number, signal: NodeJS.Signals): void {
  * themselves, and as the name is random, no other process can have it.
  */
 export function newMark(): string {
-  return `${MARK_PREFIX}${randomBytes(12).toString('hex')}`;
+  return `${MARK_PREFIX}${randomHex(12)}`;
 }
 
 /** Whether this process carries a mark, so that all it starts will be ended with that command. */

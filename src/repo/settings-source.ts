@@ -4,12 +4,8 @@ import { unique } from '../kernel/collections.ts';
 import { decodeText } from '../kernel/decode.ts';
 import { invalid } from '../kernel/errors.ts';
 import { readTextIfPresent } from '../kernel/files.ts';
-import {
-  defaultSettings,
-  parseSettings,
-  SETTINGS_FILE,
-  type Settings,
-} from '../kernel/settings/index.ts';
+import { SETTINGS_FILE } from '../kernel/settings/file-name.ts';
+import type { Settings } from '../kernel/settings/index.ts';
 import { type DefaultBranch, findDefaultBranch } from './default-branch.ts';
 import { runGit } from './git.ts';
 import { filesOfRefs, stampOf } from './ref-stamps.ts';
@@ -64,7 +60,11 @@ export class SettingsSource {
   }
 
   async #read(defaultBranch: DefaultBranch, workingCopy: string): Promise<SettingsInForce> {
-    const committed = await this.#readCommitted(defaultBranch);
+    // Building the schema is a twentieth of a start, and a command that only reads may not need it.
+    const [committed, { defaultSettings, parseSettings }] = await Promise.all([
+      this.#readCommitted(defaultBranch),
+      import('../kernel/settings/index.ts'),
+    ]);
     const working = readTextIfPresent(workingCopy)?.text;
     const hasUncommittedEdits =
       ![committed, undefined].includes(working) && committed !== undefined;

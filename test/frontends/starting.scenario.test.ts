@@ -15,9 +15,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openHub } from '../../src/index.ts';
+import { findRepository, recogniseRepository } from '../../src/repo/repository.ts';
 import { connectMcp } from '../support/processes.ts';
+import { newProject } from '../support/project.ts';
 
-const BATON = join(import.meta.dirname, '../../dist/cli.js');
+const BATON = join(import.meta.dirname, '../../dist/cli.cjs');
 
 /** A repository, and a temporary folder of its own in which the launcher keeps its code cache. */
 function scene() {
@@ -81,11 +83,11 @@ test("a hook's tool event loads no schemas, no hub and no set-up of clients", ()
   ).toBeUndefined();
 });
 
-test('an MCP server that is called for nothing does not load the hub', () => {
+test('an MCP server that is called for nothing loads neither the hub nor a validator', () => {
   const { run, loadedCode } = scene();
   run(['mcp']);
   expect(loadedCode()).toContain('src/frontends/mcp/server.ts');
-  expect(loadedCode().includes('src/hub.ts')).toBe(false);
+  expect(loadedCode().match(/src\/hub\.ts|ajvProvider/)?.[0]).toBeUndefined();
 });
 
 test("a command loads neither other commands nor other modules' operations", () => {
@@ -94,6 +96,21 @@ test("a command loads neither other commands nor other modules' operations", () 
   expect(loadedCode()).toContain('src/frontends/cli/commands/browse.ts');
   const others = /src\/frontends\/cli\/commands\/spec\.ts|src\/extensions\/\w+\/operations/;
   expect(loadedCode().match(others)?.[0]).toBeUndefined();
+  expect(
+    loadedCode().match(/assessments\/scoring|settings\/protocols|checks\/running/)?.[0],
+  ).toBeUndefined();
+});
+
+test('a repository is recognised without git only where git would say the same', async () => {
+  const project = newProject();
+  expect(recogniseRepository(project.root)).toBeUndefined();
+  await (await project.hub()).call('enqueue_task', { description: 'Anything' });
+
+  for (const root of [project.root, project.addWorktree('agent').root]) {
+    expect(recogniseRepository(root)).toEqual(await findRepository(root));
+  }
+  project.git('config', 'core.worktree', scene().root);
+  expect(recogniseRepository(project.root)).toBeUndefined();
 });
 
 test('a library call that must load its operation still starts before a later close', async () => {
@@ -111,7 +128,7 @@ test('a server whose files an upgrade has replaced says to restart it', async ()
   for (const name of ['node_modules', 'package.json']) {
     symlinkSync(join(BATON, '../..', name), join(installed, name));
   }
-  const server = await connectMcp({ cwd: root, program: join(dist, 'cli.js') });
+  const server = await connectMcp({ cwd: root, program: join(dist, 'cli.cjs') });
   await server.call('list_tasks');
 
   // A chunk that has not changed keeps its name, and may need one that has.

@@ -1,6 +1,7 @@
 import { claimsOn, findClaim } from '../../core/tasks/api.ts';
 import type { Tx } from '../../engine/context.ts';
 import type { DomainEvent, EventHandlers } from '../../engine/events.ts';
+import { lazy } from '../../engine/feature.ts';
 import { fromJson } from '../../store/json.ts';
 import { countThisCall, countWork } from './calls.ts';
 import { extendBundle, filesToRead } from './file-use.ts';
@@ -8,9 +9,7 @@ import { addFindings, findingsInCompletion } from './findings.ts';
 import { isMending, noteTakenTask, reportIncidents } from './incidents.ts';
 import { recordBlocker } from './lessons.ts';
 import { joinPlan } from './lifecycle.ts';
-import { profilePlan } from './profiles.ts';
 import { addCounts, findSession, requireSession } from './records.ts';
-import { noteHandoff } from './self-reports.ts';
 
 /**
  * Steps are counted from the queue's events, so that a change of status counts the same whichever
@@ -20,7 +19,7 @@ export const sessionReactions: EventHandlers<Tx> = {
   'task.claimed': onClaimed,
   'task.completed': onHandedIn,
   'task.in_review': onHandedIn,
-  'handoff.accepted': noteHandoff,
+  'handoff.accepted': lazy(async () => (await import('./self-reports.ts')).noteHandoff),
 
   async 'task.refused'(tx, { task, sessionId, data }) {
     const isFirstTry = data.attempt === 1 && !(await isMending(tx, sessionId, task));
@@ -60,7 +59,7 @@ export const sessionReactions: EventHandlers<Tx> = {
     if (session?.plan_id === null) await joinPlan(tx, session, data.plan_id);
   },
 
-  'plan.archived': profilePlan,
+  'plan.archived': lazy(async () => (await import('./profiles.ts')).profilePlan),
 };
 
 async function onClaimed(tx: Tx, { task, sessionId, data }: DomainEvent<'task.claimed'>) {

@@ -1,5 +1,5 @@
 import { defineFeature } from '../../engine/feature.ts';
-import { closeSilentRuns } from './running.ts';
+import { closeSilentRuns } from './silent-runs.ts';
 
 export const checks = defineFeature({
   operations: {

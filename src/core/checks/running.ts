@@ -1,5 +1,4 @@
 import type { Context } from '../../engine/context.ts';
-import type { Chore } from '../../engine/feature.ts';
 import { type Lease, whileRenewing } from '../../engine/leases.ts';
 import { SECOND } from '../../kernel/clock.ts';
 import { unavailable } from '../../kernel/errors.ts';
@@ -18,7 +17,6 @@ import {
   closeRun,
   findRun,
   HEARTBEAT_LEASE,
-  IS_UNFINISHED,
   isOrphaned,
   isUnfinished,
   openRun,
@@ -222,21 +220,3 @@ export async function awaitRun(ctx: Context, known: CheckRunRow, deadline: numbe
     await ctx.store.changed(Math.min(timeLeft, SECOND), ctx.signal);
   }
 }
-
-function silentRuns(db: Db, now: number) {
-  return db
-    .selectFrom('check_runs')
-    .select('id')
-    .where(IS_UNFINISHED)
-    .where('expires_at', '<=', now);
-}
-
-export const closeSilentRuns: Chore = {
-  due: silentRuns,
-  run: (ctx) =>
-    ctx.write(async (tx) => {
-      for (const { id } of await silentRuns(tx.db, tx.now).execute()) {
-        await closeRun(tx, id, { state: 'interrupted' });
-      }
-    }),
-};

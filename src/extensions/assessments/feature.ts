@@ -1,6 +1,17 @@
+import type { Tx } from '../../engine/context.ts';
+import type { DomainEvent } from '../../engine/events.ts';
 import { defineFeature, lazy } from '../../engine/feature.ts';
-import { timeOutAssessors } from './progress.ts';
-import { assessorReactions } from './tasks.ts';
+import { overdueAssessors } from './overdue.ts';
+import type { STEPS } from './tasks.ts';
+
+/** Any other task costs no query and loads no code here, as claiming and completing are hot paths. */
+function forAssessor(step: keyof typeof STEPS) {
+  return async (tx: Tx, { task }: Pick<DomainEvent, 'task'>): Promise<void> => {
+    if (!task?.context.includes('assessment_id')) return;
+    const { followTask, STEPS } = await import('./tasks.ts');
+    await followTask(tx, task, STEPS[step]);
+  };
+}
 
 export const assessments = defineFeature({
   operations: {
@@ -23,9 +34,21 @@ export const assessments = defineFeature({
     write_assessment_documents: async () =>
       (await import('./operations/write.ts')).writeAssessmentDocuments,
   },
-  chores: [timeOutAssessors],
+  chores: [
+    {
+      due: overdueAssessors,
+      run: lazy(async () => (await import('./progress.ts')).timeOutAssessors),
+    },
+  ],
   reactions: {
-    ...assessorReactions,
+    'task.claimed': forAssessor('begin'),
+    'task.restored': forAssessor('begin'),
+    'task.handed_back': forAssessor('release'),
+    'task.run_failed': forAssessor('release'),
+    'task.escalated': forAssessor('abandon'),
+    'task.cancelled': forAssessor('abandon'),
+    'task.requeued': forAssessor('requeue'),
+    'task.completed': forAssessor('complete'),
     'decision.resolved': lazy(async () => (await import('./conclusion.ts')).applyVerdict),
   },
   effects: {

@@ -1,12 +1,11 @@
 import { isFinished, isHeld } from '../../core/lifecycle.ts';
 import { cancelTask, findTask } from '../../core/tasks/api.ts';
-import type { Tx } from '../../engine/context.ts';
-import type { Chore } from '../../engine/feature.ts';
+import type { Context, Tx } from '../../engine/context.ts';
 import { formatDuration } from '../../kernel/clock.ts';
 import { toJson } from '../../store/json.ts';
 import type { AssessorResult, AssessorRow } from '../../store/schema/assessments.ts';
-import type { Db } from '../../store/sql.ts';
 import { refreshAssessment } from './conclusion.ts';
+import { overdueAssessors } from './overdue.ts';
 import { type Assessment, isAwaited, patchAssessor, requireAssessment } from './records.ts';
 import { timeToBegin } from './starting.ts';
 
@@ -55,22 +54,16 @@ export async function giveUp(
   await move(tx, assessor, { status, reason });
 }
 
-function overdue(db: Db, now: number) {
-  return db.selectFrom('assessors').selectAll().where('deadline', '<=', now);
-}
-
 /** The task is left as it is: a result that comes late still counts, until a person has decided. */
-export const timeOutAssessors: Chore = {
-  due: overdue,
-  run: (ctx) =>
-    ctx.write(async (tx) => {
-      for (const assessor of await overdue(tx.db, tx.now).orderBy('position').execute()) {
-        const assessment = await requireAssessment(tx, assessor.assessment_id);
-        const reason =
-          assessor.status === 'pending'
-            ? `Nobody began it within ${formatDuration(timeToBegin(assessment, assessor))}.`
-            : `No result came within ${formatDuration(assessment.time_limit)} of its start.`;
-        await giveUp(tx, assessor, 'timed_out', reason);
-      }
-    }),
-};
+export function timeOutAssessors(ctx: Context): Promise<void> {
+  return ctx.write(async (tx) => {
+    for (const assessor of await overdueAssessors(tx.db, tx.now).orderBy('position').execute()) {
+      const assessment = await requireAssessment(tx, assessor.assessment_id);
+      const reason =
+        assessor.status === 'pending'
+          ? `Nobody began it within ${formatDuration(timeToBegin(assessment, assessor))}.`
+          : `No result came within ${formatDuration(assessment.time_limit)} of its start.`;
+      await giveUp(tx, assessor, 'timed_out', reason);
+    }
+  });
+}

@@ -1,6 +1,5 @@
 import { findClaim } from '../../core/tasks/api.ts';
 import type { Tx } from '../../engine/context.ts';
-import type { DomainEvent, EventHandlers } from '../../engine/events.ts';
 import { isRecord } from '../../kernel/collections.ts';
 import { invalidArgument, refused } from '../../kernel/errors.ts';
 import { describeProblems, validate } from '../../kernel/validate.ts';
@@ -17,54 +16,35 @@ interface AssessorTask {
   task: TaskRow;
 }
 
-/** Any other task costs no query here, as claiming and completing are hot paths. */
-function forAssessor<Event extends Pick<DomainEvent, 'task'>>(
-  react: (tx: Tx, post: AssessorTask, event: Event) => Promise<void>,
-) {
-  return async (tx: Tx, event: Event): Promise<void> => {
-    const { task } = event;
-    if (!task?.context.includes('assessment_id')) return;
-    const assessment = await findAssessment(tx, String(fromJson(task.context).assessment_id));
-    const assessor = assessment?.assessors.find(({ task_id }) => task_id === task.id);
-    if (assessment && assessor && isOpen(assessment)) {
-      await react(tx, { assessment, assessor, task }, event);
-    }
-  };
+type Step = (tx: Tx, post: AssessorTask) => Promise<void>;
+
+/** Takes the step if the task is that of an assessor whose assessment is still open. */
+export async function followTask(tx: Tx, task: TaskRow, step: Step): Promise<void> {
+  const assessment = await findAssessment(tx, String(fromJson(task.context).assessment_id));
+  const assessor = assessment?.assessors.find(({ task_id }) => task_id === task.id);
+  if (assessment && assessor && isOpen(assessment)) await step(tx, { assessment, assessor, task });
 }
 
-/** A claim may be a shared write, so it moves only its own assessor, never the assessment. */
-const begin = forAssessor(async (tx, { assessment, assessor }) => {
-  if (assessor.status === 'pending') await beginWork(tx, assessment, assessor);
-});
-
-const release = forAssessor(async (tx, { assessment, assessor }) => {
-  if (assessor.status === 'in_progress') await awaitAgain(tx, assessment, assessor);
-});
-
-const abandon = forAssessor(async (tx, { assessor, task }) => {
-  if (!isAwaited(assessor)) return;
-  const cause = fromJson(task.problem)?.message;
-  await giveUp(
-    tx,
-    assessor,
-    'failed',
-    `${task.id} was ${task.status}${cause ? `: ${cause}` : '.'}`,
-  );
-});
-
-/** An assessor follows its task through the queue. */
-export const assessorReactions: EventHandlers<Tx> = {
-  'task.claimed': begin,
-  'task.restored': begin,
-  'task.handed_back': release,
-  'task.run_failed': release,
-  'task.escalated': abandon,
-  'task.cancelled': abandon,
-  'task.requeued': forAssessor(async (tx, { assessment, assessor }) => {
+/** What happens to an assessor as its task moves through the queue. */
+export const STEPS = {
+  /** A claim may be a shared write, so it moves only its own assessor, never the assessment. */
+  async begin(tx, { assessment, assessor }) {
+    if (assessor.status === 'pending') await beginWork(tx, assessment, assessor);
+  },
+  async release(tx, { assessment, assessor }) {
+    if (assessor.status === 'in_progress') await awaitAgain(tx, assessment, assessor);
+  },
+  async abandon(tx, { assessor, task }) {
+    if (!isAwaited(assessor)) return;
+    const cause = fromJson(task.problem)?.message;
+    const reason = `${task.id} was ${task.status}${cause ? `: ${cause}` : '.'}`;
+    await giveUp(tx, assessor, 'failed', reason);
+  },
+  async requeue(tx, { assessment, assessor }) {
     if (assessor.status !== 'complete') await awaitAgain(tx, assessment, assessor);
-  }),
-  'task.completed': forAssessor(takeResultOfTask),
-};
+  },
+  complete: takeResultOfTask,
+} satisfies Record<string, Step>;
 
 /** A worker that has only the worker tools gives its result with the completion. */
 async function takeResultOfTask(tx: Tx, { assessor, task }: AssessorTask): Promise<void> {

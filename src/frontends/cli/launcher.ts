@@ -13,6 +13,8 @@ const { Script } = process.getBuiltinModule('node:vm');
 const { createRequire } = process.getBuiltinModule('node:module');
 
 const UNUSED_AFTER = 7 * 24 * 3600 * 1000;
+/** Node's own exit code for a program that ran out of work while it was still waiting. */
+const NEVER_FINISHED = 13;
 const OPENING = Buffer.from('(function (exports, require, module, __filename, __dirname) {');
 const CLOSING = Buffer.from('\n})');
 const bundle = import.meta.dirname;
@@ -94,4 +96,7 @@ function saveCache(): void {
 }
 
 process.on('exit', saveCache);
-process.exitCode = await (load('./main.cjs') as { main: typeof main }).main(process.argv.slice(2));
+process.exitCode = NEVER_FINISHED;
+void (load('./main.cjs') as { main: typeof main }).main(process.argv.slice(2)).then((exitCode) => {
+  process.exitCode = exitCode;
+});

@@ -12,7 +12,7 @@ import { protocolsSettings } from './protocols.ts';
 import { queueSettings } from './queue.ts';
 import { runnerSettings } from './runner.ts';
 
-export const SETTINGS_FILE = 'baton.yaml';
+export { SETTINGS_FILE } from './file-name.ts';
 
 export const settingsSchema = z.object({
   ...queueSettings,
