@@ -22,6 +22,7 @@ test.skipIf(!POSTGRES).for([
       project.write({ [file]: 'new\n' });
       return hub.call('complete_task', { task_id, verification: PASSED });
     };
+    await hub.call('start_session', { worker_id: 'another' });
     await hub.call('enqueue_task', { description: 'Opens the session and registers the worker' });
     await hub.call('enqueue_task', { description: 'Is counted' });
     await workOn('first.txt');

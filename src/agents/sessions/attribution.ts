@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { claimsHeldIn, findClaim, findTask, selectClaim } from '../../core/tasks/api.ts';
+import { claimsHeldIn, claimsOn, findClaim, selectClaim } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import type { Identity } from '../../engine/identity.ts';
 import { type BatonError, forbidden, invalid } from '../../kernel/errors.ts';
@@ -169,14 +169,16 @@ async function narrow(
   identity: Identity,
 ): Promise<SessionRow[]> {
   if (sessions.length < 2) return sessions;
-  const task = identity.taskId === undefined ? undefined : await findTask(reader, identity.taskId);
-  const claim = await findClaim(reader, task?.claim_id ?? null);
+  const claims = identity.taskId === undefined ? [] : await claimsOn(reader, identity.taskId);
+  const held = claims.find(({ state }) => state === 'held');
+  const holder = sessions.find(({ id }) => id === held?.session_id);
+  if (holder) return [holder];
+
   const handedOff = new Set<string>();
   for (const { id } of sessions) {
     if (fromJson((await accountOf(reader, id)).handoffs).length > 0) handedOff.add(id);
   }
   const preferences: ((session: SessionRow) => boolean)[] = [
-    (session) => claim?.state === 'held' && session.id === claim.session_id,
     (session) => session.worker_id === identity.workerId,
     (session) => session.plan_id === identity.planId,
     // Among agents of different types, one that has handed off is only waiting, so it is not the
