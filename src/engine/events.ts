@@ -50,7 +50,7 @@ const insertOne = compiled((db, { at, type, task_id, session_id, actor, data }: 
 export async function appendEvents(tx: Transaction, events: readonly DomainEvent[]): Promise<void> {
   for (const batch of batches(events)) {
     const rows = batch.map(toRow);
-    if (rows.length === 1 && rows[0]) await insertOne(tx, rows[0]);
+    if (rows.length === 1 && rows[0]) await insertOne.send(tx, rows[0]);
     else await tx.db.insertInto('events').values(rows).execute();
   }
 }

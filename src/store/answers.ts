@@ -1,6 +1,4 @@
-import type { Execute, Statement } from './engines/engine.ts';
-
-const WRITTEN_TABLE = /^(?:update|insert into|delete from) "(\w+)"/;
+import { type Execute, type Statement, tableWrittenBy } from './engines/engine.ts';
 
 /**
  * Answers the queries whose rows have been read already, and passes every other statement on. A write
@@ -12,16 +10,16 @@ export function answering(
   answers: readonly unknown[][],
 ): Execute {
   if (queries.length === 0) return execute;
-  let known = queries.map((query, index) => ({ ...query, rows: answers[index] ?? [] }));
-  return (sql, parameters) => {
+  let known = queries.map((query, index) => ({ query, rows: answers[index] ?? [] }));
+  return (sql, parameters, canWait) => {
     if (!sql.startsWith('select')) {
-      const table = WRITTEN_TABLE.exec(sql)?.[1] ?? '';
-      known = known.filter((query) => !query.sql.includes(table));
+      const table = tableWrittenBy(sql) ?? '';
+      known = known.filter(({ query }) => !query.sql.includes(table));
     }
     const answer = known.find(
-      (query) =>
+      ({ query }) =>
         query.sql === sql && query.parameters.every((value, at) => value === parameters[at]),
     );
-    return answer ? Promise.resolve({ rows: [...answer.rows] }) : execute(sql, parameters);
+    return answer ? Promise.resolve({ rows: [...answer.rows] }) : execute(sql, parameters, canWait);
   };
 }

@@ -95,6 +95,8 @@ export type Lookup = (reader: Reader) => Statement;
 export interface Query<Values, Row> {
   (reader: Reader, values: Values): Promise<Row[]>;
   lookup(values: Values): Lookup;
+  /** For a write whose result is not wanted. If it fails, so may a later statement in its place. */
+  send(tx: Reader, values: Values): Promise<unknown>;
 }
 
 /**
@@ -118,7 +120,11 @@ export function compiled<Values extends object, Row>(
     return (await reader.execute(sql, parameters)).rows as Row[];
   };
   const lookup = (values: Values) => (reader: Reader) => bind(reader, values);
-  return Object.assign(run, { lookup });
+  const send = (tx: Reader, values: Values) => {
+    const { sql, parameters } = bind(tx, values);
+    return tx.execute(sql, parameters, true);
+  };
+  return Object.assign(run, { lookup, send });
 }
 
 /** Row locks for shared writers. SQLite has none and needs none, as it runs one writer at a time. */

@@ -2,16 +2,16 @@ import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { manualClock, newProject, PASSED, POSTGRES } from '../support/project.ts';
 
-// Both databases are sent the same statements. They are counted at PostgreSQL's driver, where each
-// is a round trip, and where nothing can pass uncounted.
+// Statements are counted at PostgreSQL's driver, where each is a round trip and none can pass
+// uncounted. SQLite runs the same queries, but each write by itself.
 
 /** Sent on a timer and on opening a connection, whatever the calls are. */
 const HOUSEKEEPING = /^(notify|set) /;
 
 test.skipIf(!POSTGRES).for([
-  { worker: 'remote', checks: {}, statements: 13, transactions: 2 },
-  { worker: 'local', checks: {}, statements: 15, transactions: 2 },
-  { worker: 'local', checks: { test: 'true' }, statements: 26, transactions: 3 },
+  { worker: 'remote', checks: {}, statements: 9, transactions: 2 },
+  { worker: 'local', checks: {}, statements: 10, transactions: 2 },
+  { worker: 'local', checks: { test: 'true' }, statements: 18, transactions: 3 },
 ])(
   'a $worker worker with the checks $checks claims and completes in $statements statements',
   async ({ worker, checks, ...expected }) => {

@@ -63,9 +63,9 @@ const increment = compiled((db, values: Counts & { id: string }) =>
   db.updateTable('sessions').set(increased(values)).where('id', '=', values.id),
 );
 
-/** Safe in a shared write, and it keeps other writers off the session until the commit. */
+/** Safe in a shared write, and it keeps other writers off the session from the next read on. */
 export async function addCounts(tx: Tx, id: string | null, counts: Partial<Counts>): Promise<void> {
-  if (id !== null) await increment(tx, { ...NO_COUNTS, ...counts, id });
+  if (id !== null) await increment.send(tx, { ...NO_COUNTS, ...counts, id });
 }
 
 const noteCall = compiled((db, values: Counts & { id: string; now: number }) =>

@@ -129,7 +129,7 @@ export async function startClaim(
   const task = await moveTask(tx, queued.id, 'claim', {
     set: { claim_id: claim.id, parked_by: null },
   });
-  await insertClaim(tx, claim);
+  await insertClaim.send(tx, claim);
   tx.ctx.sessionId = claim.session_id;
   await tx.emit({
     type: 'task.claimed',

@@ -41,7 +41,7 @@ export async function endClaim(
     report: toJson(report),
     ended_at: tx.now,
   };
-  await closeClaim(tx, ended);
+  await closeClaim.send(tx, ended);
   if (task.scope !== NO_SCOPE) await unparkBehind(tx, { claimId: claim.id });
   return ended;
 }

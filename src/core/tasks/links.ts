@@ -147,7 +147,7 @@ const countDown = compiled((db, { id }: { id: string }) =>
 
 /** Counts down instead of recounting, which stays right when shared writers complete side by side. */
 export async function releaseDependents(tx: Tx, task: { id: string }): Promise<void> {
-  if ((await selectAnyDependent(tx, task)).length > 0) await countDown(tx, task);
+  if ((await selectAnyDependent(tx, task)).length > 0) await countDown.send(tx, task);
 }
 
 export interface Prerequisite extends LinkRow {

@@ -42,7 +42,7 @@ const upsert = compiled((db, row: SubmissionRow) =>
 
 /** Storing it again adds its proof. The caller names it in the task's next move. */
 export async function storeSubmission(tx: Tx, submission: SubmissionRow): Promise<void> {
-  await upsert(tx, submission);
+  await upsert.send(tx, submission);
 }
 
 /** Stores the submission as its task's latest. */

@@ -2,9 +2,11 @@ import type { QueryResult } from 'kysely';
 
 export type DatabaseKind = 'sqlite' | 'postgres';
 
+/** A write that `canWait` may be held back to go with a later statement, and then has no result. */
 export type Execute = (
   sql: string,
   parameters: readonly unknown[],
+  canWait?: boolean,
 ) => Promise<QueryResult<unknown>>;
 
 export interface Statement {
@@ -51,3 +53,8 @@ export interface Engine {
 
 export const VERSION_TABLE = `create table if not exists schema_version (version integer not null)`;
 export const READ_VERSION = 'select coalesce(max(version), 0) as version from schema_version';
+
+/** The table that a statement writes, if it is plainly a write to one. */
+export function tableWrittenBy(sql: string): string | undefined {
+  return /^(?:update|insert into|delete from) "(\w+)"/.exec(sql)?.[1];
+}

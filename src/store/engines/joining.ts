@@ -1,11 +1,17 @@
 import type { Execute, Statement } from './engine.ts';
 
+/** A sequence of queries, with their joined text, and the sequences that begin with it. */
+interface Shape {
+  sql?: string;
+  next: Map<string, Shape>;
+}
+
 /**
  * Makes one statement of several queries, each of which becomes a column that holds its rows as
  * JSON. `asColumn` writes that column, and is told how many parameters come before the query's own.
  */
 export function queryJoiner(asColumn: (sql: string, parametersBefore: number) => string) {
-  const joined = new Map<string, string>();
+  const root: Shape = { next: new Map() };
 
   function join(queries: readonly Statement[]): string {
     let parametersBefore = 0;
@@ -19,11 +25,15 @@ export function queryJoiner(asColumn: (sql: string, parametersBefore: number) =>
 
   return async (execute: Execute, queries: readonly Statement[]): Promise<unknown[][]> => {
     if (queries.length === 0) return [];
-    const key = queries.map(({ sql }) => sql).join();
-    const statement = joined.get(key) ?? join(queries);
-    joined.set(key, statement);
+    let shape = root;
+    for (const { sql } of queries) {
+      const next = shape.next.get(sql) ?? { next: new Map() };
+      shape.next.set(sql, next);
+      shape = next;
+    }
+    shape.sql ??= join(queries);
     const { rows } = await execute(
-      statement,
+      shape.sql,
       queries.flatMap(({ parameters }) => parameters),
     );
     const [columns] = rows as [Record<number, string | null>];

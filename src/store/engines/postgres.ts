@@ -12,9 +12,9 @@ import {
   VERSION_TABLE,
   type Work,
 } from './engine.ts';
-import { queryJoiner } from './joining.ts';
 import { ChangeSignal } from './postgres-changes.ts';
 import { SERVER_LIFE, type SentCommit, TRANSACTION_ID, wasCommitted } from './postgres-commits.ts';
+import { readJoined, WriteBuffer } from './postgres-joining.ts';
 import { assertOwnSession } from './postgres-pooler.ts';
 import { isAboutTls, urlsToTry } from './postgres-tls.ts';
 
@@ -27,11 +27,6 @@ const NOW = '(extract(epoch from clock_timestamp()) * 1000)::bigint';
 const numbersAsNumbers = new pg.TypeOverrides();
 numbersAsNumbers.setTypeParser(pg.types.builtins.INT8, Number);
 numbersAsNumbers.setTypeParser(pg.types.builtins.NUMERIC, Number);
-
-const readJoined = queryJoiner((sql, parametersBefore) => {
-  const renumbered = sql.replace(/\$(\d+)/g, (_, place) => `$${Number(place) + parametersBefore}`);
-  return `select json_agg(found)::text from (${renumbered}) as found`;
-});
 
 /** Each workspace has a schema to itself, so no query can reach another workspace's rows. */
 export class PostgresEngine implements Engine {
@@ -136,9 +131,11 @@ export class PostgresEngine implements Engine {
     const runOn = async (client: pg.PoolClient) => {
       try {
         const { now, version, id } = await this.#readState(client, this.#begin[mode], mode);
-        const execute: Engine['read'] = (sql, parameters) => this.#execute(client, sql, parameters);
+        const writes = new WriteBuffer((sql, parameters) => this.#execute(client, sql, parameters));
+        const { execute } = writes;
         const answers = await readJoined(execute, queries);
         const result = await work({ execute, now, schemaVersion: version, answers });
+        await writes.flush();
         if (id !== null) committing = { result, commit: { id, life: this.#lives.get(client) } };
         const { command } = await client.query('commit');
         // After a failed statement, even one whose error was caught, the server rolls back silently.

@@ -10,7 +10,13 @@ const counter = compiled((db, { name }) =>
   db.selectFrom('counters').selectAll().where('name', '=', name),
 );
 
-onEachDatabase('queries that are read ahead', (database) => {
+const addCounter = compiled((db, { name }) => db.insertInto('counters').values({ name, value: 1 }));
+const addFact = compiled((db, { name }) => db.insertInto('facts').values({ name, value: 'new' }));
+const doubleCounters = compiled((db) =>
+  db.updateTable('counters').set((row) => ({ value: row('value', '*', 2) })),
+);
+
+onEachDatabase('statements that are joined', (database) => {
   async function storeWithRows() {
     const { store } = await openWorkspace({ root: newProject({ database }).root, database });
     onTestFinished(() => store.close());
@@ -26,7 +32,7 @@ onEachDatabase('queries that are read ahead', (database) => {
     return store;
   }
 
-  test('give the rows that each gives alone, in the same order', async () => {
+  test('as lookups give the rows that each gives alone, in the same order', async () => {
     const store = await storeWithRows();
     const asked = [
       [factsFrom, { name: 'x' }],
@@ -47,7 +53,7 @@ onEachDatabase('queries that are read ahead', (database) => {
   test.for([
     ['a built write', (tx) => tx.db.updateTable('counters').set({ value: 1 }).execute()],
     ['a raw write', (tx) => tx.execute(' update counters set value = 1', [])],
-  ])("never hide %s of the transaction's own", async ([, write]) => {
+  ])("as lookups never hide %s of the transaction's own", async ([, write]) => {
     const store = await storeWithRows();
     const work = async (tx) => {
       await write(tx);
@@ -55,5 +61,30 @@ onEachDatabase('queries that are read ahead', (database) => {
     };
     const rows = await store.transact('shared', work, [counter.lookup({ name: 'time' })]);
     expect(rows).toEqual([{ name: 'time', value: 1 }]);
+  });
+
+  test('as writes take effect in their order, and are all there for a read and for the commit', async () => {
+    const store = await storeWithRows();
+    const name = 'y';
+    await store.transact('exclusive', async (tx) => {
+      await addCounter.send(tx, { name });
+      await addFact.send(tx, { name });
+      await doubleCounters.send(tx, {});
+      expect(await counter(tx, { name })).toEqual([{ name, value: 2 }]);
+      await addFact.send(tx, { name: 'z' });
+      await doubleCounters.send(tx, {});
+    });
+    expect(await counter(store, { name })).toEqual([{ name, value: 4 }]);
+    expect(await factsFrom(store, { name })).toHaveLength(2);
+  });
+
+  test('as writes fail their whole transaction, even if they come last', async () => {
+    const store = await storeWithRows();
+    const change = store.transact('exclusive', async (tx) => {
+      await addFact(tx, { name: 'y' });
+      await addCounter.send(tx, { name: 'time' });
+    });
+    await expect(change).rejects.toThrow(/unique/i);
+    expect(await factsFrom(store, { name: 'y' })).toEqual([]);
   });
 });
