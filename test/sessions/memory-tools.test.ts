@@ -67,6 +67,19 @@ onEachDatabase('steps', (database) => {
     ).toContain('step_index');
     expect((await agent.call('memory_plan', 'get')).steps).toMatchObject([{ status: 'pending' }]);
   });
+
+  test('that do not fit leave their plan unmade, or as it was', async () => {
+    const hub = await newProject({ database }).hub();
+    const plan_id = await planWith(hub, ['A']);
+    const before = await hub.call('list_plans', {});
+    const steps = [{ task: 'B', depends_on: [5] }];
+
+    for (const input of [{ action: 'create' }, { action: 'update', plan_id }]) {
+      const error = await refusal(hub.call('memory_plan', { ...input, title: 'Other', steps }));
+      expect(error.code).toBe('STEP_NOT_FOUND');
+    }
+    expect(await hub.call('list_plans', {})).toEqual(before);
+  });
 });
 
 onEachDatabase('stored context', (database) => {

@@ -22,7 +22,7 @@ import { clip, oneLine } from '../../kernel/text.ts';
 import type { PlanRow } from '../../store/schema/queue.ts';
 import { defineActionTool, paging, pick } from './action-tool.ts';
 import { currentPlan, planArgument } from './current-plan.ts';
-import { newStep, replaceSteps } from './step-list.ts';
+import { assertStepsFit, newStep, replaceSteps } from './step-list.ts';
 
 const LATEST = 5;
 
@@ -109,6 +109,7 @@ export const memoryPlan = defineActionTool({
   actions: {
     async create(ctx, input, need) {
       const description = describePlan('', input);
+      await assertStepsFit(ctx, null, input.steps);
       const plan = await ctx.call(createPlan, {
         title: need('title'),
         description,
@@ -124,6 +125,7 @@ export const memoryPlan = defineActionTool({
 
     async update(ctx, input) {
       const { id, description } = await currentPlan(ctx, input.plan_id);
+      await assertStepsFit(ctx, id, input.steps);
       const edits = { ...input, description: describePlan(description, input) };
       const changes = pick(edits, 'title', 'description', 'phase', 'handoff');
       return withSteps(ctx, await ctx.call(updatePlan, { plan_id: id, ...changes }), input.steps);

@@ -3,6 +3,7 @@ import { assertChecksExist } from '../../core/checks/api.ts';
 import {
   createTasks,
   findTasks,
+  insertPlan,
   requireStep,
   requireTask,
   reserveTaskIds,
@@ -132,22 +133,36 @@ function isSameStep(task: TaskRow, step: NewStep): boolean {
   return [task.description, viewStep(task, 0).task].includes(step.task);
 }
 
+/** Puts the listed steps first, and returns the plan's others. */
+async function layOutAfresh(tx: Tx, planId: string, steps: NewStep[]): Promise<TaskRow[]> {
+  const tasks = await findTasks(tx, await stepIds(tx, planId));
+  const others = tasks.sort((one, other) => one.seq - other.seq);
+  const layout = steps.map((step) => {
+    const index = others.findIndex((task) => isSameStep(task, step));
+    return (index === -1 ? undefined : others.splice(index, 1)[0]?.id) ?? step;
+  });
+  await layOut(tx, planId, [...layout, ...others.map(({ id }) => id)]);
+  return others;
+}
+
+/** Refuses steps that the plan, or a new one, could not have, before anything else is changed. */
+export async function assertStepsFit(ctx: Context, planId: string | null, steps: NewStep[] = []) {
+  if (steps.length === 0) return;
+  for (const { checks } of steps) await assertChecksExist(ctx, checks, 'steps');
+  await ctx.write(async (tx) => {
+    const undo = await tx.savepoint();
+    await layOutAfresh(tx, planId ?? (await insertPlan(tx, { title: 'Trial' })).id, steps);
+    await undo();
+  });
+}
+
 /**
  * Makes the list the plan's steps. One whose text the plan has already is that step. Of those that the
  * list lacks, only the pending are deleted; any other has work behind it, and goes to the end.
  */
 export async function replaceSteps(ctx: Context, planId: string, steps: NewStep[]): Promise<void> {
   for (const { checks } of steps) await assertChecksExist(ctx, checks, 'steps');
-  const unlisted = await ctx.write(async (tx) => {
-    const tasks = await findTasks(tx, await stepIds(tx, planId));
-    const others = tasks.sort((one, other) => one.seq - other.seq);
-    const layout = steps.map((step) => {
-      const index = others.findIndex((task) => isSameStep(task, step));
-      return (index === -1 ? undefined : others.splice(index, 1)[0]?.id) ?? step;
-    });
-    await layOut(tx, planId, [...layout, ...others.map(({ id }) => id)]);
-    return others;
-  });
+  const unlisted = await ctx.write((tx) => layOutAfresh(tx, planId, steps));
   for (const { id, status } of unlisted) if (status === 'queued') await dropStep(ctx, id);
   const kept = unlisted.filter(({ status }) => status !== 'queued').map(({ id }) => id);
   if (kept.length > 0) ctx.warn(`Kept at the end, as they are not pending: ${listSome(kept)}.`);
