@@ -13,7 +13,6 @@ import {
   verdictOf,
   wholeOutputAdvice,
 } from '../checks/api.ts';
-
 import {
   ATTEMPTS_PER_RUN,
   addLinks,
@@ -30,6 +29,7 @@ import {
 } from '../tasks/api.ts';
 import type { Offer } from './acceptance.ts';
 import { ensureFixTask, fixTasksFor, isFixTask, openFixTask } from './fix-tasks.ts';
+import { PURPOSE } from './returning.ts';
 
 declare module '../../engine/events.ts' {
   interface EventData {
@@ -154,7 +154,7 @@ function adviceAfter(task: TaskRow, attemptsLeft: number): string {
 
 /** Whether this failure, if it stands, would have a task queued to mend a check that was red before. */
 export async function wouldShareFix({ store }: Context, run: CheckRunRow, failure: CheckResult) {
-  const claim = run.purpose === 'completion' && (await findClaim(store, run.claim_id));
+  const claim = run.purpose === PURPOSE && (await findClaim(store, run.claim_id));
   if (!claim) return false;
   const task = await requireTask(store, claim.task_id);
   return (
