@@ -49,7 +49,8 @@ export const runRequest = z
     preflight: z
       .boolean()
       .default(true)
-      .describe('Whether the set-up and the checks are first tried in a fresh worktree.'),
+      // This is the help of its flag, --no-preflight.
+      .describe('Do not first try the set-up and the checks in a fresh worktree.'),
     dry_run: z
       .boolean()
       .default(false)

@@ -56,7 +56,8 @@ export async function diagnose(
     await examine(client.title, 'Run `baton init`.', () => examiner.examine(client));
   }
   if (clients.length === 0) {
-    const verdict = warning('No coding client is connected.', 'Run `baton init`.');
+    const remedy = 'If you use one, name it, as in `baton init --clients claude`.';
+    const verdict = warning('No coding client is connected.', remedy);
     findings.push({ subject: 'clients', ...verdict });
   }
   const failure = lastHookFailure(workspace.repository);
