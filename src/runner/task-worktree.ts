@@ -38,6 +38,7 @@ import type { JobRow } from '../store/schema/runner.ts';
 import type { ClaimedJob } from './claiming.ts';
 import { pointBranchAt, restoreGitLink, undoUnfitCommits, worktreeOf } from './task-branch.ts';
 import { baseForMerging, mergeAll, reopenMerge } from './task-merges.ts';
+import { isLatestWorkUnjudged } from './unjudged-work.ts';
 
 interface Opened {
   base: string;
@@ -106,14 +107,13 @@ export class TaskWorktree {
       : (await differenceFrom(job.worktree, base)).paths;
     const marked = filesWithConflictMarkers(job.worktree, paths);
     if (repaired && !isMerging) await reopenMerge(job, { ours: base, theirs: repaired }, marked);
-    const saved = (await claimsSinceRevert(ctx.store, task.id)).find(({ work }) => work !== null);
     const inherited = unique([...paths, ...uncommitted]);
     const hasWork = inherited.some((path) => !isOwnFile(path));
     return new TaskWorktree(job, {
       base,
       inherited,
       conflicts: unique([...conflicts, ...marked]),
-      hasUnjudgedWork: hasWork && saved !== undefined && saved.state !== 'completed',
+      hasUnjudgedWork: hasWork && (await isLatestWorkUnjudged(ctx, task.id)),
       isPristine: !isUsed && conflicts.length + marked.length === 0,
     });
   }

@@ -37,6 +37,18 @@ test('a reviewer sends work back, approves the next round, and leaves no edits',
   expect(project.git('worktree', 'list').split('\n')).toHaveLength(1);
 });
 
+test('work that was sent back is not submitted again by an agent that leaves it as it is', async () => {
+  const project = await scriptedRun({
+    settings: { review: { agent: 'always' } },
+    tasks: { cart: inRoles('[ -e cart.txt ] || echo one > cart.txt', 'echo BATON_REVISE: More') },
+  });
+  await project.run();
+
+  expect(project.note('worker.4')).toContain('NOTHING_CHANGED');
+  expect(project.note('reviewer')).toBe('\n');
+  expect(await project.task('cart')).toMatchObject({ status: 'escalated' });
+});
+
 test('a reviewer that crashes or says nothing has not approved, and a person then decides', async () => {
   const critic = `echo >> "$NOTES/tries"; cp "$BATON_BRIEF_FILE" "$NOTES/prompt"
     if [ $(grep -c '' "$NOTES/tries") = 1 ]; then echo "BATON_APPROVE: fine"; exit 1; fi; cat "$BATON_BRIEF_FILE"`;
