@@ -1,23 +1,12 @@
 // Compares what clients were told with what is stored. Each function returns what it found wrong.
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-
-const STUCK_AFTER = 10_000;
+import { auditBranch, auditReviews, submittedWork } from './audit-delivery.ts';
+import { finishAll } from './finishing.ts';
+import { everything } from './paging.ts';
 
 /** No fault accounts for these: they are a defect of Baton's, or of this harness. */
 const UNEXPLAINED = ['INTERNAL', 'UNKNOWN_TOOL', 'INVALID_ARGUMENT'];
-
-async function everything(hub, operation, field) {
-  const items = [];
-  let cursor: string | undefined;
-  do {
-    const page = await hub.call(operation, { limit: 5000, cursor });
-    items.push(...page[field]);
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor);
-  return items;
-}
 
 /** A reply means that it is stored once, a refusal that it is not, and silence either. */
 function compare(entries, describe, timesStored) {
@@ -53,27 +42,46 @@ function auditWrites(ledger, tasks, events) {
     ),
     ...compare(
       completions,
-      ({ input }) => `the completion of ${input.task_id}`,
-      ({ input }) =>
-        Number(statuses.get(input.task_id) === 'complete') *
-        count('task.completed', ({ data }) => data.claim_id === input.claim_id),
+      ({ input }) => `the submission of ${input.task_id}`,
+      ({ input }) => count('task.in_review', ({ data }) => data.claim_id === input.claim_id),
+    ),
+    ...compare(
+      ledger.verdicts(),
+      ({ input }) => `a verdict on ${input.task_id}`,
+      ({ input }) => count('review.verdict', ({ data }) => data.summary === input.summary),
+    ),
+    ...compare(
+      ledger.landings(),
+      ({ reply }) => `the landing of ${reply.task_id}`,
+      ({ reply }) => count('task.landed', ({ data }) => data.commit === reply.commit),
     ),
   ];
 }
 
+const CLAIM_ENDINGS = ['task.in_review', 'task.run_failed', 'task.handed_back'];
+
 function auditHistory(events) {
   const holders = new Map();
+  /** In review or complete, and not sent back since. */
+  const submitted = new Set();
   const complete = new Set();
   const faults = [];
   for (const { type, task_id, data } of events) {
     if (type === 'task.claimed' || type === 'task.restored') {
-      if (holders.has(task_id) || complete.has(task_id)) faults.push(`held twice: ${task_id}`);
+      if (holders.has(task_id) || submitted.has(task_id)) faults.push(`held twice: ${task_id}`);
       holders.set(task_id, data.claim_id);
-    } else if (['task.completed', 'task.run_failed', 'task.handed_back'].includes(type)) {
-      if (complete.has(task_id)) faults.push(`completed twice: ${task_id}`);
+    } else if (CLAIM_ENDINGS.includes(type)) {
+      if (submitted.has(task_id)) faults.push(`completed twice: ${task_id}`);
       else if (holders.get(task_id) !== data.claim_id) faults.push(`held twice: ${task_id}`);
       holders.delete(task_id);
-      if (type === 'task.completed') complete.add(task_id);
+      if (type === 'task.in_review') submitted.add(task_id);
+    } else if (type === 'task.completed') {
+      if (complete.has(task_id)) faults.push(`completed twice: ${task_id}`);
+      complete.add(task_id);
+    } else if (type === 'task.landed' && !complete.has(task_id)) {
+      faults.push(`landed though not complete: ${task_id}`);
+    } else if (type === 'task.requeued' || type === 'task.cancelled') {
+      for (const tasks of [holders, submitted, complete]) tasks.delete(task_id);
     }
   }
   return faults;
@@ -103,37 +111,16 @@ function auditLogs({ worktree }) {
     .map((name) => `half written: ${name}`);
 }
 
-/** With the faults over, one worker, and a person who retries what was escalated, finish it all. */
-async function finishAll(hub, root) {
-  writeFileSync(join(root, 'work.txt'), 'Finished');
-  let lastProgress = performance.now();
-  while (performance.now() - lastProgress < STUCK_AFTER) {
-    const { task_id, remaining } = await hub.call('dequeue_task', { worker_id: 'last' });
-    if (remaining === 0) return [];
-    if (task_id !== null) {
-      await hub.call('complete_task', { task_id });
-      lastProgress = performance.now();
-      continue;
-    }
-    for (const task of (await hub.call('list_tasks', { status: 'escalated' })).tasks) {
-      await hub.call('retry_task', { task_id: task.task_id });
-    }
-    await sleep(100);
-  }
-  const tasks = await everything(hub, 'list_tasks', 'tasks');
-  return tasks
-    .filter(({ status }) => status !== 'complete')
-    .map(({ task_id, status }) => `stuck: ${task_id} is ${status}`);
-}
-
 export async function audit(hub, ledger, { root, places }) {
   const tasks = await everything(hub, 'list_tasks', 'tasks');
   const unexplained = ledger.entries.filter(({ refusal }) => UNEXPLAINED.includes(refusal?.code));
-  return [
+  const faults = [
     ...auditWrites(ledger, tasks, await everything(hub, 'list_events', 'events')),
     ...places.flatMap((place) => [...auditMemory(ledger, place), ...auditLogs(place)]),
     ...unexplained.map(({ tool, refusal }) => `unexplained: ${tool}: ${refusal.message}`),
     ...(await finishAll(hub, root)),
     ...auditHistory(await everything(hub, 'list_events', 'events')),
   ];
+  const work = await submittedWork(hub);
+  return [...faults, ...auditReviews(work), ...auditBranch(work, root)];
 }

@@ -12,6 +12,8 @@ const GUARDS = {
     ['"in", from).$if(by.includes("holder"),', '"is not", null).$if(false,'],
   ],
   'commit-outcome': [['if (committing && ', 'if (false && ']],
+  review: [['const asked = reviewersFor(', 'const asked = []; reviewersFor(']],
+  'landing-checks': [['const failure = await run(false);', 'const failure = undefined;']],
 };
 
 /** The `baton` command as it was built, or a copy of it in the folder that lacks one guard. */

@@ -20,13 +20,32 @@ export class Ledger {
     return this.entries.filter((entry) => entry.tool === tool);
   }
 
+  verdicts() {
+    return ['submit_review', 'approve_work', 'revise_work'].flatMap((tool) => this.callsOf(tool));
+  }
+
+  /** Each landing that the person was told of, as if it had been a call of its own. */
+  landings() {
+    const told = this.callsOf('land_work').flatMap(({ reply }) => reply?.landings ?? []);
+    return told.filter(({ outcome }) => outcome === 'landed').map((reply) => ({ reply }));
+  }
+
   lastTaskAdded() {
     return this.entries.findLast(({ tool, reply }) => tool === 'enqueue_task' && reply)?.reply
       .task_id;
   }
 
-  /** How often each error was given. */
-  refusals() {
+  /** How much the clients were told had been done, and how often each error was given. */
+  totals() {
+    return {
+      calls: this.entries.length,
+      completed: this.callsOf('complete_task').filter(({ reply }) => reply).length,
+      verdicts: this.verdicts().filter(({ reply }) => reply).length,
+      refusals: this.#refusals(),
+    };
+  }
+
+  #refusals() {
     const counts = {};
     for (const { refusal } of this.entries) {
       if (refusal) counts[refusal.code] = (counts[refusal.code] ?? 0) + 1;
