@@ -49,9 +49,7 @@ export async function captureChanges(
   const commitOf = async (some: Uncommitted[]) =>
     commitTree(worktree, await treeOf(worktree, status, some), { ...request, parents });
   const whole = await commitOf(changes);
-  const leaks = request.allowsCredentials
-    ? []
-    : await addedCredentials(worktree, { commits: [whole] }, head);
+  const leaks = request.allowsCredentials ? [] : await addedCredentials(worktree, [whole], head);
   if (leaks.length === 0) return { commit: whole, leftOut, obstacles };
   const safe = changes.filter(({ path }) => !leaks.some(({ part }) => part === path));
   return { commit: await commitOf(safe), leftOut, obstacles: [...obstacles, ...leaks] };

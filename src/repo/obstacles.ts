@@ -12,6 +12,7 @@ import {
   readPatch,
   sizesOf,
 } from './patches.ts';
+import { Answers } from './remembered.ts';
 
 /** A part of a change that must not land, or that a commit cannot hold. */
 export interface Obstacle {
@@ -63,7 +64,7 @@ export async function inspectHistory(folder: string, { base, commit }: Range): P
   const found = [
     ...huge,
     ...(await credentialsFiles(folder, changes)),
-    ...(huge.length === 0 ? await addedCredentials(folder, comparison, base) : []),
+    ...(huge.length === 0 ? await addedCredentials(folder, comparison.commits, base) : []),
   ];
   return found.map((obstacle) => ({ ...obstacle, isInHistory: true }));
 }
@@ -124,12 +125,17 @@ async function readAddedLines(
   });
 }
 
+const credentialsFound = new Answers<readonly Obstacle[]>();
+
+/** The same commit is searched when it is saved, and again when it is submitted. */
+export function addedCredentials(folder: string, commits: string[], base: string | null) {
+  return credentialsFound.ask(folder, commits.concat(base ?? []), [base ?? ''], () =>
+    searchForCredentials(folder, { commits }, base),
+  );
+}
+
 /** A key that the base has anywhere is not added by moving it, or by editing the rest of its line. */
-export async function addedCredentials(
-  folder: string,
-  comparison: Comparison,
-  base: string | null,
-) {
+async function searchForCredentials(folder: string, comparison: Comparison, base: string | null) {
   const pathsByKey = new Map<string, Set<string>>();
   // With `--text`, an attribute that hides a lock file's diff does not hide its tokens.
   await readAddedLines(folder, comparison, ['--text'], (path, line, previous) => {

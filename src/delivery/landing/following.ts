@@ -1,6 +1,7 @@
 import { findTask, markLanded, markUnlanded, tallyLandings } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import type { Workspace } from '../../engine/workspace.ts';
+import { oneAtATime } from '../../kernel/one-at-a-time.ts';
 import type { Settings } from '../../kernel/settings/index.ts';
 import { git, isAncestor, resolveCommit } from '../../repo/git.ts';
 import { ownGit } from '../../repo/own-git.ts';
@@ -60,6 +61,9 @@ type Finding = { removal: Removal } | { anchor: string; commit: string };
 /** A runner asks twice a second, and nearly always nothing has moved. */
 const lastFollowed = new WeakMap<Workspace, string>();
 
+/** The lander and the runner both look after a landing, and the second need not examine it again. */
+const inTurn = oneAtATime();
+
 /**
  * Makes the record of what has landed agree with the branches, which people move, revert and rewrite
  * by hand. A branch that is missing, or a commit that this clone lacks, proves nothing.
@@ -71,9 +75,13 @@ export async function followGit(ctx: Context, rebuilt?: Rebuild): Promise<void> 
   const refs = [...branches.map(refOf), ref ?? []].flat();
   const tips = stampOf(filesOfRefs(ctx.repository, refs));
   const state = JSON.stringify([tips, await tallyLandings(ctx.store)]);
-  if (lastFollowed.get(ctx.workspace) === state) return;
-  for (const branch of branches) await followBranch(ctx, branch, rebuilt);
-  lastFollowed.set(ctx.workspace, state);
+  const isFollowed = () => lastFollowed.get(ctx.workspace) === state;
+  if (isFollowed()) return;
+  await inTurn(async () => {
+    if (isFollowed()) return;
+    for (const branch of branches) await followBranch(ctx, branch, rebuilt);
+    lastFollowed.set(ctx.workspace, state);
+  });
 }
 
 async function followBranch(ctx: Context, branch: IntegrationBranchRow, rebuilt?: Rebuild) {
