@@ -14,6 +14,8 @@ import { changingWorktrees } from './worktrees.ts';
 /** Every ref, but not the `HEAD` of any worktree, which goes when the worktree does. */
 const ANY_REF = ['--branches', '--tags', '--remotes', '--glob=refs/baton'];
 
+const UNREADABLE = 'cannot be read by git';
+
 export interface RemovalOptions {
   /** An index of the worktree that only Baton has written. It spares reading the unchanged files. */
   index?: string;
@@ -75,10 +77,12 @@ export async function describeLoss(
   if (lstatSync(join(path, '.git'), { throwIfNoEntry: false })?.isDirectory()) {
     return 'has become a repository of its own';
   }
-  const loss = await describeFileLoss(worktree, await mainCheckout(repository), ownIndex);
-  if (loss !== null) return loss;
-  const unkept = await gitIn(worktree, ['rev-list', '-1', 'HEAD', '--not', ...ANY_REF, '--']);
-  return unkept === '' ? null : 'has commits that are on no branch';
+  const [loss, unkept] = await Promise.all([
+    describeFileLoss(worktree, await mainCheckout(repository), ownIndex),
+    gitIn(worktree, ['rev-list', '-1', 'HEAD', '--not', ...ANY_REF, '--']).catch(() => undefined),
+  ]);
+  if (loss !== null || unkept === '') return loss;
+  return unkept === undefined ? UNREADABLE : 'has commits that are on no branch';
 }
 
 /** `original` is the same folder in the user's checkout. */
@@ -92,9 +96,13 @@ async function describeFileLoss(worktree: LinkedWorktree, original: string, ownI
       await inspect(...(await resetOfIndexOnly(original)), 'HEAD', '--', '.');
     } else await inspect('read-tree', 'HEAD');
     const status = ['status', '--porcelain', '-z', '-unormal', '--ignore-submodules=dirty'];
-    const changes = splitEntries(await inspect(...status));
-    if (changes.some((change) => !change.startsWith(' D'))) return 'has uncommitted files';
-    for (const entry of splitEntries(await inspect('ls-tree', '-r', '-d', '-z', 'HEAD'))) {
+    const [changes, folders] = await Promise.all([
+      inspect(...status),
+      inspect('ls-tree', '-r', '-d', '-z', 'HEAD'),
+    ]);
+    if (splitEntries(changes).some((change) => !change.startsWith(' D')))
+      return 'has uncommitted files';
+    for (const entry of splitEntries(folders)) {
       const folder = /^160000 \w+ \w+\t(.*)$/s.exec(entry)?.[1];
       if (folder && !(await isKeptElsewhere(join(worktree.path, folder), join(original, folder)))) {
         return `has work in the repository ${folder} that is nowhere else`;
@@ -102,7 +110,7 @@ async function describeFileLoss(worktree: LinkedWorktree, original: string, ownI
     }
     return null;
   } catch {
-    return 'cannot be read by git';
+    return UNREADABLE;
   } finally {
     rmSync(index, { force: true });
   }
