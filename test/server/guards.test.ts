@@ -70,6 +70,23 @@ describe('a request', () => {
     expect((await hub.call('list_tasks', {})).total).toBe(0);
   });
 
+  test('that comes in chunks is served like any other', async () => {
+    const { url, tokens, hub } = await serve(newProject());
+    const headers = {
+      'Transfer-Encoding': 'chunked',
+      'Content-Type': 'application/json',
+      Accept: 'application/json, text/event-stream',
+    };
+    const ask = (path, body) => send(url + path, { token: tokens.agent, headers, body });
+    const params = { name: 'enqueue_task', arguments: { description: 'Over MCP' } };
+
+    await ask('/api/enqueue_task', { description: 'Over the API' });
+    await ask('/mcp', { jsonrpc: '2.0', id: 1, method: 'tools/call', params });
+
+    const { tasks } = await hub.call('list_tasks', {});
+    expect(tasks.map(({ title }) => title)).toEqual(['Over the API', 'Over MCP']);
+  });
+
   test.each(['/api/enqueue_task', '/mcp'])(
     'to %s that hides its length is limited too',
     async (path) => {

@@ -52,7 +52,7 @@ const SAFETY_HEADERS = Object.entries({
   'Cache-Control': 'no-store',
 });
 
-const limitBody = bodyLimit({
+const limitSize = bodyLimit({
   maxSize: LIMITS.requestBytes,
   onError() {
     const limit = LIMITS.requestBytes;
@@ -61,6 +61,16 @@ const limitBody = bodyLimit({
     });
   },
 });
+
+const limitBody: MiddlewareHandler<Env> = (c, next) => {
+  // Hono copies a request that comes in chunks, and only the platform's own `Request` can be copied,
+  // not the light one that its Node adapter gives.
+  if (c.req.header('Transfer-Encoding') && c.req.raw.body) {
+    const { url, method, headers, body, signal } = c.req.raw;
+    c.req.raw = new Request(url, { method, headers, body, signal, duplex: 'half' });
+  }
+  return limitSize(c, next);
+};
 
 /** Every route of the server. Those that give or take data have `withToken`. */
 export function createApp(services: Services): Hono<Env> {
