@@ -59,3 +59,6 @@ export function commitUnchecked(place, files = {}) {
   place.git('add', '--all');
   place.git('commit', '--quiet', '--no-verify', '--allow-empty', '-m', 'Change files');
 }
+
+export const STATUS = 'docs/STATUS.md';
+export const archive = (version: number) => `docs/archive/STATUS_ARCHIVE_v${version}.md`;

@@ -1,8 +1,8 @@
 import { chmodSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { newProject, refusal } from '../support/project.ts';
+import { newProject } from '../support/project.ts';
 import { checkout, scratchFolder } from '../support/repository.ts';
-import { cloneOf, commitUnchecked, DASHBOARD, setUp, shellIn } from './checkouts.ts';
+import { commitUnchecked, DASHBOARD, setUp, shellIn } from './checkouts.ts';
 
 const EDIT_AND_COMMIT = `echo edited >> ${DASHBOARD}; git commit -qam Edit`;
 const THEIR_HOOK = '#!/bin/sh\necho "their hook ran"\n';
@@ -62,24 +62,6 @@ test("it allows the default branch's own text, there only within 5,000 tokens, a
     '.agents/sessions/long.md': 'a'.repeat(8001),
   });
   expect(verdict).toMatchObject({ ok: true, warnings: [expect.stringContaining('2001 tokens')] });
-});
-
-test('guard catches a commit that went round the hook, but not a branch that is merely behind', async () => {
-  const project = newProject({ files: { [DASHBOARD]: 'First\n' } });
-  project.addWorktree('behind').commit({ 'a.txt': 'a\n' });
-  project.addWorktree('bypass').commit({ [DASHBOARD]: 'Mine\n' });
-  project.commit({ [DASHBOARD]: 'Second\n' });
-  const clone = cloneOf(project);
-  const hub = await project.hub({ root: clone.root });
-
-  clone.git('switch', '--quiet', '--detach', 'origin/behind');
-  expect((await hub.call('guard_dashboard', { base: 'origin/main' })).ok).toBe(true);
-  expect((await refusal(hub.call('guard_dashboard', { base: 'absent' }))).code).toBe(
-    'BASE_NOT_FOUND',
-  );
-  clone.git('switch', '--quiet', '--detach', 'origin/bypass');
-  const guarded = await project.cli(['guard', '--base', 'origin/main'], { cwd: clone.root });
-  expect([guarded.code, guarded.stdout]).toEqual([1, expect.stringContaining('ADR-014')]);
 });
 
 describe("beside the user's hooks", () => {

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { shellQuote } from '../../src/kernel/text.ts';
 import { scratchFolder } from '../support/repository.ts';
 
@@ -22,3 +23,6 @@ export function withStandIns(scripts: Record<string, string>) {
 export function says(...events: object[]): string {
   return `printf '%s\\n' ${events.map((event) => shellQuote(JSON.stringify(event))).join(' ')}`;
 }
+
+/** Starts a scripted agent that speaks the Agent Client Protocol. */
+export const ACP_AGENT = `"${process.execPath}" "${fileURLToPath(new URL('acp-agent.mjs', import.meta.url))}"`;
