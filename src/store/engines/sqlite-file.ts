@@ -5,6 +5,7 @@ import {
   linkSync,
   mkdirSync,
   rmSync,
+  statfsSync,
   statSync,
 } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -97,7 +98,9 @@ export function isBusy(error: unknown): boolean {
 
 /** Turns a fault of the file or the disk into an error with a remedy; passes on anything else. */
 export function explainSqliteError(error: unknown, path: string): unknown {
-  const code = resultCode(error) ?? codeOf(error);
+  const result = resultCode(error);
+  // When it opens a database on a full disk, SQLite reports only an I/O error.
+  const code = result === RESULT.io && isDiskFull(path) ? RESULT.full : (result ?? codeOf(error));
   const reason = messageOf(error);
   switch (code) {
     case RESULT.corrupt:
@@ -123,6 +126,14 @@ export function explainSqliteError(error: unknown, path: string): unknown {
       );
     default:
       return error;
+  }
+}
+
+function isDiskFull(path: string): boolean {
+  try {
+    return statfsSync(dirname(path)).bavail === 0;
+  } catch {
+    return false;
   }
 }
 
