@@ -70,11 +70,12 @@ test('a rollout needs evidence of its fix, its regression and its security revie
   await agent.call('update_rollback', { root_cause: 'A missing total' });
   const security = (await record()).follow_ups.find(({ role }) => role === 'security').task_id;
 
-  expect((await refusal(start({}))).details.lacking).toEqual([
-    'fix',
-    'regression',
-    'security_review',
+  const { code, message, details } = await refusal(start({}));
+  expect([code, message]).toEqual([
+    'REDEPLOY_NOT_CLEARED',
+    expect.stringContaining('needs evidence of the fix'),
   ]);
+  expect(details.lacking).toEqual(['fix', 'regression', 'security_review']);
   for (const id of [security, 'early']) await complete(id);
   expect(await objection('fix', 'early')).toContain('fix is queued');
   await complete('fix');
