@@ -8,9 +8,7 @@ export async function migrate(
   kind: DatabaseKind,
   migrations: readonly Migration[],
 ): Promise<void> {
-  const { rows } = await engine.read(READ_VERSION, []);
-  const [{ version }] = rows as [{ version: number }];
-  if (version === migrations.length) return;
+  if ((await storedVersion(engine)) === migrations.length) return;
 
   await engine.transact('exclusive', async ({ execute, schemaVersion }) => {
     if (schemaVersion > migrations.length) throw schemaTooNew(schemaVersion, migrations.length);
@@ -32,6 +30,12 @@ export async function migrate(
     }
     await execute(`insert into schema_version (version) values (${migrations.length})`, []);
   });
+}
+
+export async function storedVersion(engine: Engine): Promise<number> {
+  const { rows } = await engine.read(READ_VERSION, []);
+  const [{ version }] = rows as [{ version: number }];
+  return version;
 }
 
 export function schemaTooNew(stored: number, known: number): BatonError {

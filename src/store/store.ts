@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { type Clock, within } from '../kernel/clock.ts';
+import { BatonError } from '../kernel/errors.ts';
 import { answering } from './answers.ts';
 import type { DatabaseKind, Engine, Execute, TransactionMode, Work } from './engines/engine.ts';
 import { SqliteEngine } from './engines/sqlite.ts';
 import { type StoreLocation, schemaNameFor } from './location.ts';
-import { migrate, schemaTooNew } from './migrate.ts';
+import { migrate, schemaTooNew, storedVersion } from './migrate.ts';
 import { MIGRATIONS } from './schema/index.ts';
 import type { Migration } from './schema/migration.ts';
 import { type Db, LazyReader, type Lookup, queryBuilder, type Reader } from './sql.ts';
@@ -61,7 +62,8 @@ export class Store implements Reader {
    */
   async readAhead(lookups: readonly Lookup[]): Promise<Reader> {
     const queries = lookups.map((lookup) => lookup(this));
-    const answers = await (await this.#open()).readTogether(queries);
+    const engine = await this.#open();
+    const answers = await engine.readTogether(queries).catch((error) => this.#explain(error));
     return new LazyReader(this.kind, answering(this.execute, queries, answers));
   }
 
@@ -81,7 +83,7 @@ export class Store implements Reader {
       const time = this.#options.clock?.() ?? now;
       return work(new Transaction(this.kind, answering(execute, queries, answers), time));
     };
-    return engine.transact(mode, begin, queries);
+    return engine.transact(mode, begin, queries).catch((error) => this.#explain(error));
   }
 
   async now(): Promise<number> {
@@ -119,6 +121,14 @@ export class Store implements Reader {
     this.#opening = undefined;
     this.#engine = undefined;
     await engine?.close();
+  }
+
+  /** Lookups run before the version is known, and may name what a newer Baton has taken away. */
+  async #explain(error: unknown): Promise<never> {
+    if (error instanceof BatonError) throw error;
+    const version = this.#engine && (await storedVersion(this.#engine).catch(() => undefined));
+    this.assertKnownVersion(version ?? 0);
+    throw error;
   }
 
   #open(): Engine | Promise<Engine> {

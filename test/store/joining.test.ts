@@ -63,6 +63,21 @@ onEachDatabase('statements that are joined', (database) => {
     expect(rows).toEqual([{ name: 'time', value: 1 }]);
   });
 
+  test('as lookups say to upgrade when a newer Baton has taken their table away', async () => {
+    const store = await storeWithRows();
+    const lookups = [counter.lookup({ name: 'time' })];
+    const readers = [
+      () => store.readAhead(lookups),
+      () => store.transact('shared', async () => {}, lookups),
+    ];
+    const change = (statement) => store.transact('exclusive', (tx) => tx.execute(statement, []));
+
+    await change('alter table counters rename to numbers');
+    for (const read of readers) await expect(read()).rejects.toThrow(/counters/);
+    await change('insert into schema_version (version) values (999)');
+    for (const read of readers) await expect(read()).rejects.toThrow('Upgrade Baton');
+  });
+
   test('as writes take effect in their order, and are all there for a read and for the commit', async () => {
     const store = await storeWithRows();
     const name = 'y';
