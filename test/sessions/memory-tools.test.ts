@@ -80,6 +80,17 @@ onEachDatabase('steps', (database) => {
     }
     expect(await hub.call('list_plans', {})).toEqual(before);
   });
+
+  test('whose status is refused are saved, and the error says where', async () => {
+    const hub = await newProject({ database }).hub();
+    const steps = [{ task: 'A' }, { task: 'B', depends_on: [0], status: 'active' }];
+
+    const error = await refusal(hub.call('memory_plan', { action: 'create', title: 'P', steps }));
+
+    const { plan_id } = error.details;
+    expect(error.message).toContain(`The steps are saved in ${plan_id}`);
+    expect((await hub.call('memory_plan', { action: 'get', plan_id })).steps).toHaveLength(2);
+  });
 });
 
 onEachDatabase('stored context', (database) => {

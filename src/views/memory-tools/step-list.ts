@@ -16,6 +16,7 @@ import {
 } from '../../core/tasks/api.ts';
 import type { Context, Tx } from '../../engine/context.ts';
 import { name } from '../../engine/fields.ts';
+import { toBatonError } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import { STEP_MOVES, updateSteps } from './step-changes.ts';
@@ -86,7 +87,15 @@ async function applyStatuses(ctx: Context, planId: string, steps: NewStep[], fir
   const updates = steps.flatMap(({ status, notes }, at) =>
     status === undefined || status === now[at]?.status ? [] : { index: first + at, status, notes },
   );
-  await updateSteps(ctx, planId, updates, 'steps');
+  try {
+    await updateSteps(ctx, planId, updates, 'steps');
+  } catch (cause) {
+    // An agent that took this for a call that changed nothing would make the plan or its steps again.
+    const error = toBatonError(cause);
+    error.message += ` The steps are saved in ${planId}; set their statuses with memory_steps.`;
+    error.details.plan_id = planId;
+    throw error;
+  }
 }
 
 /** Adds steps before the one at `index`, or else at the end. */
