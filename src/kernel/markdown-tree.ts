@@ -11,9 +11,9 @@ export type Syntax = Pick<Options, 'extensions' | 'mdastExtensions'>;
 interface Resumption {
   /** Counted from 0. */
   line: number;
-  /** The block that goes on in it. */
-  open?: RootContent;
-  /** The lines that opened that block, which the parser must see again. */
+  /** The blocks that go on in it, each inside the one before. */
+  open: RootContent[];
+  /** Lines that open those blocks again for the parser. */
   opening: string[];
 }
 
@@ -24,7 +24,7 @@ interface Resumption {
 export function parseMarkdown(markdown: string, syntax: Syntax = {}): RootContent[] {
   const lines = limitMarkdown(withPlainSpaces(markdown)).split(/(?<=\n|\r(?!\n))/);
   const blocks: RootContent[] = [];
-  let from: Resumption = { line: 0, opening: [] };
+  let from: Resumption = { line: 0, open: [], opening: [] };
   let offset = 0;
   while (from.line < lines.length) {
     const end = endOfPiece(lines, from.line);
@@ -34,12 +34,7 @@ export function parseMarkdown(markdown: string, syntax: Syntax = {}): RootConten
     for (const child of children) {
       shift(child, from.line - from.opening.length, offset - opening.length);
     }
-    const [first] = children;
-    if (first && from.open?.type === first.type) {
-      extend(from.open, first);
-      children.shift();
-    }
-    blocks.push(...children);
+    append(blocks, children, from);
     const next = end < lines.length ? resume(blocks, lines, from.line, end) : undefined;
     if (!next) break;
     offset += lines.slice(from.line, next.line).join('').length;
@@ -70,40 +65,64 @@ function firstLineOf({ position }: Nodes): number {
 /** Takes back what the end of a piece may have cut short, so that the next piece reads it whole. */
 function resume(blocks: RootContent[], lines: string[], start: number, end: number): Resumption {
   const last = blocks.at(-1);
-  if (!last) return { line: end, opening: [] };
+  if (!last) return { line: end, open: [], opening: [] };
   const first = firstLineOf(last);
   if (first > start) {
     blocks.pop();
-    return { line: first, opening: [] };
+    return { line: first, open: [], opening: [] };
   }
-  const item = last.type === 'list' ? last.children.at(-1) : undefined;
-  if (last.type === 'list' && item && firstLineOf(item) > start) {
-    last.children.pop();
-    return { line: firstLineOf(item), open: last, opening: [] };
+  if (last.type === 'list' || last.type === 'listItem') {
+    const { line, open, opening } = resume(last.children, lines, start, end);
+    const marker = last.type === 'listItem' ? [standInFor(openingLineOf(last, lines))] : [];
+    return { line, open: [last, ...open], opening: [...marker, ...opening] };
   }
   const reachesEnd = (last.position?.end.line ?? 0) >= end;
   if (!reachesEnd || !['table', 'code', 'html'].includes(last.type)) {
-    return { line: end, opening: [] };
+    return { line: end, open: [], opening: [] };
   }
+  const rule = last.type === 'table' ? lines.slice(first + 1, first + 2) : [];
   // The last line is read again, because it may be the one that closes the block.
-  const opening = lines.slice(first, first + (last.type === 'table' ? 2 : 1));
-  return { line: end - 1, open: last, opening };
+  return { line: end - 1, open: [last], opening: [openingLineOf(last, lines), ...rule] };
+}
+
+/** A block's first line, with spaces for the markers of the list items around it. */
+function openingLineOf(block: RootContent, lines: string[]): string {
+  const line = lines[firstLineOf(block)] ?? '';
+  const indent = (block.position?.start.column ?? 1) - 1;
+  return line.slice(0, indent).replace(/\S/g, ' ') + line.slice(indent);
+}
+
+/** A list item that is indented alike. It holds an empty heading, which no later line can continue. */
+function standInFor(item: string): string {
+  const [, marker, gap = ' '] = /^(\s*\S+)([ \t]{1,4}(?=\S))?/.exec(item) ?? [];
+  return `${marker}${gap}#\n`;
+}
+
+/** Adds a piece's blocks to those before it. Its first may be the rest of one that is open. */
+function append(blocks: RootContent[], added: RootContent[], from: Resumption): void {
+  const [block, ...inner] = from.open;
+  const [first, ...others] = added;
+  const goesOn = block !== undefined && block.type === first?.type;
+  if (goesOn) extend(block, first, { ...from, open: inner });
+  blocks.push(...(goesOn ? others : added));
 }
 
 /** Adds to a block what the next piece has of it, less the lines that were read twice. */
-function extend(block: RootContent, rest: RootContent): void {
+function extend(block: RootContent, rest: RootContent, from: Resumption): void {
+  if (!block.position || !rest.position || rest.position.end.line <= from.line) return;
   if (block.type === 'list' && rest.type === 'list') {
-    block.children.push(...rest.children);
+    append(block.children, rest.children, from);
+  } else if (block.type === 'listItem' && rest.type === 'listItem') {
+    append(block.children, rest.children.slice(1), from);
   } else if (block.type === 'table' && rest.type === 'table') {
     block.children.push(...rest.children.slice(2));
   } else if ('value' in block && 'value' in rest) {
     // HTML holds its opening line too, and the end of its last line if it is still open.
     const isHtml = block.type === 'html';
     const added = rest.value.replace(isHtml ? /^.*\r?\n?.*/ : /^.*/, '');
-    block.value +=
-      isHtml && block.position?.end.column === 1 ? added.replace(/^\r?\n?/, '') : added;
+    block.value += isHtml && block.position.end.column === 1 ? added.replace(/^\r?\n?/, '') : added;
   }
-  if (block.position && rest.position) block.position.end = rest.position.end;
+  block.position.end = rest.position.end;
 }
 
 function shift(node: Nodes, lines: number, characters: number): void {

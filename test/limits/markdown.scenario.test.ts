@@ -28,6 +28,10 @@ test.each([
   ['code', `\`\`\`\n${`# ${WIDE}\n`.repeat(25)}\`\`\`\n`],
   ['code that closes on the last line of a piece', `\`\`\`\n${'a\n'.repeat(998)}\`\`\`\n`],
   ['a comment', `<!--\n${`# ${WIDE}\n`.repeat(25)}-->\n`],
+  ['code in a list item', `- Ran:\n  \`\`\`\n${`  # ${WIDE}`.repeat(25)}  \`\`\`\n- b\n`],
+  ['code that opens an inner item', `1. a\n   - ~~~\n${`     ${WIDE}`.repeat(25)}     ~~~\n`],
+  ['a table in a list item', `- a\n\n  | a | b |\n  |-|-|\n${'  | c | d |\n'.repeat(400)}`],
+  ['a list item', `- [x] a\n${`    - [ ] ${WIDE}`.repeat(25)}- b\n`],
 ])('%s that is longer than a piece is read as one block', (_name, block) => {
   const text = `# Before\n\n${block}\n# After\n`;
 
