@@ -7,6 +7,7 @@ import { graftHarness } from '../../src/delivery/proof/probes/mixed-files.ts';
 import { openSpec } from '../../src/extensions/specs/formats/index.ts';
 import { parametersOf, shapeOf } from '../../src/extensions/specs/routes/templates.ts';
 import { spansBetween } from '../../src/kernel/spans.ts';
+import { aggregate } from '../../src/records/journal/branches/aggregate.ts';
 import { flagsOf } from '../proof/reading.ts';
 
 // A pattern that reads such a text again from each of its characters would take many minutes.
@@ -108,4 +109,18 @@ test('a manifest that differs in very many keys still gets its harness back', ()
   const restored = graftHarness('package.json', JSON.stringify(settings), into);
 
   expect(JSON.parse(restored)).toEqual({ name: 'a', ...settings });
+});
+
+test('handoffs that differ in very many lines are merged, with every line that should stay', () => {
+  const lines = (side: string) =>
+    Array.from({ length: 30_000 }, (_none, n) => `- ${side}${n}\n`).join('');
+  const [ours, theirs] = [lines('a'), lines('b')];
+
+  const merged = aggregate(
+    '# Notes\n- kept\n- ours removed\n- theirs removed\n',
+    `# Notes\n- kept\n- theirs removed\n${ours}- both\n`,
+    `# Notes\n- kept\n- ours removed\n- both\n${theirs}`,
+  );
+
+  expect(merged).toBe(`# Notes\n- kept\n${ours}- both\n${theirs}`);
 });

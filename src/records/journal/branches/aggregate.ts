@@ -1,4 +1,8 @@
 import { diffArrays } from 'diff';
+import { groupBy } from '../../../kernel/collections.ts';
+
+/** Lining up two lists takes time that grows with the square of their differences. */
+const MOST_DIFFERENCES = 2000;
 
 interface AggregateSection {
   /** Empty for what precedes the first heading. */
@@ -13,8 +17,9 @@ interface AggregateSection {
  */
 export function aggregate(base: string, ours: string, theirs: string): string {
   const before = entriesOf(base);
+  const byHeading = groupBy(before, ({ heading }) => heading);
   const unitsBefore = (heading: string) =>
-    before.filter((entry) => entry.heading === heading).flatMap(({ units }) => units);
+    byHeading.get(heading)?.flatMap(({ units }) => units) ?? [];
   const entries = mergeLists(before, entriesOf(ours), entriesOf(theirs), {
     nameOf: ({ heading }) => heading,
     contentOf: ({ units }) => units.map(trimmed).join('\n'),
@@ -46,7 +51,12 @@ function mergeLists<Item>(base: Item[], ours: Item[], theirs: Item[], rules: Rul
   };
   const [inBase, inOurs, inTheirs] = [memberOf(base), memberOf(ours), memberOf(theirs)];
   const remaining = { ours: [...ours], theirs: [...theirs] };
-  return diffArrays(ours.map(nameOf), theirs.map(nameOf)).flatMap(({ added, removed, count }) => {
+  const limit = { maxEditLength: MOST_DIFFERENCES };
+  const stretches = diffArrays(ours.map(nameOf), theirs.map(nameOf), limit) ?? [
+    { added: false, removed: true, count: ours.length },
+    { added: true, removed: false, count: theirs.length },
+  ];
+  return stretches.flatMap(({ added, removed, count }) => {
     const mine = added ? [] : remaining.ours.splice(0, count);
     const other = removed ? [] : remaining.theirs.splice(0, count);
     if (added) return other.filter((item) => !inBase(item) && !inOurs(item));
