@@ -4,12 +4,7 @@ import { toPath } from '../kernel/files.ts';
 import type { Settings } from '../kernel/settings/index.ts';
 import { tryGit } from '../repo/git.ts';
 import { hostName } from '../repo/host.ts';
-import {
-  findRepository,
-  type Repository,
-  recogniseRepository,
-  repositoryId,
-} from '../repo/repository.ts';
+import { findRepository, type Repository, repositoryId } from '../repo/repository.ts';
 import { type SettingsInForce, SettingsSource } from '../repo/settings-source.ts';
 import { locateStore } from '../store/location.ts';
 import { Store } from '../store/store.ts';
@@ -61,8 +56,7 @@ export class Workspace {
 
   static async open(assembly: Assembly, options: WorkspaceOptions): Promise<Workspace> {
     const start = toPath(options.root || process.env.BATON_ROOT || '.');
-    const repository = recogniseRepository(start) ?? (await findRepository(start));
-    return new Workspace(repository, assembly, options);
+    return new Workspace(await findRepository(start), assembly, options);
   }
 
   /** The name by which rows know this machine. It stays when the machine's own name changes. */

@@ -1,10 +1,9 @@
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { invalid, unavailable } from '../kernel/errors.ts';
 import { readTextIfPresent, writeFileAtomically } from '../kernel/files.ts';
 import { randomId } from '../kernel/ids.ts';
 import { git, runGit, tryGit } from './git.ts';
-import { gitFolderOf } from './git-folder.ts';
 import { assertRecentGit } from './git-version.ts';
 
 export interface Repository {
@@ -41,27 +40,6 @@ export async function findRepository(start: string): Promise<Repository> {
   }
   await assertRecentGit(start);
   throw unavailable('GIT_FAILED', `git cannot read the repository at ${start}: ${stderr}`);
-}
-
-/**
- * The answer of `findRepository` where it needs no git process: at the top of a worktree of the user's
- * own, in a repository that Baton has used and whose settings do not move the worktree elsewhere.
- */
-export function recogniseRepository(start: string): Repository | undefined {
-  try {
-    const gitFolder = gitFolderOf(start);
-    if (gitFolder === undefined) return undefined;
-    const common = readTextIfPresent(join(gitFolder, 'commondir'))?.text.trim() ?? '.';
-    const repository = repositoryAt(start, resolve(gitFolder, common));
-    const settings = readFileSync(join(repository.commonDir, 'config'), 'utf8');
-    const isPlain = settings.includes('\tbare = false\n') && !/worktree/i.test(settings);
-    const paths = [start, join(start, '.git'), join(gitFolder, 'HEAD'), repository.stateDir];
-    const isOwn = [gitFolder, ...paths].every((path) => statSync(path).uid === process.getuid?.());
-    return isPlain && isOwn ? repository : undefined;
-  } catch {
-    // Git can say what is wrong.
-    return undefined;
-  }
 }
 
 function repositoryAt(top: string, common: string): Repository {

@@ -15,7 +15,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openHub } from '../../src/index.ts';
-import { findRepository, recogniseRepository } from '../../src/repo/repository.ts';
 import { connectMcp } from '../support/processes.ts';
 import { newProject } from '../support/project.ts';
 
@@ -101,16 +100,12 @@ test("a command loads neither other commands nor other modules' operations", () 
   ).toBeUndefined();
 });
 
-test('a repository is recognised without git only where git would say the same', async () => {
+test('a repository that git no longer accepts is refused, though Baton has used it', async () => {
   const project = newProject();
-  expect(recogniseRepository(project.root)).toBeUndefined();
   await (await project.hub()).call('enqueue_task', { description: 'Anything' });
+  project.write({ '.git/HEAD': '' });
 
-  for (const root of [project.root, project.addWorktree('agent').root]) {
-    expect(recogniseRepository(root)).toEqual(await findRepository(root));
-  }
-  project.git('config', 'core.worktree', scene().root);
-  expect(recogniseRepository(project.root)).toBeUndefined();
+  await expect(openHub({ root: project.root })).rejects.toMatchObject({ code: 'NO_WORKSPACE' });
 });
 
 test('a library call that must load its operation still starts before a later close', async () => {
