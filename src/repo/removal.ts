@@ -77,12 +77,20 @@ export async function describeLoss(
   if (lstatSync(join(path, '.git'), { throwIfNoEntry: false })?.isDirectory()) {
     return 'has become a repository of its own';
   }
-  const [loss, unkept] = await Promise.all([
+  const [files, commits] = await Promise.all([
     describeFileLoss(worktree, await mainCheckout(repository), ownIndex),
-    gitIn(worktree, ['rev-list', '-1', 'HEAD', '--not', ...ANY_REF, '--']).catch(() => undefined),
+    describeCommitLoss(worktree),
   ]);
-  if (loss !== null || unkept === '') return loss;
-  return unkept === undefined ? UNREADABLE : 'has commits that are on no branch';
+  return files ?? commits;
+}
+
+async function describeCommitLoss(worktree: LinkedWorktree) {
+  try {
+    const unkept = await gitIn(worktree, ['rev-list', '-1', 'HEAD', '--not', ...ANY_REF, '--']);
+    return unkept === '' ? null : 'has commits that are on no branch';
+  } catch {
+    return UNREADABLE;
+  }
 }
 
 /** `original` is the same folder in the user's checkout. */

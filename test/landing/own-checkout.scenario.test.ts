@@ -1,4 +1,12 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitIn } from '../../src/repo/own-git.ts';
@@ -117,6 +125,10 @@ const LOSSES = {
   'a repository in place of its .git': (worktree) => {
     rmSync(worktree.path('.git'));
     worktree.git('init');
+  },
+  'a link in place of its folder': ({ root }) => {
+    renameSync(root, `${root}-moved`);
+    symlinkSync(`${root}-moved`, root);
   },
 };
 
