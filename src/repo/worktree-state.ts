@@ -181,6 +181,20 @@ export async function changedBetween(
   return unique([...edited, ...touched]).sort();
 }
 
+/**
+ * The files in some folders, each named with a trailing slash, that are not both staged and on disk as
+ * the commit has them. One `git diff` would do, but takes seconds among 50,000 other files.
+ */
+export async function uncommittedIn(worktree: string, folders: string[], commit: string) {
+  const unstaged = ['ls-files', '-z', '--others', '--modified', '--exclude-standard'];
+  const listings = await Promise.all([
+    git(worktree, [...unstaged, '--', ...folders]),
+    git(worktree, ['diff-index', '-z', '--cached', '--name-only', commit, '--']),
+  ]);
+  const paths = unique(listings.flatMap(splitEntries));
+  return paths.filter((path) => folders.some((folder) => path.startsWith(folder)));
+}
+
 async function committedBetween(worktree: string, from: string | null, to: string | null) {
   if (to === null || from === to) return [];
   const listing =

@@ -10,13 +10,13 @@ import {
 } from '../core/tasks/api.ts';
 import { patchJob, type Remote } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
-import { unique } from '../kernel/collections.ts';
 import { isDraft } from '../kernel/files.ts';
 import { listSome } from '../kernel/text.ts';
-import { git, splitEntries } from '../repo/git.ts';
+import { git } from '../repo/git.ts';
 import { inspectHistory } from '../repo/obstacles.ts';
 import { OWN_PATHS } from '../repo/own-files.ts';
 import { commitTree, isLikelySecret, type TreeChange, writeTree } from '../repo/snapshots.ts';
+import { uncommittedIn } from '../repo/worktree-state.ts';
 import { fromJson } from '../store/json.ts';
 import type { ClaimRow } from '../store/schema/queue.ts';
 import type { JobRow } from '../store/schema/runner.ts';
@@ -93,18 +93,9 @@ async function seal(ctx: Context, job: JobRow, claim: ClaimRow): Promise<Sealed 
   return commit === base ? undefined : { commit, base };
 }
 
-/**
- * A runner that died may have moved the index on, so that is compared with the commit as well. One
- * `git diff` of these folders would do, but takes seconds among 50,000 other files.
- */
+/** Compared with the commit and not only with the index, which a runner that died may have moved on. */
 async function journalBeyond(worktree: string, commit: string): Promise<TreeChange[]> {
-  const unstaged = ['ls-files', '-z', '--others', '--modified', '--exclude-standard'];
-  const listings = await Promise.all([
-    git(worktree, [...unstaged, '--', ...JOURNAL]),
-    git(worktree, ['diff-index', '-z', '--cached', '--name-only', commit, '--']),
-  ]);
-  return unique(listings.flatMap(splitEntries))
-    .filter((path) => JOURNAL.some((folder) => path.startsWith(folder)))
+  return (await uncommittedIn(worktree, JOURNAL, commit))
     .filter((path) => !isDraft(path) && !isLikelySecret(worktree, path))
     .map((path) => ({ path, onDisk: 'written' }));
 }

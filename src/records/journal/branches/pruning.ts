@@ -1,6 +1,7 @@
 import { groupBy } from '../../../kernel/collections.ts';
-import { git, splitEntries, tryGit } from '../../../repo/git.ts';
+import { splitEntries, tryGit } from '../../../repo/git.ts';
 import { OWN_PATHS } from '../../../repo/own-files.ts';
+import { uncommittedIn } from '../../../repo/worktree-state.ts';
 import { tipsOf } from '../default-branch.ts';
 import { removeIn } from '../files.ts';
 import { branchOf } from './folder.ts';
@@ -18,10 +19,10 @@ export interface BranchFiles {
  * that are not committed as they stand are left out, as git could not bring them back.
  */
 export async function surveyHandoffs(root: string): Promise<BranchFiles[]> {
-  const within = ['--name-only', '-z', 'HEAD', '--', OWN_PATHS.branchHandoffs];
-  const committed = splitEntries((await tryGit(root, ['ls-tree', '-r', ...within])) ?? '');
+  const listing = ['ls-tree', '-r', '--name-only', '-z', 'HEAD', '--', OWN_PATHS.branchHandoffs];
+  const committed = splitEntries((await tryGit(root, listing)) ?? '');
   if (committed.length === 0) return [];
-  const edited = new Set(splitEntries(await git(root, ['diff', '--no-renames', ...within])));
+  const edited = new Set(await uncommittedIn(root, [OWN_PATHS.branchHandoffs], 'HEAD'));
   const intact = committed.filter((path) => !edited.has(path) && branchOf(path) !== '');
   const survey: BranchFiles[] = [];
   for (const [branch, files] of groupBy(intact, branchOf)) {
