@@ -1,4 +1,4 @@
-import { tryGit } from './git.ts';
+import { isGarbled, tryGit } from './git.ts';
 import { type FileChange, listChanges, MODES } from './patches.ts';
 import { foldersAbove, TreeDraft } from './trees.ts';
 
@@ -25,10 +25,9 @@ export async function mergeDisjoint(root: string, ours: string, theirs: string) 
   return (await TreeDraft.open(root, ours, [...edits.keys()])).write(edits);
 }
 
-/** A name that is not UTF-8 has lost its bytes in being read. */
 function isOrdinary({ path, before, after }: FileChange): boolean {
   const isSubmodule = [before.mode, after.mode].includes(MODES.repository);
-  return !isSubmodule && path !== '.gitmodules' && !path.includes('\uFFFD');
+  return !isSubmodule && path !== '.gitmodules' && !isGarbled(path);
 }
 
 /**

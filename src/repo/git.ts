@@ -110,6 +110,11 @@ export function splitEntries(output: string): string[] {
   return output.split('\0').filter(Boolean);
 }
 
+/** Whether a path in git's output may not have been UTF-8, and so no longer names its file. */
+export function isGarbled(path: string): boolean {
+  return path.includes('\uFFFD');
+}
+
 function textOf(output: Buffer): string {
   return output.toString().replace(/\n$/, '');
 }

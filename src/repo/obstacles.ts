@@ -21,6 +21,7 @@ export interface Obstacle {
     | 'submodule'
     | 'link'
     | 'huge'
+    | 'name'
     | 'credential'
     | 'credentials_file'
     | 'conflict'

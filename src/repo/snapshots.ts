@@ -6,7 +6,7 @@ import { lstatIfPresent } from '../kernel/files.ts';
 import { randomId, sha256 } from '../kernel/ids.ts';
 import { LIMITS } from '../kernel/limits.ts';
 import { containsSecret, isSecretFileName } from '../kernel/secrets.ts';
-import { BATON_IDENTITY, git, splitEntries, tryGit } from './git.ts';
+import { BATON_IDENTITY, git, isGarbled, splitEntries, tryGit } from './git.ts';
 import { isOwnFile, MIXED_FOLDERS } from './own-files.ts';
 import { type FileVersion, MODES, pathsWithAttribute } from './patches.ts';
 import { askAbout, treeIdOf } from './remembered.ts';
@@ -28,19 +28,20 @@ export function isLikelySecret(worktree: string, path: string): boolean {
   return stats.size <= LIMITS.textBytes && containsSecret(readFileSync(file, 'latin1'));
 }
 
-export type Unfit = 'repository' | 'credentials_file' | 'huge';
+export type Unfit = 'repository' | 'credentials_file' | 'huge' | 'name';
 
 /** The files that must not enter git's object store at all, each with the reason. */
 export async function findUnfitFiles(worktree: string, changes: Uncommitted[]) {
   const unfit = new Map<string, Unfit>();
   for (const { path, isNew, onDisk } of changes) {
-    if (onDisk === 'deleted') continue;
     const stats = lstatIfPresent(join(worktree, path));
-    const isHuge = stats !== undefined && stats.size > LIMITS.committedBytes;
+    if (!stats && isGarbled(path)) unfit.set(path, 'name');
+    if (!stats || onDisk === 'deleted') continue;
+    const isHuge = stats.size > LIMITS.committedBytes;
     if (!isNew) {
       if (isHuge && !(await wasHuge(worktree, path))) unfit.set(path, 'huge');
     } else if (path.endsWith('/')) unfit.set(path, 'repository');
-    else if (stats?.isFile() && isSecretFileName(path)) unfit.set(path, 'credentials_file');
+    else if (stats.isFile() && isSecretFileName(path)) unfit.set(path, 'credentials_file');
     else if (isHuge) unfit.set(path, 'huge');
   }
   // LFS commits a small pointer in place of a file, and git-crypt and its like commit cipher text.
@@ -144,7 +145,7 @@ function addToScratchIndex(worktree: string, draft: TreeDraft, changes: TreeChan
     const update = async (options: string[], lines: string[]) => {
       if (lines.length === 0) return;
       const input = lines.map((line) => `${line}\0`).join('');
-      await git(worktree, [...UNSHARED_INDEX, 'update-index', '-z', ...options], { env, input });
+      await git(worktree, [...PLAIN_INDEX, 'update-index', '-z', ...options], { env, input });
     };
     await update(['--index-info'], entries);
     await update(['--add', '--remove', '--replace', '--stdin'], written);
@@ -158,8 +159,11 @@ function parseIndexEntry(entry: string): [path: string, FileVersion] {
   return [entry.slice(entry.indexOf('\t') + 1), { mode, object }];
 }
 
-/** A split index would leave its shared half behind in the user's git folder. */
-const UNSHARED_INDEX = ['-c', 'core.splitIndex=false'];
+/**
+ * A split index would leave its shared half behind in the user's git folder. With `core.ignoreStat`, git
+ * would take a file's former version for the present one, and not read it.
+ */
+const PLAIN_INDEX = ['-c', 'core.splitIndex=false', '-c', 'core.ignoreStat=false'];
 
 /** `work` gets the variable that names the index, and the empty folder that it lies in. */
 export async function withScratchIndex<T>(

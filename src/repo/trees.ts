@@ -1,4 +1,5 @@
 import { unique } from '../kernel/collections.ts';
+import { unavailable } from '../kernel/errors.ts';
 import { digest } from '../kernel/ids.ts';
 import { git, gitBytes } from './git.ts';
 import { type FileVersion, MODES } from './patches.ts';
@@ -56,6 +57,7 @@ export class TreeDraft {
   /** Returns the tree with these edits. A file replaces a folder in its way, and a folder a file. */
   async write(edits: TreeEdits): Promise<string> {
     const texts: string[] = [];
+    const ids: string[] = [];
     const written = new Set<RawPath>();
     for (const [path, version] of edits) {
       const [folder, name] = split(toRaw(path));
@@ -70,14 +72,24 @@ export class TreeDraft {
       const parent = this.#folders.get(above);
       if (written.has(above + name)) continue;
       if (entries.size > 0) {
-        parent?.set(name, { mode: MODES.folder, object: idOf(entries) });
+        const object = idOf(entries);
+        parent?.set(name, { mode: MODES.folder, object });
+        ids.push(object);
         texts.push(listingOf(entries));
       } else if (parent?.get(name)?.mode === MODES.folder) parent.delete(name);
     }
     texts.push(listingOf(this.#folders.get('') ?? new Map()));
     const input = Buffer.from(texts.map((text) => `${text}\0`).join(''), 'latin1');
-    const trees = await git(this.#root, ['mktree', '-z', '--batch'], { input });
-    return trees.slice(trees.lastIndexOf('\n') + 1);
+    // A partial clone lacks the files that it has never checked out.
+    const output = await git(this.#root, ['mktree', '-z', '--batch', '--missing'], { input });
+    const trees = output.split('\n');
+    if (ids.some((id, index) => id !== trees[index])) {
+      throw unavailable(
+        'GIT_FAILED',
+        `git mktree gave a folder an unexpected id in ${this.#root}.`,
+      );
+    }
+    return trees.at(-1) ?? '';
   }
 }
 
@@ -103,10 +115,7 @@ function listingOf(entries: Folder): string {
   return lines.join('');
 }
 
-/**
- * The id that git will give the folder, which lets one process write it and the folders above it.
- * A wrong id could do no harm, since `git mktree` refuses one that it does not have.
- */
+/** The id that git will give the folder, which lets one process write it and the folders above it. */
 function idOf(entries: Folder): string {
   const keyed = [...entries].map(([name, { mode, object }]) => ({
     key: mode === MODES.folder ? `${name}/` : name,

@@ -68,6 +68,22 @@ test('a tracked file that has grown huge is refused before git stores it', async
   expect(sizes.split('\n').map(Number)).not.toContain(101 * 2 ** 20);
 });
 
+// The file systems of macOS refuse such a name.
+test.skipIf(process.platform === 'darwin')(
+  'a file whose name is not UTF-8 refuses it until the worker has committed that',
+  async () => {
+    const { queue, sh } = await claimedTask();
+    sh(`echo work > "$(printf 'caf\\351')"`);
+
+    const { message } = await refusal(queue.finish('A'));
+
+    expect(message).toContain('caf\uFFFD: a name that is not UTF-8');
+    sh(COMMIT);
+    const { commit } = await queue.finish('A');
+    expect(sh(`git show "${commit}:$(printf 'caf\\351')"`)).toBe('work');
+  },
+);
+
 test('changes inside a submodule refuse it until they are pushed, checked out or not', async () => {
   const library = newRepository();
   const git = 'git -c protocol.file.allow=always';

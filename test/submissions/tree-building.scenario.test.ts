@@ -70,6 +70,28 @@ test('a snapshot keeps names that are not UTF-8, and line ends that were committ
   expect(sh(`git cat-file -s ${tree}:dir/crlf; git cat-file -s ${tree}:dir/new`)).toBe('6\n2');
 });
 
+test('a snapshot has an edit although git is set to assume that files are unchanged', async () => {
+  const { root, sh } = newShell();
+  sh(`echo old > a; git add a; git commit -qm Start
+      git config core.ignoreStat true; echo edited > a`);
+
+  expect(sh(`git show ${(await takeSnapshot(root)).tree}:a`)).toBe('edited');
+});
+
+test('a tree is edited in a partial clone that lacks the files beside the edit', async () => {
+  const { root, sh } = newShell();
+  sh(`mkdir d; echo a > d/a; echo b > d/b; git add d; git commit -qm Start
+      git config uploadpack.allowFilter true
+      git clone -q --no-checkout --filter=blob:none "file://$PWD" partial`);
+
+  const tree = await writeFiles(`${root}/partial`, {
+    start: 'HEAD',
+    files: new Map([['d/a', null]]),
+  });
+
+  expect(tree).toBe(sh('git rm -q d/a; git write-tree'));
+});
+
 test.each([
   ['edits in one folder', 'echo 1 > d/one', 'echo 2 > d/two; chmod +x top; touch d/new', true],
   ['a rename beside an edit', 'git mv top moved', 'git rm -q d/one', true],

@@ -94,6 +94,9 @@ const REMEDIES: Record<Obstacle['kind'], (part: string, taskId: string) => strin
   huge: () =>
     `over ${formatBytes(LIMITS.committedBytes)}, which hosts refuse. Delete it, add it to ` +
     '.gitignore, or track it with Git LFS.',
+  name: () =>
+    'a name that is not UTF-8, which Baton cannot pass to git. Rename the file, or commit the ' +
+    'change yourself.',
   credential: (_part, taskId) =>
     'an added line holds what looks like a credential. Read it from the environment instead. If it ' +
     `is not a real one, put "gitleaks:allow" in a comment on that line, or ${waiver(taskId)}.`,
