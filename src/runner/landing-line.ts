@@ -11,7 +11,7 @@ import {
   type UpstreamTip,
 } from '../delivery/landing/api.ts';
 import type { Context } from '../engine/context.ts';
-import { messageOf } from '../kernel/errors.ts';
+import { codeOf, messageOf } from '../kernel/errors.ts';
 import { listSome } from '../kernel/text.ts';
 import { NextBatchCheck } from './next-batch.ts';
 import type { RunScope } from './scope.ts';
@@ -114,7 +114,8 @@ export class LandingLine {
       if (ctx.signal.aborted) return;
       const [task_id = ''] = [...this.#batch, ...ready];
       const message = `could not be landed: ${messageOf(error)}`;
-      this.setbacks.record(task_id, message, now);
+      if (codeOf(error) === 'PUSH_REFUSED') this.setbacks.recordFinal(task_id, message, now);
+      else this.setbacks.record(task_id, message, now);
       board.report({ tone: 'bad', task_id, message });
     } finally {
       board.landing = undefined;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { completeByHand, outcomes } from '../runner/by-hand.ts';
 import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
+import { refusal } from '../support/project.ts';
 import { checkout, scratchFolder } from '../support/repository.ts';
 import { trainProject } from './train-project.ts';
 
@@ -119,9 +120,9 @@ test('reverting a whole batch by hand takes out each of its tasks', async () => 
 });
 
 test.each([
-  ['the pre-push hook', 'project', '.git/hooks/pre-push'],
-  ['the remote', 'remote', 'hooks/pre-receive'],
-])('a task whose push %s refuses holds up no other', async (_who, owner, hook) => {
+  ['the pre-push hook', 'project', '.git/hooks/pre-push', 'PUSH_REFUSED'],
+  ['the remote', 'remote', 'hooks/pre-receive', 'REMOTE_FAILED'],
+])('a task whose push %s refuses holds up no other', async (_who, owner, hook, code) => {
   const project = await trainProject('true', { landing: { batch: 1 } });
   const remote = checkout(scratchFolder());
   remote.git('clone', '--quiet', '--bare', project.root, '.');
@@ -133,9 +134,10 @@ test.each([
   chmodSync(place.path(hook), 0o755);
   await project.complete(['a', 'b']);
 
-  const { landings } = await project.call('land_work', { remote: 'origin' });
+  const error = await refusal(project.call('land_work', { remote: 'origin' }));
 
-  expect(landings).toMatchObject([
+  expect(error).toMatchObject({ code, message: expect.stringMatching(/Not a.*b landed/s) });
+  expect(error.details.landings).toMatchObject([
     { task_id: 'a', outcome: 'refused', reason: expect.stringContaining('Not a') },
     { task_id: 'b', outcome: 'landed' },
   ]);

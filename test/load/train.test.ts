@@ -118,7 +118,7 @@ test('a task that the remote refuses holds up none that came before it', async (
   writeFileSync(remote.path('hooks/update'), '#!/bin/sh\n! git cat-file -e $3:b', { mode: 0o755 });
   await project.complete(['a', 'b']);
 
-  expect(outcomes(await project.call('land_work', {}))).toEqual(['a landed', 'b refused']);
+  expect((await refusal(project.call('land_work', {}))).code).toBe('REMOTE_FAILED');
 
   expect(remote.git('diff', '--name-only', 'main', BRANCH)).toBe('a');
 });

@@ -1,6 +1,6 @@
 import { archiveOldWork, requirePlan, requireTask } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
-import { refused } from '../../kernel/errors.ts';
+import { BatonError, refused } from '../../kernel/errors.ts';
 import { listSome } from '../../kernel/text.ts';
 import { resolveCommit } from '../../repo/git.ts';
 import { cleanWorktrees } from './cleaning.ts';
@@ -10,6 +10,7 @@ import { IntegrationBranch, type IntegrationChoice } from './integration.ts';
 import { describeLanding, Lander, obstacleTo } from './lander.ts';
 import { adviseOnMerge } from './merge-advice.ts';
 import { branchNotices } from './notices.ts';
+import { isObjectionToPush } from './remote.ts';
 import { boardingOrder } from './train.ts';
 import { type Followed, hasLanded, type Landing } from './views.ts';
 
@@ -79,26 +80,37 @@ async function landAndClean(
   try {
     await catchUp(true);
     const ids = deliveries.map(({ task }) => task.id);
-    const landings = await landInOrder(ctx, lander, ids, overrides);
+    const { landings, objection } = await landInOrder(ctx, lander, ids, overrides);
     // The checks take time, and the followed branch may have moved on meanwhile.
     await catchUp(false);
     const taskIds = landings.filter(hasLanded).map(({ task_id }) => task_id);
     await ctx.attempt('Removing worktrees', () => cleanWorktrees(ctx, { taskIds }));
     await ctx.attempt('Archiving old work', () => archiveOldWork(ctx));
+    if (objection) throw withLandings(objection, landings);
     return { landings, followed };
   } finally {
     await lander.close();
   }
 }
 
-/** Goes on until no task can be tried, as one may be waiting for a repair that completed later. */
+/** A refused push fails the whole call, so its error has to say what became of each task. */
+function withLandings({ kind, code, message, details }: BatonError, landings: Landing[]) {
+  const outcomes = listSome(landings.map(({ task_id, outcome }) => `${task_id} ${outcome}`));
+  return new BatonError(kind, code, `${message}\nTasks: ${outcomes}.`, { ...details, landings });
+}
+
+/**
+ * Goes on until no task can be tried, as one may be waiting for a repair that completed later. An
+ * objection to one task's push holds up no other, and the first is returned.
+ */
 async function landInOrder(
   ctx: Context,
   lander: Lander,
   ids: string[],
   overrides: Overrides,
-): Promise<Landing[]> {
+): Promise<{ landings: Landing[]; objection: BatonError | undefined }> {
   const tried: Landing[] = [];
+  let objection: BatonError | undefined;
   const obstacleOf = (one: Delivery) => obstacleTo(one, overrides.retried.includes(one.task.id));
   for (;;) {
     const untried: Delivery[] = [];
@@ -111,10 +123,17 @@ async function landInOrder(
     if (batch.length === 0) {
       const describe = (one: Delivery) =>
         describeLanding(one, 'waiting', { reason: obstacleOf(one) ?? null });
-      return [...tried, ...untried.map(describe)];
+      return { landings: [...tried, ...untried.map(describe)], objection };
     }
     ctx.progress({ message: `Landing ${listSome(batch)}`, done: tried.length, total: ids.length });
-    tried.push(...(await lander.land(batch, overrides)));
+    try {
+      tried.push(...(await lander.land(batch, overrides)));
+    } catch (error) {
+      const first = untried.find(({ task }) => task.id === batch[0]);
+      if (!first || !isObjectionToPush(error)) throw error;
+      objection ??= error;
+      tried.push(describeLanding(first, 'refused', { reason: error.message }));
+    }
   }
 }
 

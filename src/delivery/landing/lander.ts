@@ -2,7 +2,6 @@ import { isFinished } from '../../core/lifecycle.ts';
 import { cancelTask, findSubmission, lockTask, markLanded } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import { unique } from '../../kernel/collections.ts';
-import { codeOf, messageOf } from '../../kernel/errors.ts';
 import { resolveCommit } from '../../repo/git.ts';
 import type { LandingRow } from '../../store/schema/landings.ts';
 import type { CheckResult } from '../../store/schema/queue.ts';
@@ -103,12 +102,7 @@ export class Lander {
       if (!delivery) return [describeLanding(found, 'refused', { reason: explainAbsence(found) })];
       const earlier = await this.#findUnrecordedLanding(delivery, tip);
       if (earlier) return this.#record('contained', [[delivery, earlier]]);
-      return this.#try(delivery, others, tip, options).catch((error: unknown) => {
-        // A hook has objected to this task alone, so the others may still land.
-        if (codeOf(error) !== 'PUSH_REFUSED') throw error;
-        const objection = `could not be landed: ${messageOf(error)}`;
-        return [describeLanding(delivery, 'refused', { reason: objection })];
-      });
+      return this.#try(delivery, others, tip, options);
     });
   }
 

@@ -1,8 +1,7 @@
 import { pause, SECOND } from '../../kernel/clock.ts';
-import { invalid, refused, unavailable } from '../../kernel/errors.ts';
+import { BatonError, invalid, unavailable } from '../../kernel/errors.ts';
 import { oneAtATime } from '../../kernel/one-at-a-time.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
-import { oneLine } from '../../kernel/text.ts';
 import { git, resolveCommit, runGit, tryGit } from '../../repo/git.ts';
 import type { JobRow } from '../../store/schema/runner.ts';
 
@@ -12,6 +11,12 @@ const PUSH = ['push', '--quiet', '--no-verify'];
 const RETRY_DELAYS = [SECOND / 2, 2 * SECOND];
 /** How git reports the "no" of a server's hook or rule, as against a failure to store the push. */
 const DECLINED = /\[remote rejected\].* declined/;
+
+/** Whether a hook or a rule, here or on the remote, objected to this push, so that another may succeed. */
+export function isObjectionToPush(error: unknown): error is BatonError {
+  if (!(error instanceof BatonError)) return false;
+  return error.code === 'PUSH_REFUSED' || error.details.declined === true;
+}
 
 /** Outside `refs/heads`, so that work in progress starts no CI run and shows in no branch list. */
 function jobRef(job: JobRow): string {
@@ -88,12 +93,10 @@ export class Remote {
       if (refusal?.test(stderr)) return false;
       const delay = RETRY_DELAYS[failures];
       if (delay === undefined) {
-        if (DECLINED.test(stderr)) {
-          const message = `The remote ${this.name} refused the push: ${oneLine(stderr)}`;
-          throw refused('PUSH_REFUSED', maskSecrets(message));
-        }
         const message = `git could not reach the remote ${this.name}, or was refused: ${stderr}`;
-        throw unavailable('REMOTE_FAILED', maskSecrets(message));
+        throw unavailable('REMOTE_FAILED', maskSecrets(message), {
+          declined: DECLINED.test(stderr),
+        });
       }
       await pause(delay);
     }
