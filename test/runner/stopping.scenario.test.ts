@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY } from '../../src/kernel/clock.ts';
 import { isRunning } from '../support/processes.ts';
@@ -44,6 +45,19 @@ test('Ctrl-C ends every process and hands the task back, and clean-up keeps its 
   );
   expect(existsSync(worktree.root)).toBe(false);
   expect(project.git('branch', '--list', 'baton/tasks/*')).toBe('');
+});
+
+test('a stop that arrives twice, as from `timeout`, is still an orderly one', async () => {
+  const project = await scriptedRun({
+    tasks: { a: `trap 'kill -TERM $(cat $NOTES/runner); exit' TERM; signal working; await never` },
+  });
+  const run = project.start();
+  writeFileSync(join(project.notes, 'runner'), String(run.child.pid));
+  await project.signalled('working');
+
+  run.child.kill('SIGTERM');
+
+  expect((await run.finished).stdout).toContain('Run the same command to resume');
 });
 
 onEachDatabase('after kill -9', (database) => {

@@ -1,4 +1,5 @@
 import { Command, CommanderError } from 'commander';
+import { SECOND } from '../../kernel/clock.ts';
 import { type BatonError, invalid, toBatonError } from '../../kernel/errors.ts';
 import { VERSION } from '../../kernel/version.ts';
 import type { CommandSpec } from './command.ts';
@@ -8,6 +9,8 @@ import { Shell } from './shell.ts';
 import { indent, paragraphs, prose, style } from './terminal.ts';
 
 const INTERRUPTED = 130;
+/** One stop may arrive twice: `timeout` and `npx` pass on a signal that the whole group gets too. */
+const SAME_STOP_WITHIN = SECOND;
 
 type Action = (spec: CommandSpec, command: Command) => Promise<void>;
 
@@ -77,10 +80,15 @@ function commandIn([word, ...rest]: string[]): string | undefined {
 
 async function runCommand(spec: CommandSpec, command: Command): Promise<number> {
   const shell = new Shell(command.optsWithGlobals());
+  let stoppedAt: number | undefined;
   const onSignal = () => {
-    // A second signal means that the user will not wait for an orderly end.
-    if (shell.interrupted.aborted) process.exit(INTERRUPTED);
+    if (stoppedAt !== undefined) {
+      // A second stop means that the user will not wait for an orderly end.
+      if (performance.now() - stoppedAt > SAME_STOP_WITHIN) process.exit(INTERRUPTED);
+      return;
+    }
     shell.interrupt();
+    stoppedAt = performance.now();
     if (!spec.handlesInterrupt) void shell.close().finally(() => process.exit(INTERRUPTED));
   };
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, onSignal);
