@@ -7,6 +7,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { mayStart } from '../../src/core/checks/sharing.ts';
@@ -105,9 +106,10 @@ test.each([
   chmodSync(ownMachine(), mode);
   const check = observedCheck(expected);
   const checks = { test: { run: check.run, ...terms } };
-  const hubs = await Promise.all(
-    [1, 2].map(() => newProject({ settings: { ...settings, checks } }).hub()),
-  );
+  const clones = [1, 2].map(() => newProject({ settings: { ...settings, checks } }));
+  // A laptop had another name when Baton first ran in this clone.
+  clones[0].write({ [`.git/baton/hosts/name-${encodeURIComponent(hostname())}`]: 'at-home' });
+  const hubs = await Promise.all(clones.map((clone) => clone.hub()));
   await Promise.all(hubs.map((hub) => hub.call('trigger_validation', {})));
   expect(check.mostAtOnce()).toBe(expected);
 });

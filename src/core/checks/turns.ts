@@ -75,18 +75,22 @@ export async function withTurn<T>(
  */
 async function takePlaces(ctx: Context, { need, isAlone }: TurnRequest): Promise<Place[]> {
   const limit = (await ctx.settings()).parallel_checks ?? Number.POSITIVE_INFINITY;
-  const line = ['turns', sha256(ctx.workspace.host).slice(0, 16)];
+  const own = join(ctx.repository.stateDir, 'turns', sha256(ctx.workspace.host).slice(0, 16));
   // A check that runs Baton holds a turn on the machine already, and would wait for itself.
-  const shared = process.env.BATON_CHECK ? undefined : machineFolder(...line);
+  const shared = process.env.BATON_CHECK ? undefined : machineFolder('turns', processSpace());
   const id = [Date.now(), process.pid, randomId('turn')].join('.');
   return [
-    new Place(join(ctx.repository.stateDir, ...line), {
-      id,
-      limit,
-      need: isAlone ? 'alone' : need,
-    }),
+    new Place(own, { id, limit, need: isAlone ? 'alone' : need }),
     ...(shared ? [new Place(shared, { id, limit, need })] : []),
   ];
+}
+
+/**
+ * Names the processes that can tell by their ids whether each other is alive, which those of two
+ * containers cannot. The host's name will not do: each clone keeps the one that it first knew.
+ */
+function processSpace(): string {
+  return String(statIfPresent('/proc/self/ns/pid')?.ino ?? 'all');
 }
 
 /** One check's tickets in one folder. */
