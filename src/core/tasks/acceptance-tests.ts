@@ -70,7 +70,10 @@ export async function isPerson(ctx: Context, reader: Reader = ctx.store): Promis
   return !(await isInRunnersWorktree(ctx, reader));
 }
 
-/** `action` follows "Only a person" in the refusal. */
+/**
+ * For what an agent's shell must not do although it has an admin's rights, such as raising its own
+ * budget or publishing work. `action` follows "Only a person" in the refusal.
+ */
 export async function assertPerson(ctx: Context, action: string): Promise<void> {
   if (await isPerson(ctx)) return;
   const advice = "Call it outside a task's worktree, and without BATON_WORKER.";

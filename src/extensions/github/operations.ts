@@ -74,5 +74,3 @@ export const syncIssues = defineOperation({
     return (await import('./issues/sync.ts')).syncOnRequest(ctx, label);
   },
 });
-
-/** An agent's shell has an admin's rights, but must not publish work, or choose which issues come in. */

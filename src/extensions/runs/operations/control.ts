@@ -118,8 +118,6 @@ export const stopRun = defineOperation({
   },
 });
 
-/** An agent's shell has an admin's rights, but must not undo the pause or the budget that holds it. */
-
 async function requestStop(tx: Tx, run: RunRow): Promise<RunRow> {
   if (run.outcome !== null) throw notGoingOn(tx, run);
   if (!isLive(tx.ctx, run, tx.now)) {
