@@ -32,6 +32,7 @@ export class NextBatchCheck {
     const deliveries = await gatherDeliveries(ctx.store, [...present, ...this.#taskIds]);
     const commit = await tipWith(ctx, scope, deliveries);
     const tasks = deliveries.map(({ task }) => task).filter(({ id }) => !present.includes(id));
-    if (commit) await checkBatchAhead(ctx, { commit, tasks, signal: this.#unwanted.signal });
+    const signal = AbortSignal.any([ctx.signal, this.#unwanted.signal]);
+    if (commit) await checkBatchAhead(ctx, { commit, tasks, signal });
   }
 }

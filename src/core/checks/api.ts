@@ -1,3 +1,4 @@
+export { isAheadOfTime, mayRunAheadOfTime } from './ahead.ts';
 export { runCheckCommand } from './command.ts';
 export { flakyCheckView, listFlakyChecks } from './flakiness.ts';
 export { failingTestsIn } from './hidden-tests.ts';

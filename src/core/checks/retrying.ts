@@ -1,5 +1,6 @@
 import type { Context } from '../../engine/context.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
+import { isAheadOfTime } from './ahead.ts';
 import { runCheckCommand } from './command.ts';
 import type { RunPlan } from './running.ts';
 import { withTurn } from './turns.ts';
@@ -25,7 +26,7 @@ export async function runWithRetries(
     );
 
   let result = await runOnce(plan);
-  if (!result || result.passed) return result;
+  if (!result || result.passed || isAheadOfTime(run)) return result;
   const isClash = !plan.alone && PORT_CLASH.test(JSON.stringify([result.output, result.failures]));
   const isDoubted = isClash || (!plan.alone && (await wouldQueueFix(ctx, run, result)));
   const retries = Math.max(check.retries ?? 0, isDoubted ? 1 : 0);

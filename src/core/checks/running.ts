@@ -11,6 +11,7 @@ import { readStatus, type WorktreeStatus, watchForByProducts } from '../../repo/
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
 import type { Db } from '../../store/sql.ts';
+import { isAheadOfTime } from './ahead.ts';
 import { flakyChecks } from './flakiness.ts';
 import type { TestFile } from './hidden-tests.ts';
 import {
@@ -139,7 +140,7 @@ async function check(
   const place = plan.isOwnCheckout ? [(await ctx.settings()).worktrees] : [];
   const reuse_key = sha256(JSON.stringify([commands, dependsOnTask && task_id, ...place]));
 
-  const earlier = await runsOnContent(ctx.store, snapshot.content);
+  const earlier = (await runsOnContent(ctx.store, snapshot.content)).filter(isBelieved);
   const latest = earlier.find((other) => other.state === 'failed' || other.reuse_key === reuse_key);
   const pass =
     plan.reuse && latest?.state === 'passed'
@@ -181,8 +182,13 @@ async function check(
     results: toJson<CheckResult[]>(results),
   };
   const state = results.every((result) => result.passed) ? 'passed' : 'failed';
-  const flaky = await flakyChecks(ctx, { ...run, ...found }, earlier, plan.isOwnCheckout);
+  const compared = isBelieved({ ...run, state }) ? earlier : [];
+  const flaky = await flakyChecks(ctx, { ...run, ...found }, compared, plan.isOwnCheckout);
   return { state, ...found, flaky };
+}
+
+function isBelieved(run: CheckRunRow): boolean {
+  return run.state === 'passed' || !isAheadOfTime(run);
 }
 
 /** A run that changed tracked files has no `reuse_key`, and has judged no tree. */

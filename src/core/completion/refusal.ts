@@ -9,6 +9,7 @@ import type { Reader } from '../../store/sql.ts';
 import {
   describeFailure,
   failureOutput,
+  isAheadOfTime,
   runsOnContent,
   verdictOf,
   wholeOutputAdvice,
@@ -176,7 +177,7 @@ async function resultsBefore(reader: Reader, { task, claim }: Held) {
   const runs = content === undefined ? [] : await runsOnContent(reader, content);
   const earlier = runs
     // Proof's checkout may lack what a worker's has, so its failures excuse nobody.
-    .filter((run) => run.task_id !== task.id && !run.purpose.startsWith('proof'))
+    .filter((run) => run.task_id !== task.id && run.purpose !== 'proof' && !isAheadOfTime(run))
     .flatMap((run) => fromJson(run.results));
   return ({ name, command }: CheckResult) =>
     earlier.find((result) => result.name === name && result.command === command);

@@ -1,4 +1,4 @@
-import { OwnCheckout, withOwnCheckout } from '../../core/checks/api.ts';
+import { mayRunAheadOfTime, OwnCheckout, withOwnCheckout } from '../../core/checks/api.ts';
 import { predecessorsOf } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import type { SubmittedWork } from '../../engine/feature.ts';
@@ -38,13 +38,15 @@ export async function checkBatchAhead(
   ctx: Context,
   { commit, tasks, signal }: { commit: string; tasks: TaskRow[]; signal: AbortSignal },
 ): Promise<void> {
-  const checks = checksToLand(await ctx.settings(), ...tasks);
+  const settings = await ctx.settings();
+  const checks = checksToLand(settings, ...tasks);
   if (checks.length === 0 || checks.some(isForOneTask)) return;
+  if (!mayRunAheadOfTime(settings, checks)) return;
   for (const task of tasks) if (await hasHiddenTests(ctx, task)) return;
   const checkout = await OwnCheckout.open(ctx, commit, 'landing');
   try {
     const onBehalfOf = tasks[0]?.id;
-    await checkout.runChecks(checks, { purpose: 'landing', onBehalfOf, reuse: true, signal });
+    await checkout.runChecks(checks, { purpose: 'landing_ahead', onBehalfOf, reuse: true, signal });
   } finally {
     await checkout.remove();
   }

@@ -1,3 +1,4 @@
+import { mayRunAheadOfTime } from '../../core/checks/api.ts';
 import { planChecks } from '../../core/completion/api.ts';
 import type { Held } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
@@ -11,11 +12,10 @@ import { runsProbes, termsOf } from './terms.ts';
 export async function checkBaseAhead(ctx: Context, held: Held, base: string, signal: AbortSignal) {
   const { task, claim } = held;
   const { checks } = planChecks(task, claim, true);
-  // An exclusive check would fail the agent's own runs of it.
-  if (checks.length === 0 || checks.some(({ exclusive }) => exclusive)) return;
-  if (!canBeRemembered(checks)) return;
+  if (checks.length === 0 || !canBeRemembered(checks)) return;
   const runner = new ProbeRunner(ctx, { task, checks, signal }, 'proof_ahead');
   try {
+    if (!mayRunAheadOfTime(await ctx.settings(), checks)) return;
     const terms = await termsOf(ctx, held);
     if (runsProbes(terms) && terms.needsChange && terms.kind !== 'docs') {
       await runner.recall({ start: base });
