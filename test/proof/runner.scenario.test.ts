@@ -23,7 +23,9 @@ test('an agent hears once, in a launch of its own, and cannot go round again', a
     },
   });
   const { stdout } = await run.run('--workers', '1');
-  expect(stdout).toMatch(/A sent back\. The checks pass, .* (First f|F)inding: .*\n.* A /);
+  expect(stdout).toMatch(
+    /A sent back\. The checks pass, .* (First f|F)inding: .*\n\d\d:\d\d:\d\d /,
+  );
   expect(stdout).not.toContain('BATON_EXPLAIN');
   const attempts = run.launches().map((launch) => launch.replace(/ \S+ /, ' '));
   expect(attempts).toEqual(['A 1.1', 'A 1.2', 'B 1.1', 'B 1.2', 'C 1.1', 'C 1.2']);
