@@ -1,17 +1,22 @@
 import {
   type Compilable,
   type CompiledQuery,
+  createQueryId,
   type DatabaseConnection,
+  type DefaultQueryCompiler,
   DummyDriver,
   Kysely,
+  type LimitNode,
   PostgresAdapter,
   PostgresIntrospector,
   PostgresQueryCompiler,
   type QueryResult,
+  type RootOperationNode,
   type SelectQueryBuilder,
   SqliteAdapter,
   SqliteIntrospector,
   SqliteQueryCompiler,
+  ValueNode,
 } from 'kysely';
 import type { DatabaseKind, Execute, Statement } from './engines/engine.ts';
 import type { Tables } from './schema/index.ts';
@@ -89,6 +94,31 @@ class Placeholder {
 
 const placeholders = new Proxy({}, { get: (_target, name) => new Placeholder(String(name)) });
 
+/**
+ * Writes every value but a placeholder into the query's text. SQLite plans a statement anew on each
+ * run if a parameter could change the plan, and PostgreSQL uses a partial index in a
+ * prepared statement only if its text shows that the index applies.
+ */
+function withConstantsInText(Compiler: typeof DefaultQueryCompiler): typeof DefaultQueryCompiler {
+  return class extends Compiler {
+    protected override appendValue(value: unknown): void {
+      if (value instanceof Placeholder) super.appendValue(value);
+      else this.appendImmediateValue(value);
+    }
+
+    /** SQLite looks at the value of a bare parameter here, but not into a sum. */
+    protected override visitLimit(node: LimitNode): void {
+      super.visitLimit(node);
+      if (ValueNode.is(node.limit) && node.limit.value instanceof Placeholder) this.append(' + 0');
+    }
+  };
+}
+
+const COMPILERS = {
+  sqlite: withConstantsInText(SqliteQueryCompiler),
+  postgres: withConstantsInText(PostgresQueryCompiler),
+};
+
 /** A query with its values, ready to be run together with others. */
 export type Lookup = (reader: Reader) => Statement;
 
@@ -104,16 +134,24 @@ export interface Query<Values, Row> {
  * `build` receives placeholders, so it must pass each value on untouched and not branch on one.
  */
 export function compiled<Values extends object, Row>(
-  build: (db: Db, values: Values, kind: DatabaseKind) => Compilable<Row>,
+  build: (
+    db: Db,
+    values: Values,
+    kind: DatabaseKind,
+  ) => Compilable<Row> & { toOperationNode(): RootOperationNode },
 ): Query<Values, Row> {
-  const queries: Partial<Record<DatabaseKind, CompiledQuery<Row>>> = {};
+  const queries: Partial<Record<DatabaseKind, CompiledQuery>> = {};
   const bind = (reader: Reader, values: Values): Statement => {
     const { kind } = reader;
-    queries[kind] ??= build(reader.db, placeholders as Values, kind).compile();
-    const parameters = queries[kind].parameters.map((parameter) =>
-      parameter instanceof Placeholder ? values[parameter.name as keyof Values] : parameter,
+    queries[kind] ??= new COMPILERS[kind]().compileQuery(
+      build(reader.db, placeholders as Values, kind).toOperationNode(),
+      createQueryId(),
     );
-    return { sql: queries[kind].sql, parameters };
+    const { sql, parameters } = queries[kind];
+    return {
+      sql,
+      parameters: (parameters as Placeholder[]).map(({ name }) => values[name as keyof Values]),
+    };
   };
   const run = async (reader: Reader, values: Values) => {
     const { sql, parameters } = bind(reader, values);

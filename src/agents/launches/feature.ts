@@ -7,7 +7,7 @@ import {
   selectMessages,
   waitingMessages,
 } from './messages.ts';
-import { claimsWithMail, mailbox } from './waiting.ts';
+import { claimIdsWithMail, mailbox } from './waiting.ts';
 
 const alertHooks = lazy(async () => (await import('./delivery.ts')).alertHooks);
 const deliverWithReply = lazy(async () => (await import('./delivery.ts')).deliverWithReply);
@@ -25,7 +25,7 @@ export const launches = defineFeature({
   chores: [
     {
       // Due for as long as a message waits. That is how calls learn of it at no query of their own.
-      due: claimsWithMail,
+      due: claimIdsWithMail,
       run(ctx) {
         mailbox(ctx.caller).mayHaveMail = true;
         return alertHooks(ctx);

@@ -135,7 +135,7 @@ async function recountWhere(tx: Tx, condition: Expression<SqlBool>): Promise<voi
 }
 
 export const selectAnyDependent = compiled((db, { id }: { id: string }) =>
-  db.selectFrom('links').select('task_id').where('needs_id', '=', id).limit(sql.lit(1)),
+  db.selectFrom('links').select('task_id').where('needs_id', '=', id).limit(1),
 );
 
 const countDown = compiled((db, { id }: { id: string }) =>

@@ -22,7 +22,7 @@ function offeredAfter(db: Db, { route, priority, seq }: Position & { route: stri
     .where(sql<SqlBool>`(priority, seq) > (${priority}, ${seq})`)
     .orderBy('priority')
     .orderBy('seq')
-    .limit(sql.lit(1));
+    .limit(1);
 }
 
 const peekOnRoute = compiled(offeredAfter);
@@ -38,7 +38,7 @@ const routeAfter = compiled((db, { route }: { route: string }) =>
     .where(sql.raw<SqlBool>(OFFERED))
     .where('route', '>', route)
     .orderBy('route')
-    .limit(sql.lit(1)),
+    .limit(1),
 );
 
 /** Every worker looks at the front of the open route: before its transaction, and again in it. */

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { TaskRow } from '../../store/schema/queue.ts';
 import { compiled, type Reader } from '../../store/sql.ts';
 
@@ -18,7 +19,8 @@ export const selectCompletedBefore = compiled((db, { id }: { id: string }) =>
     ])
     .select(['claims.host', 'claims.worktree', 'claims.work'])
     .where('links.task_id', '=', id)
-    .where('tasks.status', '=', 'complete'),
+    // The concatenation keeps the planner on the links, away from the index of all complete tasks.
+    .where(sql`tasks.status || ''`, '=', 'complete'),
 );
 
 export type Predecessor = Awaited<ReturnType<typeof selectCompletedBefore>>[number] & {
