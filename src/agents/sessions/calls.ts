@@ -3,12 +3,13 @@ import type { Context, Tx } from '../../engine/context.ts';
 import type { Call, Reply } from '../../engine/feature.ts';
 import { type BatonError, missing, refused } from '../../kernel/errors.ts';
 import { head } from '../../kernel/text.ts';
+import { fromJson } from '../../store/json.ts';
 import type { Counts, SessionRow } from '../../store/schema/sessions.ts';
 import type { Lookup } from '../../store/sql.ts';
 import { type Attribution, attribute, attributionLookups } from './attribution.ts';
 import { addFindings, findingsInRefusal } from './findings.ts';
 import { isOrphaned, ownSessions, resumeSession } from './lifecycle.ts';
-import { addCounts, countCall, nameOf, noteFailedCall } from './records.ts';
+import { addCounts, countCall, countIfRetry, nameOf, noteFailedCall } from './records.ts';
 
 /**
  * Calls of the session protocol itself. An agent writes its report between them, so it cannot
@@ -88,7 +89,13 @@ export async function countWork(tx: Tx, sessionId: string | null, counts?: Parti
     tracked.problem = undefined;
   });
   const protocol_calls = Number(PROTOCOL_CALLS.includes(tracked.name));
-  await countCall(tx, sessionId, tracked.name, { ...counts, protocol_calls });
+  await countCall(tx, sessionId, { ...counts, protocol_calls });
+  if (mayBeRetry(tracked, sessionId)) await countIfRetry(tx, sessionId, tracked.name);
+}
+
+/** A call can repeat only a failure that its session had recorded when the call began. */
+function mayBeRetry({ session, name }: CallInProgress, sessionId: string): boolean {
+  return session?.id !== sessionId || fromJson(session.failed_calls).includes(name);
 }
 
 async function recordFailure(ctx: Context, call: Call, error: unknown): Promise<void> {

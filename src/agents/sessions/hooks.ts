@@ -9,7 +9,7 @@ import { briefSession } from './brief.ts';
 import { endSession } from './ending.ts';
 import { countFileUse, type FileUse } from './file-use.ts';
 import { openSession, ownedByHooks, resumeSession } from './lifecycle.ts';
-import { countCall, noteFailedCall, patchSession } from './records.ts';
+import { countCall, countIfRetry, noteFailedCall, patchSession } from './records.ts';
 
 /** One conversation of a coding client, under the client's own id for it. */
 export interface Conversation {
@@ -68,7 +68,8 @@ export async function startClientSession(ctx: Context, conversation: Conversatio
 /** Counts what an agent did with its own tools, as Baton's tools are counted. */
 export async function countToolUse(tx: Tx, sessionId: string, use: ToolUse): Promise<void> {
   const call = head(`client ${use.tool} ${use.action ?? ''}`, 200);
-  await countCall(tx, sessionId, call);
+  await countCall(tx, sessionId);
+  await countIfRetry(tx, sessionId, call);
   if (use.failed) await noteFailedCall(tx, sessionId, call);
   await countFileUse(tx, sessionId, use.failed ? { observes: use.observes } : use);
 }

@@ -72,20 +72,17 @@ const noteCall = compiled((db, values: Counts & { id: string; now: number }) =>
   db
     .updateTable('sessions')
     .set({ ...increased(values), active_at: values.now, expires_at: sql`lease + ${values.now}` })
-    .where('id', '=', values.id)
-    .returning('failed_calls'),
+    .where('id', '=', values.id),
 );
 
-/** Counts one call of a tool with what it did. It is a retry if the last call of that name failed. */
-export async function countCall(tx: Tx, id: string, call: string, counts?: Partial<Counts>) {
-  const [row] = await noteCall(tx, {
-    ...NO_COUNTS,
-    ...counts,
-    tool_call_count: 1,
-    id,
-    now: tx.now,
-  });
-  const failed = row ? fromJson(row.failed_calls) : [];
+/** Counts one call of a tool with what it did. */
+export async function countCall(tx: Tx, id: string, counts?: Partial<Counts>): Promise<void> {
+  await noteCall.send(tx, { ...NO_COUNTS, ...counts, tool_call_count: 1, id, now: tx.now });
+}
+
+/** A call that has been counted is also a retry if the last call of that name failed. */
+export async function countIfRetry(tx: Tx, id: string, call: string): Promise<void> {
+  const failed = fromJson((await findSession(tx, id))?.failed_calls ?? null) ?? [];
   if (!failed.includes(call)) return;
   await addCounts(tx, id, { tool_retries: 1 });
   await patchSession(tx, id, { failed_calls: toJson(failed.filter((other) => other !== call)) });

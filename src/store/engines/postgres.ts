@@ -6,6 +6,7 @@ import { sha256 } from '../../kernel/ids.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
 import {
   type Engine,
+  type Execute,
   READ_VERSION,
   type Statement,
   type TransactionMode,
@@ -22,6 +23,19 @@ const PREPARED_STATEMENTS = 300;
 const DEADLOCK = '40P01';
 const UNDEFINED_TABLE = '42P01';
 const NOW = '(extract(epoch from clock_timestamp()) * 1000)::bigint';
+
+interface State {
+  version: number;
+  now: number;
+  /** The transaction's id, if it may write. */
+  id: string | null;
+}
+
+function stateQuery(mode: TransactionMode): Statement {
+  const id = mode === 'snapshot' ? 'null' : TRANSACTION_ID;
+  const sql = `select version, ${NOW} as now, ${id} as id from (${READ_VERSION}) as stored`;
+  return { sql, parameters: [] };
+}
 
 /** Times, counts and sums all fit a double, so they arrive as numbers, as they do from SQLite. */
 const numbersAsNumbers = new pg.TypeOverrides();
@@ -52,7 +66,7 @@ export class PostgresEngine implements Engine {
     this.#url = url;
     this.#schema = schema;
     this.#connection = connection;
-    this.#pool = new pg.Pool({ ...connection, types: numbersAsNumbers, max: 8 });
+    this.#pool = new pg.Pool({ ...connection, types: numbersAsNumbers, max: 8, pipeline: true });
     // The pool drops an idle connection that breaks, and the next query opens another.
     this.#pool.on('error', () => {});
     this.#changes = new ChangeSignal(this.#pool, connection, schema);
@@ -118,11 +132,12 @@ export class PostgresEngine implements Engine {
 
   async #ensureSchema(client: pg.PoolClient): Promise<void> {
     try {
-      await this.#readState(client, 'select 1');
+      await this.#readState(client, 'snapshot');
     } catch (error) {
       if (codeOf(error) !== UNDEFINED_TABLE) throw error;
       const create = `create schema if not exists "${this.#schema}"; ${VERSION_TABLE}`;
-      await this.#readState(client, `${this.#begin.exclusive}; ${create}; commit`);
+      await client.query(`${this.#begin.exclusive}; ${create}; commit`);
+      await this.#readState(client, 'snapshot');
     }
   }
 
@@ -130,14 +145,18 @@ export class PostgresEngine implements Engine {
     let committing: { result: T; commit: SentCommit } | undefined;
     const runOn = async (client: pg.PoolClient) => {
       try {
-        const { now, version, id } = await this.#readState(client, this.#begin[mode], mode);
+        const [, { now, version, id, answers }] = await together(client, () => [
+          client.query(this.#begin[mode]),
+          this.#readState(client, mode, queries),
+        ]);
         const writes = new WriteBuffer((sql, parameters) => this.#execute(client, sql, parameters));
         const { execute } = writes;
-        const answers = await readJoined(execute, queries);
         const result = await work({ execute, now, schemaVersion: version, answers });
-        await writes.flush();
         if (id !== null) committing = { result, commit: { id, life: this.#lives.get(client) } };
-        const { command } = await client.query('commit');
+        const [, { command }] = await together(client, () => [
+          writes.flush(),
+          client.query('commit'),
+        ]);
         // After a failed statement, even one whose error was caught, the server rolls back silently.
         if (command !== 'COMMIT') throw new Error('The transaction was rolled back by the server');
         return result;
@@ -156,15 +175,17 @@ export class PostgresEngine implements Engine {
     }
   }
 
-  /** Runs the statements and reads the time and the schema version, in one round trip. */
-  async #readState(client: pg.PoolClient, statements: string, mode: TransactionMode = 'snapshot') {
-    const id = mode === 'snapshot' ? 'null' : TRANSACTION_ID;
-    const state = await lastRow<{ version: number; now: number; id: string | null }>(
-      client,
-      `${statements}; select version, ${NOW} as now, ${id} as id from (${READ_VERSION}) as stored`,
-    );
+  /** Reads the time and the schema version in the same statement as the queries, and after them. */
+  async #readState(
+    client: pg.PoolClient,
+    mode: TransactionMode,
+    queries: readonly Statement[] = [],
+  ) {
+    const execute: Execute = (sql, parameters) => this.#execute(client, sql, parameters);
+    const answers = await readJoined(execute, [...queries, stateQuery(mode)]);
+    const [state] = answers.pop() as [State];
     this.#clockOffset = state.now - performance.now();
-    return state;
+    return { ...state, answers };
   }
 
   async #execute(
@@ -238,6 +259,20 @@ export class PostgresEngine implements Engine {
     );
     failure.cause = error;
     return failure;
+  }
+}
+
+/** Sends the queries in one packet, without waiting for the answer to the first. */
+function together<Queries extends Promise<unknown>[]>(
+  client: pg.PoolClient,
+  send: () => [...Queries],
+) {
+  const { stream } = client.connection;
+  stream.cork();
+  try {
+    return Promise.all(send());
+  } finally {
+    stream.uncork();
   }
 }
 
