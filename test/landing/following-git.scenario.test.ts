@@ -38,6 +38,18 @@ onEachDatabase('a branch that is changed by hand', (database) => {
   });
 });
 
+test('the revert of a change to indentation is seen, though git is set to ignore that', async () => {
+  const project = newProject({ files: { 'a.py': 'if a:\n  b()\n  c()\n' } });
+  project.git('config', 'apply.ignoreWhitespace', 'change');
+  const hub = await project.hub();
+  await completeByHand(project, 'a', { 'a.py': 'if a:\n    b()\n    c()\n' });
+  await hub.call('land_work', {});
+
+  onBranch(project, 'revert', '--no-edit', '-m', '1', BRANCH);
+
+  expect(await hub.call('get_status', {})).toMatchObject({ landed: 0 });
+});
+
 test('reverted work holds up its dependents, and lands again only by name', async () => {
   const project = await withTwoLandings();
   await completeByHand(project, 'c', { c: '' }, { dependencies: ['a'] });

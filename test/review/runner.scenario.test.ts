@@ -49,6 +49,31 @@ test('work that was sent back is not submitted again by an agent that leaves it 
   expect(await project.task('cart')).toMatchObject({ status: 'escalated' });
 });
 
+test.each([
+  ['indented a line', 'a\\nb\\nc\\n  new\\nd\\n'],
+  ['moved a line', 'a\\nnew\\nb\\nc\\nd\\n'],
+])('sent-back work is new once an agent that was stopped has only %s', async (_how, mended) => {
+  const worker = `case $N in
+    1) printf 'a\\nb\\nc\\nnew\\nd\\n' > cart.py ;;
+    2) printf '${mended}' > cart.py; signal mended; await never ;;
+  esac`;
+  const reviewer = '[ $N = 1 ] && echo BATON_REVISE: Wrong block || echo BATON_APPROVE: Good';
+  const project = await scriptedRun({
+    files: { 'cart.py': 'a\nb\nc\nd\n' },
+    settings: { review: { agent: 'always' } },
+    tasks: { cart: inRoles(worker, reviewer) },
+  });
+  const stopped = project.start();
+  await project.signalled('mended');
+  stopped.child.kill('SIGINT');
+  await stopped.finished;
+
+  await project.run();
+
+  expect(await project.task('cart')).toMatchObject({ status: 'complete' });
+  expect(`${project.landed('cart.py')}\n`).toBe(mended.replaceAll('\\n', '\n'));
+});
+
 test('a reviewer that crashes or says nothing has not approved, and a person then decides', async () => {
   const critic = `echo >> "$NOTES/tries"; cp "$BATON_BRIEF_FILE" "$NOTES/prompt"
     if [ $(grep -c '' "$NOTES/tries") = 1 ]; then echo "BATON_APPROVE: fine"; exit 1; fi; cat "$BATON_BRIEF_FILE"`;

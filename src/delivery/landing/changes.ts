@@ -74,7 +74,8 @@ export class Change {
     const env = { GIT_INDEX_FILE: join(tmpdir(), randomId('baton-index')) };
     try {
       await git(this.#root, ['read-tree', commit], { env });
-      const apply = ['apply', '--cached', '--check', '-C1', '--whitespace=nowarn', ...direction];
+      const exactly = ['--whitespace=nowarn', '--no-ignore-whitespace'];
+      const apply = ['apply', '--cached', '--check', '-C1', ...exactly, ...direction];
       return (await tryGit(this.#root, apply, { env, input })) !== undefined;
     } finally {
       rmSync(env.GIT_INDEX_FILE, { force: true });
