@@ -30,6 +30,17 @@ test('a check that breaks a file after it has passed has not judged the result',
   expect((await refusal(queue.finish('A'))).code).toBe('VERIFICATION_FAILED');
 });
 
+test('a check that makes a tracked file too large to commit has not judged the work', async () => {
+  const settings = { checks: { build: 'truncate -s 101M README.md' } };
+  const { queue, sh } = await claimedTask({ settings });
+  sh('touch a.txt');
+
+  expect(await refusal(queue.finish('A'))).toMatchObject({
+    code: 'CANNOT_COMMIT',
+    details: { files: ['README.md'] },
+  });
+});
+
 test('checks that never leave a tracked file alone refuse the work, and say what to do', async () => {
   const settings = { checks: { build: 'echo $$ >> stamp' } };
   const { queue, sh } = await claimedTask({ settings, files: { stamp: '' } });

@@ -1,12 +1,13 @@
 import type { Context } from '../../engine/context.ts';
 import { type Lease, whileRenewing } from '../../engine/leases.ts';
 import { SECOND } from '../../kernel/clock.ts';
+import { unique } from '../../kernel/collections.ts';
 import { unavailable } from '../../kernel/errors.ts';
 import { sha256 } from '../../kernel/ids.ts';
 import { listSome } from '../../kernel/text.ts';
 import { isOwnFile } from '../../repo/own-files.ts';
 import { listChanges, MODES } from '../../repo/patches.ts';
-import { takeSnapshot } from '../../repo/snapshots.ts';
+import { findUnfitFiles, takeSnapshot } from '../../repo/snapshots.ts';
 import { readStatus, type WorktreeStatus, watchForByProducts } from '../../repo/worktree-state.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
@@ -209,7 +210,13 @@ async function editedFiles(
   const { tree } = await takeSnapshot(worktree, after);
   const changes = await listChanges(worktree, { from: checked, to: tree });
   const edits = changes.filter((change) => change.before.mode !== MODES.absent);
-  return edits.map(({ path }) => path).filter((path) => !isOwnFile(path));
+  // A snapshot has the committed version of a file that is unfit for git, such as one grown huge.
+  const touched = after.changes.filter(
+    ({ path, isNew }) => !isNew && after.state.dirty[path] !== before.state.dirty[path],
+  );
+  const unfit = await findUnfitFiles(worktree, touched);
+  const paths = unique([...edits.map(({ path }) => path), ...unfit.keys()]);
+  return paths.filter((path) => !isOwnFile(path));
 }
 
 /** Waits for a run of any process, for as long as the caller can. Returns it as it then stands. */
