@@ -1,6 +1,6 @@
 import type { Context } from '../../engine/context.ts';
 import type { CheckCommand, CheckResult, CheckRunRow } from '../../store/schema/queue.ts';
-import { isAheadOfTime } from './ahead.ts';
+import { hasRunAheadSince, isAheadOfTime } from './ahead.ts';
 import { runCheckCommand } from './command.ts';
 import type { RunPlan } from './running.ts';
 import { withTurn } from './turns.ts';
@@ -20,15 +20,20 @@ export async function runWithRetries(
 ): Promise<CheckResult | undefined> {
   const onWait = () => ctx.progress({ message: `Waiting for other checks before ${check.name}` });
   const need = check.exclusive ? 'exclusive' : 'shared';
+  let startedAt = 0;
   const runOnce = ({ alone = false }: Pick<RunPlan, 'alone'>) =>
-    withTurn(ctx, { need, isAlone: alone, signal, onWait }, () =>
-      runCheckCommand(ctx, run, check, signal, plan.hidden),
-    );
+    withTurn(ctx, { need, isAlone: alone, signal, onWait }, () => {
+      startedAt = performance.now();
+      return runCheckCommand(ctx, run, check, signal, plan.hidden);
+    });
 
   let result = await runOnce(plan);
   if (!result || result.passed || isAheadOfTime(run)) return result;
   const isClash = !plan.alone && PORT_CLASH.test(JSON.stringify([result.output, result.failures]));
-  const isDoubted = isClash || (!plan.alone && (await wouldQueueFix(ctx, run, result)));
+  // Not every program says that its port was taken, and no attempt may be lost to a run ahead of time.
+  const isCrowded = run.claim_id !== null && (await hasRunAheadSince(ctx, startedAt));
+  const isDoubted =
+    isClash || (!plan.alone && (isCrowded || (await wouldQueueFix(ctx, run, result))));
   const retries = Math.max(check.retries ?? 0, isDoubted ? 1 : 0);
   for (let tries = 2; tries <= retries + 1 && !signal.aborted; tries += 1) {
     ctx.progress({ message: `Running ${check.name} again, alone` });

@@ -23,7 +23,7 @@ export async function checkAheadOfLanding(
   const { task, submission, checks, signal } = work;
   const commit = submission.commit_id;
   if (!commit || !(await willLandAsItIs(ctx, work, commit))) return undefined;
-  const request = { purpose: 'landing', onBehalfOf: task.id, reuse: true, signal };
+  const request = { purpose: 'landing_ahead', onBehalfOf: task.id, reuse: true, signal };
   return withOwnCheckout(ctx, commit, (checkout) => checkout.runChecks(checks, request)).catch(
     (error: unknown) => {
       // The agent's worktree may do without the set-up, and landing says what is wrong with it.
