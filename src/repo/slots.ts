@@ -16,9 +16,18 @@ export function slotVariables(repository: Repository, worktree: string) {
   // Each clone starts at a block of its own, so that those of different users seldom meet either.
   const start = Number.parseInt(sha256(repository.commonDir).slice(0, 8), 16) + slot;
   const blockAt = (tries: number) => (start + tries) % PORT_BLOCKS;
-  const shared = machineFolder('ports');
-  const block = shared ? takeNumber(shared, worktree, blockAt) : blockAt(0);
+  const block = takeSharedBlock(worktree, blockAt) ?? blockAt(0);
   return { BATON_SLOT: String(slot), BATON_PORT: String(FIRST_PORT + block * PORTS_PER_SLOT) };
+}
+
+/** Undefined if the clones of this machine have no folder in which to agree, or it is full. */
+function takeSharedBlock(worktree: string, candidate: (tries: number) => number) {
+  const folder = machineFolder('ports');
+  try {
+    return folder === undefined ? undefined : takeNumber(folder, worktree, candidate);
+  } catch {
+    return undefined;
+  }
 }
 
 /**

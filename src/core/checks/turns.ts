@@ -2,9 +2,10 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../engine/context.ts';
 import { MINUTE, pause, SECOND } from '../../kernel/clock.ts';
+import { codeOf, messageOf } from '../../kernel/errors.ts';
 import { statIfPresent } from '../../kernel/files.ts';
 import { randomId, sha256 } from '../../kernel/ids.ts';
-import { machineFolder } from '../../repo/machine-folder.ts';
+import { machineFolder, machineRoot } from '../../repo/machine-folder.ts';
 import { isProcessAlive } from '../../repo/processes.ts';
 import { fitsBeside, mayStart, NEEDS, type Need } from './sharing.ts';
 
@@ -18,6 +19,7 @@ type State = 'waiting' | 'running';
 interface Ticket {
   name: string;
   need: Need;
+  limit: number;
   isRunning: boolean;
 }
 
@@ -77,11 +79,23 @@ async function takePlaces(ctx: Context, { need, isAlone }: TurnRequest): Promise
   const limit = (await ctx.settings()).parallel_checks ?? Number.POSITIVE_INFINITY;
   const own = join(ctx.repository.stateDir, 'turns', sha256(ctx.workspace.host).slice(0, 16));
   // A check that runs Baton holds a turn on the machine already, and would wait for itself.
-  const shared = process.env.BATON_CHECK ? undefined : machineFolder('turns', processSpace());
+  const isNested = Boolean(process.env.BATON_CHECK);
+  const shared = isNested ? undefined : machineFolder('turns', processSpace());
+  const warnOfOwn = (cause: string) =>
+    ctx.warn(`Checks cannot take turns in ${own} (${cause}). Check its permissions and the disk.`);
+  const warnOfShared = (cause: string) => {
+    if (need === 'shared' && limit === Number.POSITIVE_INFINITY) return;
+    ctx.warn(
+      `Checks take turns within this clone only, because ${machineRoot()} cannot be used (${cause}). ` +
+        'Mend that, or name another folder in BATON_MACHINE_DIR.',
+    );
+  };
+  if (!isNested && !shared) warnOfShared('it cannot be written, or is not private');
+
   const id = [Date.now(), process.pid, randomId('turn')].join('.');
   return [
-    new Place(own, { id, limit, need: isAlone ? 'alone' : need }),
-    ...(shared ? [new Place(shared, { id, limit, need })] : []),
+    new Place(own, { id, limit, need: isAlone ? 'alone' : need, onFault: warnOfOwn }),
+    ...(shared ? [new Place(shared, { id, limit, need, onFault: warnOfShared })] : []),
   ];
 }
 
@@ -93,18 +107,28 @@ function processSpace(): string {
   return String(statIfPresent('/proc/self/ns/pid')?.ino ?? 'all');
 }
 
+interface PlaceTerms {
+  id: string;
+  need: Need;
+  limit: number;
+  /** Is told why the folder cannot be used. The check goes on, since a pass out of turn is still a pass. */
+  onFault(cause: string): void;
+}
+
 /** One check's tickets in one folder. */
 class Place {
   readonly #folder: string;
   readonly #name: string;
   readonly #need: Need;
   readonly #limit: number;
+  readonly #onFault: PlaceTerms['onFault'];
 
-  constructor(folder: string, { id, need, limit }: { id: string; need: Need; limit: number }) {
+  constructor(folder: string, { id, need, limit, onFault }: PlaceTerms) {
     this.#folder = folder;
-    this.#name = `${id}.${need}`;
+    this.#name = `${id}.${need}.${limit}`;
     this.#need = need;
     this.#limit = limit;
+    this.#onFault = onFault;
   }
 
   wait(): void {
@@ -116,7 +140,11 @@ class Place {
   }
 
   remove(...states: State[]): void {
-    for (const state of states) rmSync(this.#file(state), { force: true });
+    try {
+      for (const state of states) rmSync(this.#file(state), { force: true });
+    } catch {
+      // A ticket that stays behind lapses by itself, so it is not worth a check's result.
+    }
   }
 
   mayStart(): boolean {
@@ -128,19 +156,39 @@ class Place {
   }
 
   #others(): { running: Need[]; earlier: Need[] } {
-    const tickets = readTickets(this.#folder).filter(({ name }) => !name.startsWith(this.#name));
+    const all = this.#inFolder(() => readTickets(this.#folder)) ?? [];
+    const tickets = all.filter(({ name }) => !name.startsWith(this.#name));
     const needsOf = (test: (ticket: Ticket) => boolean) =>
       tickets.filter(test).map(({ need }) => need);
     return {
-      running: needsOf(({ isRunning }) => isRunning),
+      running: needsOf((ticket) => ticket.isRunning && !this.#wasOvertakenBy(ticket)),
       earlier: needsOf(({ isRunning, name }) => !isRunning && name < this.#name),
     };
   }
 
+  /**
+   * A check with a higher limit starts while this one waits. If it then counted against this one's
+   * limit, a steady stream of them would keep this one waiting for ever.
+   */
+  #wasOvertakenBy({ name, need, limit }: Ticket): boolean {
+    return name > this.#name && limit > this.#limit && fitsBeside(this.#need, [need], limit);
+  }
+
   #write(state: State): void {
-    // Each time, because systems clear out their temporary folders.
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    writeFileSync(this.#file(state), '');
+    this.#inFolder(() => {
+      // Each time, because systems clear out their temporary folders.
+      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      writeFileSync(this.#file(state), '');
+    });
+  }
+
+  #inFolder<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.#onFault(codeOf(error) ?? messageOf(error));
+      return undefined;
+    }
   }
 
   #file(state: State): string {
@@ -153,12 +201,14 @@ function readTickets(folder: string): Ticket[] {
   return readdirSync(folder)
     .sort()
     .flatMap((name) => {
-      const [, pid, , word] = name.split('.');
+      const [, pid, , word, most] = name.split('.');
       const need = NEEDS.find((one) => one === word);
       const touchedAt = statIfPresent(join(folder, name))?.mtimeMs;
       if (need === undefined || touchedAt === undefined) return [];
       if (isProcessAlive(Number(pid)) && Date.now() - touchedAt < SILENT_FOR) {
-        return { name, need, isRunning: name.endsWith('.running') };
+        // The ticket of an earlier release names no limit.
+        const limit = Number(most) || Number.POSITIVE_INFINITY;
+        return { name, need, limit, isRunning: name.endsWith('.running') };
       }
       rmSync(join(folder, name), { force: true });
       return [];
