@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { refused } from '../kernel/errors.ts';
 import { readTextIfPresent, writeFileAtomically } from '../kernel/files.ts';
 import { randomId } from '../kernel/ids.ts';
+import { listEdits } from './false-edits.ts';
 import { git, splitEntries, tryGit } from './git.ts';
 import { resetOfIndexOnly } from './git-version.ts';
 import { findLinkedWorktree, gitIn, type LinkedWorktree } from './own-git.ts';
@@ -97,7 +98,8 @@ async function describeCommitLoss(worktree: LinkedWorktree) {
 async function describeFileLoss(worktree: LinkedWorktree, original: string, ownIndex?: string) {
   // Not the worktree's index, in which git may have been told to overlook a file.
   const index = join(worktree.gitDir, randomId('index'));
-  const inspect = (...args: string[]) => gitIn(worktree, args, { env: { GIT_INDEX_FILE: index } });
+  const options = { env: { GIT_INDEX_FILE: index } };
+  const inspect = (...args: string[]) => gitIn(worktree, args, options);
   try {
     if (ownIndex) {
       cpSync(ownIndex, index, { preserveTimestamps: true });
@@ -108,8 +110,12 @@ async function describeFileLoss(worktree: LinkedWorktree, original: string, ownI
       inspect(...status),
       inspect('ls-tree', '-r', '-d', '-z', 'HEAD'),
     ]);
-    if (splitEntries(changes).some((change) => !change.startsWith(' D')))
-      return 'has uncommitted files';
+    const present = splitEntries(changes).filter((change) => !change.startsWith(' D'));
+    if (present.length > 0) {
+      const { seeming } = await listEdits(worktree, ['--ignore-submodules'], options);
+      const harmless = new Set(seeming.map((path) => ` M ${path}`));
+      if (present.some((change) => !harmless.has(change))) return 'has uncommitted files';
+    }
     for (const entry of splitEntries(folders)) {
       const folder = /^160000 \w+ \w+\t(.*)$/s.exec(entry)?.[1];
       if (folder && !(await isKeptElsewhere(join(worktree.path, folder), join(original, folder)))) {

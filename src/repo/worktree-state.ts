@@ -7,6 +7,7 @@ import {
   settleByProducts,
   whileMakingByProducts,
 } from './by-products.ts';
+import { isFalseEdit } from './false-edits.ts';
 import { git, splitEntries, tryGit } from './git.ts';
 import { gitFolderOf } from './git-folder.ts';
 import { ownChanges } from './own-files.ts';
@@ -66,7 +67,9 @@ export async function readStatus(
     return value === undefined || value === none ? null : value;
   };
   const commit = header('oid', '(initial)');
-  const all = parseChanges(entries).filter(({ path }) => !isOtherWorktree(worktree, path));
+  const all = parseChanges(worktree, entries).filter(
+    ({ path }) => !isOtherWorktree(worktree, path),
+  );
   const paths = all.map(({ path }) => path);
   const ownPaths = await ownChanges(worktree, paths, commit);
   const isByProduct = withByProducts ? () => false : byProductMatcher(worktree);
@@ -95,10 +98,10 @@ export async function readWorktreeState(worktree: string): Promise<WorktreeState
   return (await readStatus(worktree)).state;
 }
 
-function parseChanges(entries: string[]): Uncommitted[] {
+function parseChanges(worktree: string, entries: string[]): Uncommitted[] {
   const changes = new Map<string, Uncommitted>();
   for (const entry of entries) {
-    const change = parseChange(entry);
+    const change = parseChange(worktree, entry);
     if (!change) continue;
     // After `git rm --cached`, a path is listed twice: as removed, and then as untracked.
     const removal = changes.get(change.path);
@@ -108,7 +111,7 @@ function parseChanges(entries: string[]): Uncommitted[] {
 }
 
 /** The fields are described under "Porcelain Format Version 2" in `git help status`. */
-function parseChange(entry: string): Uncommitted | undefined {
+function parseChange(worktree: string, entry: string): Uncommitted | undefined {
   const fields = entry.split(' ');
   const [kind, [inIndex, inTree] = '', submodule = ''] = fields;
   const pathFrom = (index: number) => fields.slice(index).join(' ');
@@ -118,12 +121,16 @@ function parseChange(entry: string): Uncommitted | undefined {
     return { path: pathFrom(10), onDisk, isNew: false, isUntracked: false };
   }
   if (kind !== '1') return undefined;
-  const [committedMode, mode = '', , , object = ''] = fields.slice(3);
+  const [committedMode, mode = '', modeOnDisk, , object = ''] = fields.slice(3);
+  const isAsStaged =
+    inTree === '.' ||
+    (inTree === 'M' && mode === modeOnDisk && isFalseEdit(worktree, pathFrom(8), object));
+  if (inIndex === '.' && isAsStaged) return undefined;
   const onDisk = inTree === 'D' ? 'deleted' : 'written';
   return {
     path: pathFrom(8),
     staged: inIndex === '.' ? undefined : { mode, object },
-    onDisk: inTree === '.' ? undefined : onDisk,
+    onDisk: isAsStaged ? undefined : onDisk,
     isNew: committedMode === MODES.absent,
     isUntracked: false,
     hasEditsInside: /[MU]/.test(submodule),

@@ -4,7 +4,8 @@ import type { Context } from '../../engine/context.ts';
 import { hasDied, thisProcess } from '../../engine/leases.ts';
 import { randomId } from '../../kernel/ids.ts';
 import { prepareWorktree } from '../../repo/checkouts.ts';
-import { type GitOptions, splitEntries, tryGit } from '../../repo/git.ts';
+import { listEdits } from '../../repo/false-edits.ts';
+import { type GitOptions, tryGit } from '../../repo/git.ts';
 import {
   findLinkedWorktree,
   gitIn,
@@ -152,8 +153,7 @@ export class OwnCheckout {
 
   /** The tracked files that differ from the commit. */
   async editedSince(commit: string): Promise<string[]> {
-    const diff = ['-c', 'diff.autoRefreshIndex=true', 'diff', '--name-only', '--no-renames', '-z'];
-    return splitEntries(await this.git([...diff, commit, '--']));
+    return (await listEdits(this.worktree, [commit])).real;
   }
 
   /** False once the folder or its `.git` has been deleted or replaced. */

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { lstatIfPresent } from '../../kernel/files.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
+import { listEdits, withoutFiles } from '../../repo/false-edits.ts';
 import { git, splitEntries } from '../../repo/git.ts';
 import { gitIn, type LinkedWorktree } from '../../repo/own-git.ts';
 import { isLikelySecret } from '../../repo/snapshots.ts';
@@ -34,6 +35,16 @@ export function undo(worktree: LinkedWorktree, from: string, to: string): Promis
 }
 
 async function conflictsOf(worktree: LinkedWorktree, command: string[]): Promise<string[]> {
+  try {
+    return await runMerge(worktree, command);
+  } catch (error) {
+    const { seeming } = await listEdits(worktree, []);
+    if (seeming.length === 0) throw error;
+    return withoutFiles(worktree, seeming, () => runMerge(worktree, command));
+  }
+}
+
+async function runMerge(worktree: LinkedWorktree, command: string[]): Promise<string[]> {
   try {
     await gitIn(worktree, command);
     return [];
