@@ -13,7 +13,6 @@ const LOADED_AT_START = [
   'kysely',
   'commander',
   'fastest-levenshtein',
-  'picomatch',
   'yaml',
   'yocto-spinner',
 ];

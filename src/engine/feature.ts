@@ -139,11 +139,6 @@ export interface Call {
   at: number;
 }
 
-/** Whether the call offers the task that it names as complete. */
-export function isCompleting({ operation }: Call): boolean {
-  return operation.name === 'complete_task' || operation.name === 'mark_done';
-}
-
 /**
  * Work that falls due with time. There is no daemon: each call first asks, in one query, whether any
  * chore is due. Several processes may see the same one, so `run` must check again as it writes.

@@ -10,8 +10,8 @@ const HOUSEKEEPING = /^(notify|set) /;
 
 test.skipIf(!POSTGRES).for([
   { worker: 'remote', checks: {}, statements: 9, transactions: 2 },
-  { worker: 'local', checks: {}, statements: 10, transactions: 2 },
-  { worker: 'local', checks: { test: 'true' }, statements: 18, transactions: 3 },
+  { worker: 'local', checks: {}, statements: 11, transactions: 2 },
+  { worker: 'local', checks: { test: 'true' }, statements: 19, transactions: 3 },
 ])(
   'a $worker worker with the checks $checks claims and completes in $statements statements',
   async ({ worker, checks, ...expected }) => {

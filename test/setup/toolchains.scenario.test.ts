@@ -71,6 +71,19 @@ test.each([
     },
   ],
   [
+    'a workspace glob on which a regular expression would backtrack for ever',
+    {
+      ...PACKAGES,
+      ...manifest({}, {}, `${'a'.repeat(100)}/`),
+      ...manifest({}, { workspaces: ['packages/*', '!packages/lib', `${'*a'.repeat(20)}*b`] }),
+      'yarn.lock': '',
+    },
+    {
+      'packages/app/test': 'cd packages/app && yarn test',
+      'packages/lib/test': 'cd packages/lib && npm test',
+    },
+  ],
+  [
     'a package whose script can only fail',
     { ...WORKSPACE, ...manifest({ test: 'echo no test specified; exit 1' }, {}, 'packages/lib/') },
     { 'packages/app/test': 'cd packages/app && npm test' },

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
 import { isRecord, unique, valueAt } from '../../kernel/collections.ts';
+import { scopeMatcher } from '../../kernel/globs.ts';
 import { textAt, textsAt } from '../fields.ts';
 import type { Folder } from './folder.ts';
 import { LOCKFILES, type PackageManager, packageManagerOf } from './package-managers.ts';
@@ -57,14 +57,16 @@ async function readMembers({ folder, manifest }: Package): Promise<Package[]> {
     ...textsAt(manifest, 'workspaces'),
     ...textsAt(manifest, 'workspaces', 'packages'),
   ].filter(Boolean);
-  const matches = (path: string, glob: string) =>
-    picomatch.isMatch(`${path}/package.json`, posix.join(glob, 'package.json'));
-  const isMember = (path: string) =>
-    globs.some((glob) => !glob.startsWith('!') && matches(path, glob)) &&
-    !globs.some((glob) => glob.startsWith('!') && matches(path, glob.slice(1)));
+  const manifestsIn = (folders: string[]) =>
+    scopeMatcher(folders.map((glob) => posix.join(glob.replace(/^!/, ''), 'package.json')));
+  const isListed = manifestsIn(globs.filter((glob) => !glob.startsWith('!')));
+  const isLeftOut = manifestsIn([
+    '**/node_modules/**',
+    ...globs.filter((glob) => glob.startsWith('!')),
+  ]);
   const manifests = folder.files().filter((file) => file.endsWith('/package.json'));
-  const paths = manifests.filter((file) => !file.includes('node_modules/')).map(posix.dirname);
-  return Promise.all(paths.filter(isMember).map((path) => readPackage(folder, path)));
+  const members = manifests.filter((file) => isListed(file) && !isLeftOut(file));
+  return Promise.all(members.map((file) => readPackage(folder, posix.dirname(file))));
 }
 
 /** The script at the top speaks for the whole workspace. Without one, the packages' own are run. */

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
 import { isRecord, valueAt } from '../../kernel/collections.ts';
+import { scopeMatcher } from '../../kernel/globs.ts';
 import { shellQuote } from '../../kernel/text.ts';
 import { textsAt } from '../fields.ts';
 import type { Folder } from './folder.ts';
@@ -48,7 +48,8 @@ export const python: Toolchain = {
 function workspaceMembers(folder: Folder, project: unknown): string[] {
   const globs = textsAt(project, 'tool', 'uv', 'workspace', 'members').filter(Boolean);
   const manifests = folder.files().filter((file) => file.endsWith('/pyproject.toml'));
-  return manifests.map(posix.dirname).filter((path) => picomatch.isMatch(path, globs));
+  const isMember = scopeMatcher(globs.map((glob) => posix.join(glob, 'pyproject.toml')));
+  return manifests.filter(isMember).map(posix.dirname);
 }
 
 function testCommand(folder: Folder, members: string[]): string | undefined {

@@ -24,7 +24,7 @@ import {
   type SetupRequest,
 } from '../../repo/setup-output.ts';
 import { checkOutSubmodules } from '../../repo/submodules.ts';
-import { statusAt } from '../../repo/worktree-state.ts';
+import { statusAt, type WorktreeStatus } from '../../repo/worktree-state.ts';
 import { addWorktree, worktreeFolder } from '../../repo/worktrees.ts';
 import type { CheckCommand, CheckRunRow, TaskRow } from '../../store/schema/queue.ts';
 import { worktreePoolOf } from './pooling.ts';
@@ -53,6 +53,8 @@ export class OwnCheckout {
   #setupOutput: SetupOutput | undefined;
   /** The commit that it was last opened at or switched to, until anything else is done in it. */
   #untouchedAt: string | undefined;
+  /** The commit whose files the latest checks left as they were, until anything else is done in it. */
+  #uneditedAt: string | null = null;
 
   private constructor(ctx: Context, path: string, use: string) {
     this.#ctx = ctx;
@@ -80,7 +82,7 @@ export class OwnCheckout {
 
   /** For commands that may change its files. */
   get worktree(): LinkedWorktree {
-    this.#untouchedAt = undefined;
+    this.#markTouched();
     return requireLinkedWorktree(this.#ctx.repository.commonDir, this.path);
   }
 
@@ -99,7 +101,7 @@ export class OwnCheckout {
   /** Leaves the commit's files, and nothing else but what the set-up made or `worktrees.keep` names. */
   async switchTo(commit: string): Promise<void> {
     this.#isPrepared = false;
-    this.#untouchedAt = undefined;
+    this.#markTouched();
     // Whatever ran here may have deleted the folder, or left git's files locked.
     const isSwitched =
       (await this.isWhole()) &&
@@ -129,7 +131,7 @@ export class OwnCheckout {
    * stands. Throws `SETUP_FAILED`.
    */
   async prepare(signal: AbortSignal = this.#ctx.signal): Promise<void> {
-    this.#untouchedAt = undefined;
+    this.#markTouched();
     if (this.#isPrepared) return;
     const settings = await this.#ctx.settings();
     const run = () => prepareWorktree(this.#ctx.repository, this.path, settings, signal);
@@ -147,12 +149,17 @@ export class OwnCheckout {
     for (const { path } of terms.hidden ?? []) this.#hiddenTests.add(path);
     const prepare = () => this.prepare(terms.signal);
     const status = this.#untouchedAt === undefined ? undefined : statusAt(this.#untouchedAt);
-    const plan = { ...terms, checks, prepare, status, isOwnCheckout: true };
+    const onStatus = ({ state, changes, own }: WorktreeStatus) => {
+      if ([...changes, ...own].every(({ isUntracked }) => isUntracked))
+        this.#uneditedAt = state.commit;
+    };
+    const plan = { ...terms, checks, prepare, status, onStatus, isOwnCheckout: true };
     return runChecks(this.#ctx, { purpose, task, worktree: this.path }, plan);
   }
 
   /** The tracked files that differ from the commit. */
   async editedSince(commit: string): Promise<string[]> {
+    if (commit === this.#untouchedAt || commit === this.#uneditedAt) return [];
     return (await listEdits(this.worktree, [commit])).real;
   }
 
@@ -198,6 +205,11 @@ export class OwnCheckout {
     }
     await this.#clean(settings.worktrees.keep);
     this.#markUntouched(commit);
+  }
+
+  #markTouched(): void {
+    this.#untouchedAt = undefined;
+    this.#uneditedAt = null;
   }
 
   #markUntouched(commit: string): void {

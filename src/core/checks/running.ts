@@ -50,6 +50,8 @@ export interface RunPlan {
   elsewhere?(signal: AbortSignal): Promise<CheckRunRow | undefined>;
   /** Runs first, unless a pass is reused: a slow set-up of the worktree. */
   prepare?: (() => Promise<void>) | undefined;
+  /** Is given the worktree's status as the checks left it, unless a pass is reused. */
+  onStatus?(status: WorktreeStatus): void;
   /**
    * Is told which tracked files changed while the checks ran, so that they have judged neither tree.
    * Returns whether to run them again, on the files as they are now.
@@ -168,6 +170,7 @@ async function check(
       if (result) results.push(result);
     }
   });
+  plan.onStatus?.(after);
   const edited = await editedFiles(run.worktree, snapshot.tree, before, after);
   if (edited.length > 0 && !signal.aborted) {
     if (await plan.afterEdits?.(edited)) return check(ctx, run, plan, signal);

@@ -6,13 +6,7 @@ import { confine } from '../../repo/confine.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { Baseline, ClaimRow, SavedWork } from '../../store/schema/queue.ts';
 import { assertChecksExist, OwnCheckout } from '../checks/api.ts';
-import {
-  completionLookups,
-  type Held,
-  lockTask,
-  moveClaim,
-  reachableWorktree,
-} from '../tasks/api.ts';
+import { completionLookups, type Held, moveClaim, reachableWorktree } from '../tasks/api.ts';
 import { assertNothingAwaited, type Offer, writeModeFor } from './acceptance.ts';
 import { hasChangedUnder, refuseOutdatedWork } from './edited-tasks.ts';
 import { applyJudgement, draftSubmission, judgeOffer } from './judging.ts';
@@ -126,7 +120,7 @@ async function judgeWork(
   const evidence = evidenceOfSelfReport(report);
   const isPlain = judgement.refusal === undefined && judgement.hold === undefined;
   const outcome = await ctx.write(
-    async (tx) => applyJudgement(tx, await lockTask(tx, task.id), offer, evidence, judgement),
+    (tx) => applyJudgement(tx, offer, evidence, judgement),
     isPlain ? writeModeFor(task, report) : 'exclusive',
     completionLookups(ctx, claim),
   );

@@ -5,7 +5,7 @@ import { randomId } from '../../kernel/ids.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { Evidence, SavedWork, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
 import type { Proof, SubmissionRow } from '../../store/schema/submissions.ts';
-import { acceptanceTestsOf, type Held, recordSubmission } from '../tasks/api.ts';
+import { acceptanceTestsOf, type Held, lockTask, recordSubmission } from '../tasks/api.ts';
 import { acceptWork, type Offer } from './acceptance.ts';
 import { hasChangedUnder, refuseOutdatedWork } from './edited-tasks.ts';
 import type { Outcome } from './outcome.ts';
@@ -62,17 +62,14 @@ async function judgeUnseen(ctx: Context, task: TaskRow): Promise<Judgement> {
   };
 }
 
-/**
- * Carries out the judgement on a locked task: it is complete, waits for review, or its worker hears
- * why not.
- */
+/** Carries out the judgement: the task is complete, waits for review, or its worker hears why not. */
 export async function applyJudgement(
   tx: Tx,
-  task: TaskRow,
   offer: Offer,
   evidence: Evidence,
   { proof, refusal, ...review }: Judgement,
 ): Promise<Outcome | { refusal: TaskProblem }> {
+  const task = await lockTask(tx, offer.claim.task_id);
   const submission = offer.submission && {
     ...offer.submission,
     proof: proof ? toJson<Proof>(proof) : null,

@@ -190,19 +190,12 @@ async function recordVerdict(
   judgement: Judgement,
 ) {
   const { plan, offer } = verification;
-  const { task_id } = offer.claim;
-  const closed = await closeRun(tx, run.id, outcome, await lockTask(tx, task_id));
+  const closed = await closeRun(tx, run.id, outcome, await lockTask(tx, offer.claim.task_id));
   const isDisputed = closed?.state === 'failed' && judgement.hold !== undefined;
   if (closed?.state === 'passed' || isDisputed) {
     const ofPass = plan.waived.length === 0 ? 'verified' : evidenceOfSelfReport(offer.report);
     const evidence = isDisputed ? 'none' : ofPass;
-    const settled = await applyJudgement(
-      tx,
-      await lockTask(tx, task_id),
-      offer,
-      evidence,
-      judgement,
-    );
+    const settled = await applyJudgement(tx, offer, evidence, judgement);
     if ('refusal' in settled) await recordRefusal(tx, closed, settled.refusal);
   } else if (closed?.state === 'failed') {
     await recordRefusal(tx, closed, await refuseWork(tx, closed, offer));

@@ -45,7 +45,7 @@ export function warnOfDrift(ctx: Context, spec: SpecRow): void {
 /** Work may touch a locked spec's files only to make them what a person has approved. */
 export async function guardLockedSpecs(ctx: Context, { task, worktree, files }: FinishedWork) {
   if (files.length === 0) return;
-  for (const spec of await allSpecs(ctx.preflight)) {
+  for (const spec of await allSpecs(ctx.store)) {
     const touched = Object.keys(fromJson(spec.hashes)).filter(
       (path) => spec.locked && files.includes(path),
     );

@@ -1,5 +1,4 @@
-import { defineFeature, isCompleting, lazy } from '../../engine/feature.ts';
-import { selectSpecs } from './records.ts';
+import { defineFeature, lazy } from '../../engine/feature.ts';
 
 export const specs = defineFeature({
   operations: {
@@ -20,10 +19,6 @@ export const specs = defineFeature({
     'decision.resolved': lazy(async () => (await import('./revisions.ts')).settleRevision),
     'decision.withdrawn': lazy(async () => (await import('./revisions.ts')).settleRevision),
     'gate.approved': lazy(async () => (await import('./locking.ts')).lockWithArchitecture),
-  },
-  lookups: {
-    call: (ctx, call) =>
-      isCompleting(call) && ctx.worktree !== null ? [selectSpecs.lookup({})] : [],
   },
   guardCompletion: lazy(async () => (await import('./drift.ts')).guardLockedSpecs),
   briefSections: lazy(async () => (await import('./brief-sections.ts')).specSections),

@@ -17,7 +17,7 @@ declare module '../../engine/events.ts' {
   }
 }
 
-export const selectSpecs = compiled((db, _none: object) =>
+const selectSpecs = compiled((db, _none: object) =>
   db.selectFrom('specs').selectAll().orderBy('name'),
 );
 
