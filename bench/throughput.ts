@@ -12,15 +12,19 @@ const BATCH = 100;
 const PROCESSES = 8;
 
 /** The least that any durable queue must do for a task: two committed updates. */
-function bareTransactions(): () => void {
+function bareTransactions() {
   const handle = openHandle(join(scratchFolder(), 'bare.db'));
   handle.exec('pragma journal_mode = wal; pragma synchronous = full');
   handle.exec(
     'create table tasks (id integer primary key, state integer); insert into tasks values (1, 0)',
   );
   const update = handle.prepare('update tasks set state = state + 1 where id = 1');
-  return () => {
-    for (let transaction = 0; transaction < 2 * BATCH; transaction += 1) update.run();
+  return {
+    run() {
+      for (let transaction = 0; transaction < 2 * BATCH; transaction += 1) update.run();
+    },
+    // Also keeps the handle from being collected, which would close it under its statement.
+    close: () => handle.close(),
   };
 }
 
@@ -28,8 +32,9 @@ export const sqliteRate: Benchmark = {
   name: 'sqlite',
   async run() {
     const hub = await openHub({ root: await repositoryWith(plainTasks(25 * BATCH)), remote: true });
+    const bare = bareTransactions();
     const contenders = {
-      bare: bareTransactions(),
+      bare: bare.run,
       async baton() {
         for (let task = 0; task < BATCH; task += 1) await workOne(hub, 'bench');
       },
@@ -37,6 +42,7 @@ export const sqliteRate: Benchmark = {
     await race(10, contenders);
     const times = await race(15, contenders);
     await hub.close();
+    bare.close();
     const rate = (time: number) => Math.round((BATCH * 1000) / time);
     return [
       {

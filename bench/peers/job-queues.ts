@@ -1,6 +1,8 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import type { Pool } from 'pg';
 import { openHub } from '../../src/index.ts';
+import { pause } from '../../src/kernel/clock.ts';
 import { startCluster } from '../../test/support/postgres.ts';
 import { type Figure, timed } from '../benchmark.ts';
 import { plainTasks, repositoryWith, workOne } from '../workloads.ts';
@@ -46,11 +48,14 @@ async function graphileRate(load: NodeJS.Require, connectionString: string): Pro
   const utils = await makeWorkerUtils(options);
   await utils.migrate();
   await utils.addJobs(jobs({ identifier: 'bench', payload: {} }));
-  await utils.release();
   let taken = 0;
   const taskList = { bench: () => void taken++ };
   const time = await timed(() => runOnce({ ...options, concurrency: WORKERS, taskList }));
   if (taken !== TASKS) throw new Error(`${taken} of ${TASKS} jobs were run.`);
+  // It is still recording the last jobs as complete, and would crash if the server went now.
+  const anyJob = (client: Pool) => client.query('select 1 from graphile_worker.jobs limit 1');
+  while ((await utils.withPgClient(anyJob)).rowCount > 0) await pause(50);
+  await utils.release();
   return (TASKS * 1000) / time;
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { completeByHand } from '../runner/by-hand.ts';
-import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
+import { BRANCH, finishes, scriptedRun, WITH_SIGNALS } from '../runner/scripted-run.ts';
 
 test('a landed task that is done again does not bring back what a later one removed', async () => {
   const project = await scriptedRun({ other: 'touch again' });
@@ -31,15 +31,20 @@ test('a lone task that keeps failing a check that was red before it is told so',
 });
 
 test('a lone task that leaves the same old test failing for a whole run waits for a fix', async () => {
-  const test = "test -e fixed || { printf 'TAP version 13\\nnot ok 1 - old\\n1..1\\n'; false; }";
+  const test = `${WITH_SIGNALS} test -e a || signal branch-checked
+    test -e fixed || { printf 'TAP version 13\\nnot ok 1 - old\\n1..1\\n'; false; }`;
+  // The second run's first refusal has the branch checked, which an instant agent could outrun.
+  const script = `echo $BATON_RUN.$BATON_ATTEMPT > a
+    [ $BATON_RUN.$BATON_ATTEMPT != 2.2 ] || await branch-checked`;
   const project = await scriptedRun({
     settings: { checks: { test } },
-    tasks: { a: 'echo $BATON_RUN.$BATON_ATTEMPT > a' },
+    tasks: { a: script },
     other: 'touch fixed',
   });
 
   await finishes(project.run('--no-preflight'));
 
   expect(project.landings()).toMatch(/Fix the failing check "test"\na: Do a$/);
-  expect(project.launches().length).toBeLessThan(9);
+  const launchesBeforeFix = project.launches().findIndex((launch) => !launch.startsWith('a '));
+  expect(launchesBeforeFix).toBeLessThan(9);
 });

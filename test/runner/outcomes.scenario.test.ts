@@ -92,3 +92,17 @@ test('a command that does not exist costs no task an attempt', async () => {
   expect(stdout).toMatch(/could not start .*no-such-agent.*out of this run/);
   expect(await project.task('a')).toMatchObject({ status: 'queued', retry_count: 0, attempts: 0 });
 });
+
+test("trouble with Baton's own files during the checks costs the task no attempt", async () => {
+  const project = await scriptedRun({
+    settings: { checks: { test: 'true' } },
+    tasks: { a: 'echo work > a' },
+  });
+  project.write({ '.git/baton/checks': 'Lies where the folder of logs belongs.' });
+
+  const { stdout } = await project.run('--no-preflight');
+
+  expect(stdout).toContain('a handed back at no cost: EEXIST');
+  expect(project.launches()).toHaveLength(1);
+  expect(await project.task('a')).toMatchObject({ status: 'queued', retry_count: 0, attempts: 0 });
+});

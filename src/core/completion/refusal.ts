@@ -1,6 +1,6 @@
 import type { Context, Tx } from '../../engine/context.ts';
 import type { Judgement } from '../../engine/feature.ts';
-import { type BatonError, refused } from '../../kernel/errors.ts';
+import { type BatonError, refused, unavailable } from '../../kernel/errors.ts';
 import { clip, oneLine, plural } from '../../kernel/text.ts';
 import { fromJson, toJson } from '../../store/json.ts';
 import type { CheckResult, CheckRunRow, TaskProblem, TaskRow } from '../../store/schema/queue.ts';
@@ -138,8 +138,17 @@ async function questionWork(
 }
 
 /** A refusal that has been settled and recorded, as the error that its caller gets. */
-export function refusalError({ code, message, ...details }: TaskProblem): BatonError {
-  return refused(code, message, details);
+export function refusalError({ code, message, is_outage, ...details }: TaskProblem): BatonError {
+  return (is_outage ? unavailable : refused)(code, message, details);
+}
+
+/**
+ * An error as it is recorded for `refusalError`. Trouble with the disk, git or the database is marked,
+ * so that it costs no attempt. A set-up that fails on the submitted commit is the work's own fault.
+ */
+export function problemFrom(error: BatonError): TaskProblem {
+  const isOutage = error.kind === 'unavailable' && error.code !== 'SETUP_FAILED';
+  return { ...error.toJSON().error, ...(isOutage && { is_outage: true }) };
 }
 
 export const SHARED_CHECKOUT_ADVICE =

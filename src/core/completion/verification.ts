@@ -45,7 +45,7 @@ import { CheckEdits } from './check-edits.ts';
 import { disputesAcceptanceTest } from './disputes.ts';
 import { applyJudgement, checkElsewhere, judgeOffer } from './judging.ts';
 import type { Outcome } from './outcome.ts';
-import { refusalError, refuseWork } from './refusal.ts';
+import { problemFrom, refusalError, refuseWork } from './refusal.ts';
 import { type CheckPlan, evidenceOfSelfReport } from './report.ts';
 import { PURPOSE, returnToWorker } from './returning.ts';
 
@@ -172,7 +172,7 @@ async function runAndRecordVerdict(
     await ctx.write(record, 'exclusive', completionLookups(ctx, edits.offer.claim));
   } catch (cause) {
     // The checks' result stands even so, and a pass is reused when the call is corrected.
-    const refusal = toJson<TaskProblem>(toBatonError(cause).toJSON().error);
+    const refusal = toJson<TaskProblem>(problemFrom(toBatonError(cause)));
     await ctx.attempt('Recording the checks', () =>
       ctx.write(async (tx) => {
         const closed = await closeRun(tx, run.id, { ...outcome, refusal });
