@@ -1,8 +1,7 @@
-import { SECOND } from '../../src/kernel/clock.ts';
 import { race } from '../benchmark.ts';
 import { manyFiles, settleIndex } from '../large-repository.ts';
 import { git } from '../scratch.ts';
-import { independentTasks, Project, type Scenario, taskId } from './project.ts';
+import { independentTasks, Project, type Scenario, START_COUNTING, taskId } from './project.ts';
 import { fewestRounds, layeredPlan } from './schedule.ts';
 
 export interface Scale {
@@ -21,8 +20,8 @@ export interface Part {
 const TOGETHER = 16;
 const WORKERS = 8;
 const PLAN = layeredPlan([4, 8, 8, 6, 4]);
-/** Two runs differ by the tasks in between, and share the cost of starting and of ending. */
-const [FEW, MANY] = [2, 12];
+/** The first tasks pay for making the checkouts, and the further ones are timed. */
+const [FIRST, FURTHER] = [3, 20];
 
 async function runOnce(cli: string, scenario: Scenario) {
   const project = new Project(cli, scenario);
@@ -87,14 +86,20 @@ const large: Part = {
   most: 15,
   unit: '×',
   async run(cli, scale) {
-    const files = manyFiles(scale.files);
-    const scenario = { workers: 1, agent: '', check: 'true', setup: 'true', files };
-    const few = await runOnce(cli, { ...scenario, tasks: independentTasks(FEW) });
-    const project = new Project(cli, { ...scenario, tasks: independentTasks(MANY) });
+    const project = new Project(cli, {
+      tasks: independentTasks(FIRST + FURTHER),
+      workers: 1,
+      agent: `[ $BATON_TASK_ID = ${taskId(FIRST + 1)} ] || exit 0
+        until git cat-file -e baton/integration:src/${taskId(FIRST)}.js; do sleep 0.2; done
+        ${START_COUNTING}`,
+      check: 'true',
+      setup: 'true',
+      files: manyFiles(scale.files),
+    });
     const status = await timeStatus(project.root);
-    const many = await project.run().finally(() => project.remove());
-    const each = ((many.seconds - few.seconds) * SECOND) / (MANY - FEW);
-    const processes = Math.round((many.gitProcesses - few.gitProcesses) / (MANY - FEW));
+    const { untilLandedMs, gitProcesses } = await project.run().finally(() => project.remove());
+    const each = untilLandedMs / FURTHER;
+    const processes = Math.round(gitProcesses / FURTHER);
     const detail = `${each.toFixed(0)} ms against ${status.toFixed(0)} ms; git processes: ${processes}`;
     return { value: each / status, detail };
   },

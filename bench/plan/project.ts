@@ -5,6 +5,7 @@ import {
   existsSync,
   readFileSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -34,6 +35,9 @@ export function taskId(number: number): string {
 export function independentTasks(count: number): PlannedTask[] {
   return Array.from({ length: count }, (_, index) => ({ id: taskId(index + 1), needs: [] }));
 }
+
+/** For an agent: starts the count of git processes and the time until the last landing afresh. */
+export const START_COUNTING = ': > "$NOTES/git.log"; touch "$NOTES/start"';
 
 const FILES = {
   '.gitignore': 'node_modules\n',
@@ -97,12 +101,15 @@ export class Project {
   async run() {
     const { workers, tasks } = this.#scenario;
     const args = ['run', '--workers', String(workers), '--exec', 'sh "$NOTES/agent.sh"'];
+    writeFileSync(this.#note('start'), '');
     const time = await timed(() => this.#baton(args, { GIT_TRACE: this.#note('git.log') }));
     const files = git(this.root, 'ls-tree', '--name-only', 'baton/integration:src').split('\n');
     const absent = tasks.filter(({ id }) => !files.includes(`${id}.js`));
     if (absent.length > 0) throw new Error(`${absent.length} of ${tasks.length} did not land.`);
+    const landedAt = statSync(join(this.root, '.git/logs/refs/heads/baton/integration')).mtimeMs;
     return {
       seconds: time / 1000,
+      untilLandedMs: landedAt - statSync(this.#note('start')).mtimeMs,
       setups: this.#count('npm.log', /^ci /gm),
       landingChecks: this.#count('npm.log', /^(?!ci )\S+ landing/gm),
       gitProcesses: this.#count('git.log', /trace: built-in: /g),
