@@ -48,6 +48,13 @@ export function gitIn(worktree: LinkedWorktree, args: string[], options: GitOpti
   return ownGit(path, args, { ...options, env });
 }
 
+/** As `gitIn`, for a command that takes paths. With none it does nothing, where git would take all. */
+export async function gitOnPaths(worktree: LinkedWorktree, args: string[], paths: string[]) {
+  if (paths.length === 0) return;
+  const command = ['--literal-pathspecs', ...args, '--pathspec-from-file=-', '--pathspec-file-nul'];
+  await gitIn(worktree, command, { input: paths.join('\0') });
+}
+
 /** Read from the repository's own records, since whoever works in a folder can change its `.git`. */
 export function linkedWorktrees(commonDir: string): LinkedWorktree[] {
   const records = join(commonDir, 'worktrees');

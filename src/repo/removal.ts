@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { refused } from '../kernel/errors.ts';
 import { readTextIfPresent, writeFileAtomically } from '../kernel/files.ts';
 import { randomId } from '../kernel/ids.ts';
-import { listEdits } from './false-edits.ts';
+import { falseEditsInStatus } from './false-edits.ts';
 import { git, splitEntries, tryGit } from './git.ts';
 import { resetOfIndexOnly } from './git-version.ts';
 import { findLinkedWorktree, gitIn, type LinkedWorktree } from './own-git.ts';
@@ -98,24 +98,18 @@ async function describeCommitLoss(worktree: LinkedWorktree) {
 async function describeFileLoss(worktree: LinkedWorktree, original: string, ownIndex?: string) {
   // Not the worktree's index, in which git may have been told to overlook a file.
   const index = join(worktree.gitDir, randomId('index'));
-  const options = { env: { GIT_INDEX_FILE: index } };
-  const inspect = (...args: string[]) => gitIn(worktree, args, options);
+  const inspect = (...args: string[]) => gitIn(worktree, args, { env: { GIT_INDEX_FILE: index } });
   try {
     if (ownIndex) {
       cpSync(ownIndex, index, { preserveTimestamps: true });
       await inspect(...(await resetOfIndexOnly(original)), 'HEAD', '--', '.');
     } else await inspect('read-tree', 'HEAD');
-    const status = ['status', '--porcelain', '-z', '-unormal', '--ignore-submodules=dirty'];
+    const status = ['status', '--porcelain=v2', '-z', '-unormal', '--ignore-submodules=dirty'];
     const [changes, folders] = await Promise.all([
       inspect(...status),
       inspect('ls-tree', '-r', '-d', '-z', 'HEAD'),
     ]);
-    const present = splitEntries(changes).filter((change) => !change.startsWith(' D'));
-    if (present.length > 0) {
-      const { seeming } = await listEdits(worktree, ['--ignore-submodules'], options);
-      const harmless = new Set(seeming.map((path) => ` M ${path}`));
-      if (present.some((change) => !harmless.has(change))) return 'has uncommitted files';
-    }
+    if (await hasUncommittedFiles(worktree, changes)) return 'has uncommitted files';
     for (const entry of splitEntries(folders)) {
       const folder = /^160000 \w+ \w+\t(.*)$/s.exec(entry)?.[1];
       if (folder && !(await isKeptElsewhere(join(worktree.path, folder), join(original, folder)))) {
@@ -128,6 +122,13 @@ async function describeFileLoss(worktree: LinkedWorktree, original: string, ownI
   } finally {
     rmSync(index, { force: true });
   }
+}
+
+/** Neither a file that was deleted nor one that has its committed bytes holds anything to lose. */
+async function hasUncommittedFiles({ path }: LinkedWorktree, status: string): Promise<boolean> {
+  const present = splitEntries(status).filter((entry) => !/^(#|1 \.D) /.test(entry));
+  if (present.some((entry) => !entry.startsWith('1 .M '))) return true;
+  return (await falseEditsInStatus(path, present)).size < present.length;
 }
 
 /** A commit holds only a pointer to a nested repository, so its files must be safe by themselves. */

@@ -7,10 +7,11 @@ import {
   settleByProducts,
   whileMakingByProducts,
 } from './by-products.ts';
-import { isFalseEdit } from './false-edits.ts';
+import { falseEditsInStatus } from './false-edits.ts';
 import { git, splitEntries, tryGit } from './git.ts';
 import { gitFolderOf } from './git-folder.ts';
 import { ownChanges } from './own-files.ts';
+import { ownGit } from './own-git.ts';
 import { type FileVersion, MODES } from './patches.ts';
 
 export interface WorktreeState {
@@ -56,18 +57,25 @@ const STATUS = [
   '-z',
 ];
 
-/** One git process, and nothing written: cheap enough for every claim. */
+interface StatusOptions {
+  withByProducts?: boolean;
+  /** What lands from there must be what was checked, so the user's shortcuts for git do not apply. */
+  isOwnCheckout?: boolean | undefined;
+}
+
+/** As a rule one git process, and nothing written: cheap enough for every claim. */
 export async function readStatus(
   worktree: string,
-  { withByProducts = false } = {},
+  { withByProducts, isOwnCheckout }: StatusOptions = {},
 ): Promise<WorktreeStatus> {
-  const entries = splitEntries(await git(worktree, STATUS));
+  const entries = splitEntries(await (isOwnCheckout ? ownGit : git)(worktree, STATUS));
   const header = (name: string, none: string) => {
     const value = entries.find((entry) => entry.startsWith(`# branch.${name} `))?.split(' ')[2];
     return value === undefined || value === none ? null : value;
   };
   const commit = header('oid', '(initial)');
-  const all = parseChanges(worktree, entries).filter(
+  const falseEdits = await falseEditsInStatus(worktree, entries);
+  const all = parseChanges(entries, falseEdits).filter(
     ({ path }) => !isOtherWorktree(worktree, path),
   );
   const paths = all.map(({ path }) => path);
@@ -98,10 +106,10 @@ export async function readWorktreeState(worktree: string): Promise<WorktreeState
   return (await readStatus(worktree)).state;
 }
 
-function parseChanges(worktree: string, entries: string[]): Uncommitted[] {
+function parseChanges(entries: string[], falseEdits: Set<string>): Uncommitted[] {
   const changes = new Map<string, Uncommitted>();
   for (const entry of entries) {
-    const change = parseChange(worktree, entry);
+    const change = parseChange(entry, falseEdits);
     if (!change) continue;
     // After `git rm --cached`, a path is listed twice: as removed, and then as untracked.
     const removal = changes.get(change.path);
@@ -111,7 +119,7 @@ function parseChanges(worktree: string, entries: string[]): Uncommitted[] {
 }
 
 /** The fields are described under "Porcelain Format Version 2" in `git help status`. */
-function parseChange(worktree: string, entry: string): Uncommitted | undefined {
+function parseChange(entry: string, falseEdits: Set<string>): Uncommitted | undefined {
   const fields = entry.split(' ');
   const [kind, [inIndex, inTree] = '', submodule = ''] = fields;
   const pathFrom = (index: number) => fields.slice(index).join(' ');
@@ -121,14 +129,13 @@ function parseChange(worktree: string, entry: string): Uncommitted | undefined {
     return { path: pathFrom(10), onDisk, isNew: false, isUntracked: false };
   }
   if (kind !== '1') return undefined;
-  const [committedMode, mode = '', modeOnDisk, , object = ''] = fields.slice(3);
-  const isAsStaged =
-    inTree === '.' ||
-    (inTree === 'M' && mode === modeOnDisk && isFalseEdit(worktree, pathFrom(8), object));
+  const [committedMode, mode = '', , , object = ''] = fields.slice(3);
+  const path = pathFrom(8);
+  const isAsStaged = inTree === '.' || falseEdits.has(path);
   if (inIndex === '.' && isAsStaged) return undefined;
   const onDisk = inTree === 'D' ? 'deleted' : 'written';
   return {
-    path: pathFrom(8),
+    path,
     staged: inIndex === '.' ? undefined : { mode, object },
     onDisk: isAsStaged ? undefined : onDisk,
     isNew: committedMode === MODES.absent,
@@ -159,13 +166,14 @@ export async function watchForByProducts(
   worktree: string,
   { changes, byProducts }: Pick<WorktreeStatus, 'changes' | 'byProducts'>,
   command: () => Promise<void>,
+  options?: Pick<StatusOptions, 'isOwnCheckout'>,
 ): Promise<WorktreeStatus> {
   const before = changes.map(({ path }) => path);
   let after: WorktreeStatus;
   try {
     await whileMakingByProducts(worktree, { made: byProducts, before }, command);
   } finally {
-    after = await readStatus(worktree);
+    after = await readStatus(worktree, options);
     settleByProducts(worktree, after.byProducts);
   }
   return after;

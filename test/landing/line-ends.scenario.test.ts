@@ -1,7 +1,10 @@
+import { statSync, truncateSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { completeByHand, outcomes } from '../runner/by-hand.ts';
-import { BRANCH, finishes, scriptedRun } from '../runner/scripted-run.ts';
+import { BRANCH, finishes, scriptedRun, WITH_SIGNALS } from '../runner/scripted-run.ts';
+import { claimedTask } from '../submissions/claimed.ts';
 import { newProject } from '../support/project.ts';
+import { checkout } from '../support/repository.ts';
 
 const files = { 'old.txt': 'one\r\ntwo\r\n', 'other.txt': 'one\r\n', notes: '1\n2\n3\n4\n5\n' };
 
@@ -61,4 +64,84 @@ test("such a file is no part of a runner's work, and keeps no worktree from bein
 
   expect(project.git('diff', '--name-only', 'main', BRANCH, '--', ':!.agents')).toBe('a');
   expect(project.git('worktree', 'list').split('\n')).toHaveLength(1);
+});
+
+test('a revert converts no such file, and gives back the very bytes of one that was edited', async () => {
+  const { project } = await land('true', { a: { a: '', 'old.txt': 'edited\n' } });
+
+  expect((await project.cli(['revert', 'a'])).code).toBe(0);
+
+  expect(project.git('diff', '--name-only', 'main', BRANCH)).toBe('');
+});
+
+test('a conflict over such a file is a conflict like any other', async () => {
+  const project = newProject({ files });
+  await completeByHand(project, 'a', (worktree) => {
+    worktree.git('rm', 'other.txt');
+    worktree.write({ 'old.txt': 'edited\n' });
+  });
+  project.commit({ 'other.txt': 'changed\r\n' });
+  addRule(project);
+
+  const { landings } = await (await project.hub()).call('land_work', {});
+
+  expect(landings).toMatchObject([
+    { outcome: 'failed', reason: expect.stringMatching(/conflicts with .* in other.txt/) },
+  ]);
+});
+
+test("a runner that is killed in a merge does not make such a file's removal a part of the work", async () => {
+  const project = await scriptedRun({
+    files,
+    tasks: { a: `[ -e a ] && exit; ${TOUCH}; touch a; signal working $PWD; await never` },
+  });
+  addRule(project);
+  const stopped = project.start('--no-preflight');
+  const worktree = checkout(await project.signalled('working'));
+  stopped.child.kill('SIGINT');
+  await stopped.finished;
+  await completeByHand(project, 'b', { 'old.txt': 'edited\n', slow: 'new\n' });
+  await project.call('land_work', {});
+  // Holds up the merge of that landing into the first task's worktree.
+  const hold = `${WITH_SIGNALS} if [ -e a ]; then signal merging; await killed; fi; cat`;
+  project.git('config', 'filter.hold.smudge', hold);
+  project.write({ '.git/info/attributes': 'slow filter=hold\n' });
+
+  const killed = project.start('--no-preflight');
+  await project.signalled('merging');
+  killed.child.kill('SIGKILL');
+  await killed.finished;
+  project.signal('killed');
+  await expect.poll(() => worktree.git('log', '-1', '--format=%s')).toContain('Merge');
+  await project.run('--no-preflight');
+
+  expect(project.git('diff', '--name-only', 'main', BRANCH, '--', ':!.agents')).toBe(
+    'a\nold.txt\nslow',
+  );
+});
+
+test('a large file is not read if its size shows that it was edited', async () => {
+  const project = newProject({ files: { 'data.bin': 'small' } });
+  const file = project.path('data.bin');
+  truncateSync(file, 50_000_000);
+  // Most file systems note the next reading of a file that was last read before it was written.
+  utimesSync(file, 0, new Date());
+  const hub = await project.hub();
+  await hub.call('enqueue_task', { description: 'Starts beside an edit of the user' });
+
+  await hub.call('dequeue_task', { worker_id: 'one' });
+
+  expect(statSync(file).atimeMs).toBe(0);
+});
+
+test('a large file with its committed bytes is still told from one of the same size', async () => {
+  const { queue, sh, diff } = await claimedTask({
+    files: { 'old.txt': 'one\r\n'.repeat(1_000_000), 'other.txt': 'one\r\n' },
+    before: "echo '*.txt text' > .gitattributes; git add .gitattributes; git commit -qm 'Use LF'",
+  });
+  sh(`printf 'two\\r\\n' > other.txt; ${TOUCH}`);
+
+  await queue.finish('A');
+
+  expect(await diff()).toEqual(['other.txt +1 -1']);
 });

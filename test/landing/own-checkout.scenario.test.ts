@@ -57,6 +57,20 @@ test("a pass in the worker's checkout is not reused, and a check that edits file
   expect(outcomes(await hub.call('land_work', { task_ids: ['a'] }))).toEqual(['a failed']);
 });
 
+test("a check's edit is seen, though the user's git is set to trust a file's size and time", async () => {
+  const backdate = 'touch -d 2020-01-01T00:00:00 a';
+  // Git may count whole seconds.
+  const edit = `${backdate}; git status; sleep 1.1; printf 2 > a; ${backdate}`;
+  const project = newProject({ settings: { checks: { format: WHEN_LANDING(edit) } } });
+  project.git('config', 'core.trustctime', 'false');
+
+  const { landings } = await landAll(project, { a: { a: '1' } });
+
+  expect(landings).toMatchObject([
+    { outcome: 'failed', reason: expect.stringContaining('the checks change a') },
+  ]);
+});
+
 test("a landing folder that is deleted under a check does not lead git to the user's checkout", async () => {
   const once = join(scratchFolder(), 'once');
   const wipe = `[ -e ${once} ] || { touch ${once}; rm -rf "$BATON_WORKTREE"; mkdir "$BATON_WORKTREE"; }`;

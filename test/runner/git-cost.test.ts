@@ -54,6 +54,6 @@ test('each further task of a run looks at every file a fixed number of times', a
   const [, , further] = project.note('trace').split(/^launch$/m);
   const scans = commandsIn(further).flatMap((command) => WHOLE_TREE.exec(command) ?? []);
   const inWorktree = 'checkout clean status status ls-files status status';
-  const inLanding = 'checkout clean ls-files status diff';
+  const inLanding = 'checkout clean ls-files status';
   expect(scans.sort()).toEqual(`${inWorktree} ${inLanding}`.split(' ').sort());
 });

@@ -160,7 +160,7 @@ export class OwnCheckout {
   /** The tracked files that differ from the commit. */
   async editedSince(commit: string): Promise<string[]> {
     if (commit === this.#untouchedAt || commit === this.#uneditedAt) return [];
-    return (await listEdits(this.worktree, [commit])).real;
+    return (await listEdits(this.worktree, commit)).real;
   }
 
   /** False once the folder or its `.git` has been deleted or replaced. */

@@ -135,12 +135,13 @@ async function check(
   signal: AbortSignal,
   known?: WorktreeStatus,
 ): Promise<RunOutcome> {
-  const before = known ?? (await readStatus(run.worktree));
+  const { isOwnCheckout } = plan;
+  const before = known ?? (await readStatus(run.worktree, { isOwnCheckout }));
   const snapshot = await takeSnapshot(run.worktree, before);
   const commands = plan.checks.map(({ name, run: command, wrapper }) => [name, command, wrapper]);
   const task_id = plan.onBehalfOf ?? run.task_id;
   const dependsOnTask = JSON.stringify(commands).includes('BATON_TASK_ID');
-  const place = plan.isOwnCheckout ? [(await ctx.settings()).worktrees] : [];
+  const place = isOwnCheckout ? [(await ctx.settings()).worktrees] : [];
   const reuse_key = sha256(JSON.stringify([commands, dependsOnTask && task_id, ...place]));
 
   const earlier = (await runsOnContent(ctx.store, snapshot.content)).filter(isBelieved);
@@ -157,7 +158,7 @@ async function check(
   // Every start loads this file, and few need the readers of test reports.
   const { runWithRetries } = await import('./retrying.ts');
   const results: CheckResult[] = [];
-  const after = await watchForByProducts(run.worktree, before, async () => {
+  const runCommands = async () => {
     await plan.prepare?.();
     for (const command of plan.checks) {
       if (signal.aborted) break;
@@ -169,12 +170,13 @@ async function check(
       const result = await runWithRetries(ctx, { ...run, task_id }, command, { plan, signal });
       if (result) results.push(result);
     }
-  });
+  };
+  const after = await watchForByProducts(run.worktree, before, runCommands, { isOwnCheckout });
   plan.onStatus?.(after);
   const edited = await editedFiles(run.worktree, snapshot.tree, before, after);
   if (edited.length > 0 && !signal.aborted) {
     if (await plan.afterEdits?.(edited)) return check(ctx, run, plan, signal);
-    if (!plan.afterEdits && !plan.isOwnCheckout) {
+    if (!plan.afterEdits && !isOwnCheckout) {
       ctx.warn(
         `${listSome(edited)} changed while the checks ran. The result is for the files as they were.`,
       );
@@ -187,7 +189,7 @@ async function check(
   };
   const state = results.every((result) => result.passed) ? 'passed' : 'failed';
   const compared = isBelieved({ ...run, state }) ? earlier : [];
-  const flaky = await flakyChecks(ctx, { ...run, ...found }, compared, plan.isOwnCheckout);
+  const flaky = await flakyChecks(ctx, { ...run, ...found }, compared, isOwnCheckout);
   return { state, ...found, flaky };
 }
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { lstatIfPresent } from '../../kernel/files.ts';
 import { maskSecrets } from '../../kernel/secrets.ts';
-import { listEdits, withoutFiles } from '../../repo/false-edits.ts';
+import { withoutFalseEdits } from '../../repo/false-edits.ts';
 import { git, splitEntries } from '../../repo/git.ts';
 import { gitIn, type LinkedWorktree } from '../../repo/own-git.ts';
 import { isLikelySecret } from '../../repo/snapshots.ts';
@@ -15,7 +15,7 @@ export function merge(
 ): Promise<string[]> {
   const style = fastForward ? '--ff' : '--no-ff';
   const command = ['merge', '-q', style, '--no-log', '-m', maskSecrets(message), commit];
-  return conflictsOf(worktree, command);
+  return withoutFalseEdits(worktree, commit, () => conflictsOf(worktree, command));
 }
 
 /** Commits the change between two commits once more. Returns the paths that conflict. */
@@ -31,20 +31,11 @@ export async function replay(worktree: LinkedWorktree, from: string, to: string)
  * Returns the paths that conflict, whose markers name a commit as those of a merge do.
  */
 export function undo(worktree: LinkedWorktree, from: string, to: string): Promise<string[]> {
-  return conflictsOf(worktree, ['merge-recursive', to, '--', 'HEAD', from]);
+  const command = ['merge-recursive', to, '--', 'HEAD', from];
+  return withoutFalseEdits(worktree, from, () => conflictsOf(worktree, command));
 }
 
 async function conflictsOf(worktree: LinkedWorktree, command: string[]): Promise<string[]> {
-  try {
-    return await runMerge(worktree, command);
-  } catch (error) {
-    const { seeming } = await listEdits(worktree, []);
-    if (seeming.length === 0) throw error;
-    return withoutFiles(worktree, seeming, () => runMerge(worktree, command));
-  }
-}
-
-async function runMerge(worktree: LinkedWorktree, command: string[]): Promise<string[]> {
   try {
     await gitIn(worktree, command);
     return [];

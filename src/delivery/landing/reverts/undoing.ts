@@ -1,6 +1,7 @@
 import type { OwnCheckout } from '../../../core/checks/api.ts';
 import type { Context } from '../../../engine/context.ts';
 import { unique } from '../../../kernel/collections.ts';
+import { gitOnPaths } from '../../../repo/own-git.ts';
 import { commitAsUser } from '../../../repo/user-commits.ts';
 import type { TaskRow } from '../../../store/schema/queue.ts';
 import type { Candidate, MoveCheckout } from '../batch.ts';
@@ -39,8 +40,10 @@ export class Undoing implements Candidate {
     await moveTo(tip);
     const conflicts: string[] = [];
     for (const { from, to } of this.#request.changes) {
-      conflicts.push(...(await undo(checkout.worktree, from, to)));
-      await checkout.git(['add', '--update']);
+      const unmerged = await undo(checkout.worktree, from, to);
+      conflicts.push(...unmerged);
+      // Only these: git would also convert every file that was committed against its attributes.
+      await gitOnPaths(checkout.worktree, ['add', '--update'], unmerged);
       await checkout.git(['reset', '--quiet', tip, '--', SESSION_LOGS]);
       await checkout.git(['commit', '--quiet', '--allow-empty', '-m', `Undo ${to}`]);
       await checkout.git(['reset', '--quiet', '--hard']);
