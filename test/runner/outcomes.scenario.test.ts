@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { newRepository } from '../support/repository.ts';
 import { finishes, scriptedRun } from './scripted-run.ts';
 
 const NO_BUG = { checks: { test: '! grep -s bug work.txt' } };
@@ -105,4 +106,20 @@ test("trouble with Baton's own files during the checks costs the task no attempt
   expect(stdout).toContain('a handed back at no cost: EEXIST');
   expect(project.launches()).toHaveLength(1);
   expect(await project.task('a')).toMatchObject({ status: 'queued', retry_count: 0, attempts: 0 });
+});
+
+test("a submodule's commit that only the agent has is no outage, and the agent is told", async () => {
+  const commit = 'git -C part commit -q --allow-empty -m Mine; git -C part tag mine';
+  const accept = [{ path: 'test/a.test.js', content: '// Passes.' }];
+  const project = await scriptedRun({
+    settings: { checks: { test: 'true' } },
+    tasks: { a: { script: `[ $BATON_RUN.$BATON_ATTEMPT = 1.1 ] || exit 1; ${commit}`, accept } },
+  });
+  project.git('-c', 'protocol.file.allow=always', 'submodule', 'add', newRepository().root, 'part');
+  project.commit();
+
+  const { stdout } = await project.run('--no-preflight');
+
+  expect(stdout).not.toContain('handed back at no cost');
+  expect(project.note('a.1.2.md')).toContain('The submodule part could not be checked out');
 });

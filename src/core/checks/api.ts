@@ -5,6 +5,7 @@ export { failingTestsIn } from './hidden-tests.ts';
 export { wholeOutputOf } from './logs.ts';
 export { triggerValidation } from './operations.ts';
 export {
+  isFaultOfCommit,
   OwnCheckout,
   type OwnCheckRequest,
   removeAbandonedCheckouts,

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../engine/context.ts';
 import { hasDied, thisProcess } from '../../engine/leases.ts';
+import { codeOf } from '../../kernel/errors.ts';
 import { randomId } from '../../kernel/ids.ts';
 import { prepareWorktree } from '../../repo/checkouts.ts';
 import { listEdits } from '../../repo/false-edits.ts';
@@ -268,6 +269,11 @@ export async function withOwnCheckout<T>(
   } finally {
     await ctx.attempt(`Removing ${checkout.path}`, () => checkout.remove());
   }
+}
+
+/** Whether a checkout could not be made ready for a reason that may lie in its commit. */
+export function isFaultOfCommit(error: unknown): boolean {
+  return ['SETUP_FAILED', 'SUBMODULE_FAILED'].includes(codeOf(error) ?? '');
 }
 
 /** A process that is killed leaves its own checkouts behind. */

@@ -10,6 +10,7 @@ import {
   describeFailure,
   failureOutput,
   isAheadOfTime,
+  isFaultOfCommit,
   runsOnContent,
   verdictOf,
   wholeOutputAdvice,
@@ -144,10 +145,10 @@ export function refusalError({ code, message, is_outage, ...details }: TaskProbl
 
 /**
  * An error as it is recorded for `refusalError`. Trouble with the disk, git or the database is marked,
- * so that it costs no attempt. A set-up that fails on the submitted commit is the work's own fault.
+ * so that it costs no attempt. A set-up or a submodule that fails is for the agent to mend.
  */
 export function problemFrom(error: BatonError): TaskProblem {
-  const isOutage = error.kind === 'unavailable' && error.code !== 'SETUP_FAILED';
+  const isOutage = error.kind === 'unavailable' && !isFaultOfCommit(error);
   return { ...error.toJSON().error, ...(isOutage && { is_outage: true }) };
 }
 

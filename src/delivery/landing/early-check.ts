@@ -1,8 +1,12 @@
-import { mayRunAheadOfTime, OwnCheckout, withOwnCheckout } from '../../core/checks/api.ts';
+import {
+  isFaultOfCommit,
+  mayRunAheadOfTime,
+  OwnCheckout,
+  withOwnCheckout,
+} from '../../core/checks/api.ts';
 import { predecessorsOf } from '../../core/tasks/api.ts';
 import type { Context } from '../../engine/context.ts';
 import type { SubmittedWork } from '../../engine/feature.ts';
-import { codeOf } from '../../kernel/errors.ts';
 import { resolveCommit, tryGit } from '../../repo/git.ts';
 import type { CheckRunRow, TaskRow } from '../../store/schema/queue.ts';
 import { acceptanceTestsFor } from './acceptance.ts';
@@ -27,7 +31,7 @@ export async function checkAheadOfLanding(
   return withOwnCheckout(ctx, commit, (checkout) => checkout.runChecks(checks, request)).catch(
     (error: unknown) => {
       // The agent's worktree may do without the set-up, and landing says what is wrong with it.
-      if (['SETUP_FAILED', 'SUBMODULE_FAILED'].includes(codeOf(error) ?? '')) return undefined;
+      if (isFaultOfCommit(error)) return undefined;
       throw error;
     },
   );
