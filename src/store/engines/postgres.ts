@@ -142,7 +142,13 @@ export class PostgresEngine implements Engine {
   }
 
   async #transactOnce<T>(mode: TransactionMode, work: Work<T>, queries: readonly Statement[]) {
+    /** Set for as long as the server may have committed. */
     let committing: { result: T; commit: SentCommit } | undefined;
+    const commitOn = async (client: pg.PoolClient) => {
+      const isCommitted = (await client.query('commit')).command === 'COMMIT';
+      if (!isCommitted) committing = undefined;
+      return isCommitted;
+    };
     const runOn = async (client: pg.PoolClient) => {
       try {
         const [, { now, version, id, answers }] = await together(client, () => [
@@ -153,12 +159,9 @@ export class PostgresEngine implements Engine {
         const { execute } = writes;
         const result = await work({ execute, now, schemaVersion: version, answers });
         if (id !== null) committing = { result, commit: { id, life: this.#lives.get(client) } };
-        const [, { command }] = await together(client, () => [
-          writes.flush(),
-          client.query('commit'),
-        ]);
+        const [, isCommitted] = await together(client, () => [writes.flush(), commitOn(client)]);
         // After a failed statement, even one whose error was caught, the server rolls back silently.
-        if (command !== 'COMMIT') throw new Error('The transaction was rolled back by the server');
+        if (!isCommitted) throw new Error('The transaction was rolled back by the server');
         return result;
       } catch (error) {
         // If the connection is gone, the server has rolled back already.
