@@ -7,6 +7,7 @@ import { scriptedRun } from '../runner/scripted-run.ts';
 import { claimedTask } from '../submissions/claimed.ts';
 import { BATON } from '../support/processes.ts';
 import { newProject } from '../support/project.ts';
+import { queueOf } from '../support/queue.ts';
 import { scratchFolder } from '../support/repository.ts';
 
 /** A machine that no other test's clones are on. */
@@ -87,6 +88,27 @@ test("a check that is waiting goes on with a warning if the machine's folder is 
 
   expect(await finishing).toMatchObject(passedWithWarning(machine.folder));
   expect((await other.end()).status).toBe('passed');
+});
+
+test('a check that outlasts its call warns once of a folder, however long it waits', async () => {
+  const machine = ownMachine();
+  const other = await busyProject({ exclusive: true });
+  const project = newProject({ settings: { checks: { test: { run: 'true', exclusive: true } } } });
+  const warnings: string[] = [];
+  const onWarning = (message: string) => warnings.push(message);
+  const queue = queueOf(await project.hub({ patienceSeconds: 0, onWarning }));
+  await queue.add('A');
+  await queue.take();
+  project.write({ 'a.txt': '' });
+  await queue.finish('A');
+  await machine.untilOneWaits();
+
+  rmSync(project.path('.git/baton/turns'), { recursive: true });
+  project.write({ '.git/baton/turns': '' });
+  await other.end();
+
+  await expect.poll(async () => (await queue.get('A')).status).toBe('complete');
+  expect(warnings).toEqual([expect.stringContaining('cannot take turns')]);
 });
 
 test('a pass stands though its turn cannot be given back', async () => {

@@ -60,10 +60,9 @@ export async function withTurn<T>(
       await pause(LOOK_AGAIN, signal);
       if (signal.aborted) return undefined;
     }
-    const touch = async () => {
+    heartbeat = setInterval(() => {
       for (const place of places) place.run();
-    };
-    heartbeat = setInterval(() => ctx.attempt('Keeping a turn', touch), SILENT_FOR / 8);
+    }, SILENT_FOR / 8);
     return await work();
   } finally {
     clearInterval(heartbeat);
@@ -111,7 +110,7 @@ interface PlaceTerms {
   id: string;
   need: Need;
   limit: number;
-  /** Is told why the folder cannot be used. The check goes on, since a pass out of turn is still a pass. */
+  /** Is told once why the folder cannot be used. The check goes on, since a pass out of turn is still a pass. */
   onFault(cause: string): void;
 }
 
@@ -122,6 +121,7 @@ class Place {
   readonly #need: Need;
   readonly #limit: number;
   readonly #onFault: PlaceTerms['onFault'];
+  #hasFailed = false;
 
   constructor(folder: string, { id, need, limit, onFault }: PlaceTerms) {
     this.#folder = folder;
@@ -186,7 +186,8 @@ class Place {
     try {
       return work();
     } catch (error) {
-      this.#onFault(codeOf(error) ?? messageOf(error));
+      if (!this.#hasFailed) this.#onFault(codeOf(error) ?? messageOf(error));
+      this.#hasFailed = true;
       return undefined;
     }
   }
