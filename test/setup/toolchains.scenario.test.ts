@@ -83,6 +83,21 @@ test.each([
       'packages/lib/test': 'cd packages/lib && npm test',
     },
   ],
+  ...['packages/[a-z]*', 'packages/@(app|lib)'].map((glob) => [
+    `the workspace glob ${glob}`,
+    { ...PACKAGES, ...manifest({}, { workspaces: [glob] }) },
+    { test: 'npm run test --workspaces --if-present' },
+  ]),
+  [
+    'hidden folders, which a workspace must name',
+    {
+      ...manifest({ test: 'ava' }, {}, 'packages/.template/'),
+      ...manifest({ test: 'ava' }, {}, '.tools/release/'),
+      ...manifest({}, { workspaces: ['./packages/*', '.tools/*'] }),
+      'yarn.lock': '',
+    },
+    { '.tools/release/test': 'cd .tools/release && yarn test' },
+  ],
   [
     'a package whose script can only fail',
     { ...WORKSPACE, ...manifest({ test: 'echo no test specified; exit 1' }, {}, 'packages/lib/') },

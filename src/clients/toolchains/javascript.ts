@@ -1,10 +1,9 @@
-import { posix } from 'node:path';
 import { isRecord, unique, valueAt } from '../../kernel/collections.ts';
-import { scopeMatcher } from '../../kernel/globs.ts';
 import { textAt, textsAt } from '../fields.ts';
 import type { Folder } from './folder.ts';
 import { LOCKFILES, type PackageManager, packageManagerOf } from './package-managers.ts';
 import { type Checks, inFolder, type Toolchain } from './toolchain.ts';
+import { memberFolders } from './workspaces.ts';
 
 /** The quick ones come first, so that an agent learns of a mistake early. */
 const SCRIPTS = ['lint', 'typecheck', 'type-check', 'check-types', 'test'];
@@ -56,17 +55,9 @@ async function readMembers({ folder, manifest }: Package): Promise<Package[]> {
     ...textsAt(await folder.data('pnpm-workspace.yaml'), 'packages'),
     ...textsAt(manifest, 'workspaces'),
     ...textsAt(manifest, 'workspaces', 'packages'),
-  ].filter(Boolean);
-  const manifestsIn = (folders: string[]) =>
-    scopeMatcher(folders.map((glob) => posix.join(glob.replace(/^!/, ''), 'package.json')));
-  const isListed = manifestsIn(globs.filter((glob) => !glob.startsWith('!')));
-  const isLeftOut = manifestsIn([
-    '**/node_modules/**',
-    ...globs.filter((glob) => glob.startsWith('!')),
-  ]);
-  const manifests = folder.files().filter((file) => file.endsWith('/package.json'));
-  const members = manifests.filter((file) => isListed(file) && !isLeftOut(file));
-  return Promise.all(members.map((file) => readPackage(folder, posix.dirname(file))));
+  ];
+  const paths = memberFolders(folder, globs, 'package.json');
+  return Promise.all(paths.map((path) => readPackage(folder, path)));
 }
 
 /** The script at the top speaks for the whole workspace. Without one, the packages' own are run. */

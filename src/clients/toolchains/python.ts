@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { isRecord, valueAt } from '../../kernel/collections.ts';
-import { scopeMatcher } from '../../kernel/globs.ts';
 import { shellQuote } from '../../kernel/text.ts';
 import { textsAt } from '../fields.ts';
 import type { Folder } from './folder.ts';
 import type { Toolchain } from './toolchain.ts';
+import { memberFolders } from './workspaces.ts';
 
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const PYTEST_SETTINGS = ['pyproject.toml', 'setup.cfg', 'tox.ini', 'pytest.ini'];
@@ -26,7 +26,8 @@ export const python: Toolchain = {
   lockfiles: ['uv.lock', 'poetry.lock'],
   async recipeFor(folder) {
     const project = await folder.data('pyproject.toml');
-    const members = workspaceMembers(folder, project);
+    const globs = textsAt(project, 'tool', 'uv', 'workspace', 'members');
+    const members = memberFolders(folder, globs, 'pyproject.toml');
     const command = testCommand(folder, members);
     const environment = environmentOf(folder, project, command);
     const bytecode = { '__pycache__/': '__pycache__/module.cpython-312.pyc' };
@@ -44,13 +45,6 @@ export const python: Toolchain = {
     };
   },
 };
-
-function workspaceMembers(folder: Folder, project: unknown): string[] {
-  const globs = textsAt(project, 'tool', 'uv', 'workspace', 'members').filter(Boolean);
-  const manifests = folder.files().filter((file) => file.endsWith('/pyproject.toml'));
-  const isMember = scopeMatcher(globs.map((glob) => posix.join(glob, 'pyproject.toml')));
-  return manifests.filter(isMember).map(posix.dirname);
-}
 
 function testCommand(folder: Folder, members: string[]): string | undefined {
   const isPackage = python.manifests.some((name) => folder.has(name));
