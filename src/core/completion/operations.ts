@@ -5,7 +5,7 @@ import { name, taskId, worktree } from '../../engine/fields.ts';
 import type { Identity } from '../../engine/identity.ts';
 import { defineOperation } from '../../engine/operation.ts';
 import { fromJson, toJson } from '../../store/json.ts';
-import type { TaskRow, Waiver } from '../../store/schema/queue.ts';
+import type { Waiver } from '../../store/schema/queue.ts';
 import type { Lookup } from '../../store/sql.ts';
 import { assertChecksExist, selectLatestRun } from '../checks/api.ts';
 import { isHandedIn, isHeld } from '../lifecycle.ts';
@@ -67,8 +67,7 @@ export const completeTask = defineOperation({
     ctx,
     { task_id, worker_id, claim_id, worktree, handoff, status, error, ...report },
   ) {
-    const task = await requireTask(ctx.preflight, task_id);
-    const claim = await claimToFinish(ctx, task, { worker_id, claim_id });
+    const { task, claim } = await findWorkToFinish(ctx, task_id, { worker_id, claim_id });
     if (!claim) throw await notClaimed(ctx.store, task);
     const options = { namedWorktree: worktree, requiresSelfReport: true };
     const outcome = await withAttachedHandoff(ctx, handoff, { taskId: task.id }, () =>
@@ -90,8 +89,7 @@ export const markDone = defineOperation({
   output: completionResult,
   lookups: lookUpTask,
   async handler(ctx, { task_id, worker_id, claim_id, worktree, handoff, ...report }) {
-    const task = await requireTask(ctx.preflight, task_id);
-    const claim = await claimToFinish(ctx, task, { worker_id, claim_id });
+    const { task, claim } = await findWorkToFinish(ctx, task_id, { worker_id, claim_id });
     if (isHandedIn(task)) {
       return presentOutcome(ctx, { task, claim: await findClaim(ctx.store, task.claim_id) });
     }
@@ -108,13 +106,18 @@ export const markDone = defineOperation({
 });
 
 /**
- * The claim that a `complete_task` call means. A connection forgets a claim once it is complete, so
- * a repeated call that names no worker means the claim that completed the task.
+ * The task and the claim that a call means. A connection forgets a claim once it is complete, so a
+ * repeated call that names no worker means the claim that completed the task.
  */
-async function claimToFinish(ctx: Context, task: TaskRow, hints: ClaimHints) {
-  const claim = await findCallersClaim(ctx, task, hints);
-  const isBareRepeat = !claim && isHandedIn(task) && hints.worker_id === undefined;
-  return isBareRepeat ? findClaim(ctx.store, task.claim_id) : claim;
+async function findWorkToFinish(ctx: Context, taskId: string, hints: ClaimHints) {
+  const known = await requireTask(ctx.preflight, taskId);
+  const claim = await findCallersClaim(ctx, known, hints);
+  if (claim || hints.worker_id !== undefined) return { task: known, claim };
+  // The first call may have completed the task since this one began.
+  const task = isHeld(known) ? await requireTask(ctx.store, taskId) : known;
+  return isHandedIn(task)
+    ? { task, claim: await findClaim(ctx.store, task.claim_id) }
+    : { task: known, claim };
 }
 
 export const waiveCheck = defineOperation({
