@@ -45,6 +45,5 @@ test('a lone task that leaves the same old test failing for a whole run waits fo
   await finishes(project.run('--no-preflight'));
 
   expect(project.landings()).toMatch(/Fix the failing check "test"\na: Do a$/);
-  const launchesBeforeFix = project.launches().findIndex((launch) => !launch.startsWith('a '));
-  expect(launchesBeforeFix).toBeLessThan(9);
+  expect(project.launches().length).toBeLessThan(9);
 });
