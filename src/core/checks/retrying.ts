@@ -31,9 +31,9 @@ export async function runWithRetries(
   if (!result || result.passed || isAheadOfTime(run)) return result;
   const isClash = !plan.alone && PORT_CLASH.test(JSON.stringify([result.output, result.failures]));
   // Not every program says that its port was taken, and no attempt may be lost to a run ahead of time.
-  const isCrowded = run.claim_id !== null && (await hasRunAheadSince(ctx, startedAt));
+  const wasCrowded = async () => run.claim_id !== null && (await hasRunAheadSince(ctx, startedAt));
   const isDoubted =
-    isClash || (!plan.alone && (isCrowded || (await wouldQueueFix(ctx, run, result))));
+    isClash || (!plan.alone && ((await wasCrowded()) || (await wouldQueueFix(ctx, run, result))));
   const retries = Math.max(check.retries ?? 0, isDoubted ? 1 : 0);
   for (let tries = 2; tries <= retries + 1 && !signal.aborted; tries += 1) {
     ctx.progress({ message: `Running ${check.name} again, alone` });
